@@ -1,0 +1,27 @@
+# SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+# The test programs. Included by the top Makefile.
+
+TEST_FLAGS := $(PROFCTL_FLAGS) -Wall
+programs_in = $(patsubst %.c,$(BUILD)/%,$(wildcard $(1)))
+
+UNIT_TESTS := $(call programs_in,tests/unit/test_*.c)
+ABI_TESTS := $(call programs_in,tests/abi/test_*.c)
+WORKLOADS := $(call programs_in,tests/workloads/*.c)
+
+$(BUILD)/sanitized/libprofctl.a: $(filter-out %/main.o,$(SANITIZED_OBJECTS))
+	$(call show,AR)rm -f $@ && $(AR) rcs $@ $^
+
+$(UNIT_TESTS): $(BUILD)/%: %.c $(wildcard tests/unit/*.h) $(BUILD)/sanitized/libprofctl.a
+	@mkdir -p $(@D)
+	$(call show,CC)$(CC) $(TEST_FLAGS) $(SANITIZE) -o $@ $(filter-out %.h,$^) $(PROFCTL_LIBS) -lcmocka
+
+$(ABI_TESTS): $(BUILD)/%: %.c tests/abi/client.c tests/abi/client.h include/uapi/linux/dtrace_profile.h
+	@mkdir -p $(@D)
+	$(call show,CC)$(CC) $(TEST_FLAGS) -O1 -g -fno-omit-frame-pointer -pthread -o $@ $(filter %.c,$^) -lcmocka
+
+$(WORKLOADS): $(BUILD)/%: %.c
+	@mkdir -p $(@D)
+	$(call show,CC)$(CC) $(TEST_FLAGS) -O1 -g -fno-omit-frame-pointer -pthread -o $@ $<
+
+.PHONY: test-programs
+test-programs: tools $(BUILD)/sanitized/profctl $(UNIT_TESTS) $(ABI_TESTS) $(WORKLOADS)

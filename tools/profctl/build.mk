@@ -1,0 +1,29 @@
+# SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+# profctl, plain and with sanitizers. Included by the top Makefile.
+
+CFLAGS ?= -O2 -g
+C_DIALECT := -std=gnu11 -D_GNU_SOURCE -Iinclude/uapi
+C_WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wwrite-strings
+SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
+
+PROFCTL_FLAGS := $(C_DIALECT) -Itools/profctl -DPROFCTL_VERSION='"$(VERSION)"'
+PROFCTL_LIBS :=
+PROFCTL_SOURCES := $(sort $(wildcard tools/profctl/*.c tools/profctl/*/*.c))
+PROFCTL_OBJECTS := $(PROFCTL_SOURCES:%.c=$(BUILD)/plain/%.o)
+SANITIZED_OBJECTS := $(PROFCTL_SOURCES:%.c=$(BUILD)/sanitized/%.o)
+
+$(BUILD)/plain/%.o: %.c dkms.conf
+	@mkdir -p $(@D)
+	$(call show,CC)$(CC) $(PROFCTL_FLAGS) $(C_WARNINGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
+
+$(BUILD)/sanitized/%.o: %.c dkms.conf
+	@mkdir -p $(@D)
+	$(call show,CC)$(CC) $(PROFCTL_FLAGS) $(C_WARNINGS) $(SANITIZE) -MMD -MP -c -o $@ $<
+
+$(BUILD)/profctl: $(PROFCTL_OBJECTS)
+	$(call show,LD)$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(PROFCTL_LIBS)
+
+$(BUILD)/sanitized/profctl: $(SANITIZED_OBJECTS)
+	$(call show,LD)$(CC) $(SANITIZE) -o $@ $^ $(PROFCTL_LIBS)
+
+-include $(PROFCTL_OBJECTS:.o=.d) $(SANITIZED_OBJECTS:.o=.d)

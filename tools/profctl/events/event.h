@@ -1,0 +1,81 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
+/* The one event stream: what every source gives, in time order, and every sink takes. */
+#ifndef PROFCTL_EVENTS_EVENT_H
+#define PROFCTL_EVENTS_EVENT_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include <linux/dtrace_profile.h>
+
+struct stack {
+	const uint64_t *frames; /* addresses, the leaf first */
+	uint32_t depth;
+	bool truncated; /* there was more than was asked for */
+	bool incomplete; /* the rest could not be followed */
+};
+
+struct task_details {
+	uint64_t start_time;
+	uint64_t cpu_time_ns;
+	uint64_t cgroup_id;
+	uint32_t ppid, uid, gid, policy;
+	int32_t priority;
+};
+
+/* What the probe was not asked to capture is zero. */
+struct sample {
+	uint64_t arg0, arg1;
+	uint64_t lateness_ns;
+	uint64_t interval_ns;
+	uint32_t pid, tid;
+	enum dtp_context context;
+	bool foreign; /* outside our pid namespace: pid and tid are 0 */
+	char comm[16]; /* any bytes, padded with NULs */
+	struct stack kernel_stack, user_stack;
+	struct task_details task;
+};
+
+struct loss {
+	uint64_t dropped, missed, throttled;
+	uint64_t stripped; /* ticks that came without their stacks */
+};
+
+/* Kernel addresses change their meaning here. */
+struct module_change {
+	const char *name; /* NULL when changes were lost: any module may have come or gone */
+	enum dtp_module_state state;
+	uint64_t text_address, text_bytes;
+	uint64_t init_address, init_bytes;
+};
+
+enum event_type {
+	EVENT_SAMPLE,
+	EVENT_LOSS,
+	EVENT_RATE,
+	EVENT_MODULE,
+};
+
+/* Its pointers last only until the sink returns. */
+struct event {
+	enum event_type type;
+	uint32_t probe; /* counts from 0 in the order of adding; not for EVENT_MODULE */
+	uint32_t cpu;
+	uint64_t time;
+	union {
+		struct sample sample;
+		struct loss loss;
+		uint64_t interval_ns;
+		struct module_change module;
+	};
+};
+
+struct sink {
+	/* Returns false to end the stream at this event; only EVENT_LOSS can follow. */
+	bool (*event)(void *context, const struct event *event);
+	/* The source has nothing more for now: the time to flush output. May be NULL. */
+	void (*pause)(void *context);
+	void *context;
+};
+
+#endif

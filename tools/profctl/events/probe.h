@@ -1,0 +1,34 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
+/* What a sink asks of a source for one probe. */
+#ifndef PROFCTL_EVENTS_PROBE_H
+#define PROFCTL_EVENTS_PROBE_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include <linux/dtrace_profile.h>
+
+/* All zero keeps every sample. */
+struct probe_filter {
+	uint32_t contexts; /* 1 << enum dtp_context for each to keep */
+	const uint32_t *pids;
+	size_t pid_count; /* at most DTP_MAX_PIDS */
+	bool descendants;
+	const uint32_t *cpus; /* CPU numbers */
+	size_t cpu_count;
+	const char *cgroup_path;
+};
+
+struct probe_request {
+	const char *name; /* for messages */
+	enum dtp_probe_kind kind;
+	uint64_t interval_ns;
+	bool jitter;
+	uint32_t kernel_frames; /* 0 for no kernel stack */
+	uint32_t user_frames; /* 0 for no user stack */
+	bool task_details;
+	struct probe_filter filter;
+};
+
+#endif

@@ -1,0 +1,39 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
+/*
+ * Names for kernel addresses. Modules come and go, so an address is turned into a key while its
+ * sample is current, and the key is named whenever it is printed.
+ */
+#ifndef PROFCTL_SYMBOLS_KERNEL_H
+#define PROFCTL_SYMBOLS_KERNEL_H
+
+#include <stdint.h>
+
+#include "base/error.h"
+#include "events/event.h"
+
+struct kernel_symbols;
+
+/* The strings last as long as the kernel_symbols, and may hold any bytes. */
+struct symbol {
+	uint64_t address;
+	const char *module; /* "vmlinux" for the kernel itself; NULL if unknown */
+	const char *name; /* NULL if unknown */
+	uint64_t offset; /* from the start of name */
+};
+
+/* proc is where to find kallsyms and modules: "/proc", but for tests. Reads nothing yet. */
+struct kernel_symbols *kernel_symbols_create(const char *proc);
+void kernel_symbols_destroy(struct kernel_symbols *symbols);
+
+/* Call before sampling starts. After an error, which is advice, all else works without names. */
+must_check struct error *kernel_symbols_load(struct kernel_symbols *symbols);
+
+/* Call for each EVENT_MODULE, in stream order. */
+void kernel_symbols_change(struct kernel_symbols *symbols, const struct module_change *change);
+
+/* Cheap enough for every frame. Equal keys mean the same code; 0 gives 0. */
+uint64_t kernel_symbols_key(struct kernel_symbols *symbols, uint64_t address);
+
+struct symbol kernel_symbols_name(struct kernel_symbols *symbols, uint64_t key);
+
+#endif
