@@ -1,0 +1,125 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+#include "base/text.h"
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/memory.h"
+
+#define ESCAPE_LENGTH 4 /* \xNN */
+
+struct character {
+	uint32_t code;
+	size_t length; /* 0 if the bytes are not UTF-8 */
+};
+
+static size_t announced_length(unsigned char lead)
+{
+	if (lead < 0xc0 || lead >= 0xf8)
+		return 0;
+	return lead < 0xe0 ? 2 : lead < 0xf0 ? 3 : 4;
+}
+
+/* Overlong forms, surrogates and codes past the last plane are not UTF-8. */
+static bool is_well_formed(struct character character)
+{
+	static const uint32_t least[] = { [2] = 0x80, [3] = 0x800, [4] = 0x10000 };
+
+	return character.code >= least[character.length] && character.code <= 0x10ffff &&
+	       (character.code < 0xd800 || character.code > 0xdfff);
+}
+
+static struct character decode(const char *bytes, size_t length)
+{
+	static const struct character invalid;
+	unsigned char lead = *bytes;
+	struct character character = { .length = announced_length(lead) };
+
+	if (lead < 0x80)
+		return (struct character){ lead, 1 };
+	if (!character.length || character.length > length)
+		return invalid;
+	character.code = lead & (0x7f >> character.length);
+	for (size_t i = 1; i < character.length; i++) {
+		if ((bytes[i] & 0xc0) != 0x80)
+			return invalid;
+		character.code = character.code << 6 | (bytes[i] & 0x3f);
+	}
+	return is_well_formed(character) ? character : invalid;
+}
+
+static bool is_printable(struct character character)
+{
+	return character.length && character.code >= 0x20 &&
+	       (character.code < 0x7f || character.code > 0x9f);
+}
+
+static size_t printable_prefix(const char *bytes, size_t length)
+{
+	size_t done = 0;
+
+	while (done < length) {
+		struct character character = decode(bytes + done, length - done);
+
+		if (!is_printable(character))
+			break;
+		done += character.length;
+	}
+	return done;
+}
+
+void text_print(FILE *out, const char *bytes, size_t length)
+{
+	for (const char *end = bytes + length; bytes < end;) {
+		size_t plain = printable_prefix(bytes, end - bytes);
+
+		fwrite(bytes, 1, plain, out);
+		bytes += plain;
+		if (bytes < end)
+			fprintf(out, "\\x%02x", (unsigned char)*bytes++);
+	}
+}
+
+char *text_escaped(const char *text)
+{
+	const char *end = text + strlen(text);
+	char *escaped = xcalloc(end - text + 1, ESCAPE_LENGTH), *next = escaped;
+
+	while (text < end) {
+		size_t plain = printable_prefix(text, end - text);
+
+		next = mempcpy(next, text, plain);
+		text += plain;
+		if (text < end)
+			next += sprintf(next, "\\x%02x", (unsigned char)*text++);
+	}
+	return escaped;
+}
+
+void text_print_json(FILE *out, const char *bytes, size_t length)
+{
+	for (const char *end = bytes + length; bytes < end;) {
+		struct character character = decode(bytes, end - bytes);
+
+		if (!character.length)
+			fprintf(out, "\\\\x%02x", (unsigned char)*bytes);
+		else if (!is_printable(character))
+			fprintf(out, "\\u%04x", character.code);
+		else if (*bytes == '"' || *bytes == '\\')
+			fprintf(out, "\\%c", *bytes);
+		else
+			fwrite(bytes, 1, character.length, out);
+		bytes += character.length ?: 1;
+	}
+}
+
+struct error *text_wrap_error(struct error *error, const char *subject)
+{
+	char *escaped = text_escaped(subject);
+
+	error = error_wrap(error, "%s", escaped);
+	free(escaped);
+	return error;
+}

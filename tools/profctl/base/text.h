@@ -1,0 +1,25 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
+/*
+ * Other people's text, made safe to show. Valid UTF-8 passes; each byte of a control character
+ * (C0, DEL, C1) and each invalid byte becomes \xNN.
+ */
+#ifndef PROFCTL_BASE_TEXT_H
+#define PROFCTL_BASE_TEXT_H
+
+#include <stddef.h>
+#include <stdio.h>
+
+#include "base/error.h"
+
+void text_print(FILE *out, const char *bytes, size_t length);
+
+/* The caller frees the result. */
+char *text_escaped(const char *text);
+
+/* The inside of a JSON string. Control characters are \u00NN; an invalid byte reads as \xNN. */
+void text_print_json(FILE *out, const char *bytes, size_t length);
+
+/* error_wrap() with the escaped subject as the context. */
+must_check struct error *text_wrap_error(struct error *error, const char *subject);
+
+#endif

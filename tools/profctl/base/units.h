@@ -1,0 +1,19 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
+/* Numbers and their units. */
+#ifndef PROFCTL_BASE_UNITS_H
+#define PROFCTL_BASE_UNITS_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#define NS_PER_US UINT64_C(1000)
+#define NS_PER_MS UINT64_C(1000000)
+#define NS_PER_SECOND UINT64_C(1000000000)
+
+/* Reads digits and moves *text past them. False if there are none, or on overflow. */
+bool units_take_decimal(const char **text, uint64_t *number);
+
+/* All of text is a number of bytes, with an optional k, m, g or t in either case. */
+bool units_parse_size(const char *text, uint64_t *bytes);
+
+#endif
