@@ -2,13 +2,56 @@
 
 VERSION := $(shell sed -n 's/^PACKAGE_VERSION="\(.*\)"/\1/p' dkms.conf)
 BUILD ?= build
+KDIR ?= /lib/modules/$(shell uname -r)/build
+export BUILD
 
 # V=1 shows whole commands.
 show = $(if $(V),,@printf '  %-4s %s\n' $(1) $@;)
 
-.PHONY: all tools
+.PHONY: all tools module install uninstall demo check lint clean
 all: module tools
-tools: $(BUILD)/profctl
+tools: $(BUILD)/profctl $(BUILD)/example-client
 
-include tools/profctl/build.mk
-include tests/build.mk
+# Kbuild writes beside its sources, so each kernel gets its own tree of links to them.
+MODULE_TREE ?= $(BUILD)/module/$(shell realpath -m '$(KDIR)' | cksum | cut -d' ' -f1)
+MODULE_SOURCES := Kbuild dkms.conf include module
+
+.PHONY: module-tree
+module-tree:
+	@test -f '$(KDIR)/Makefile' || { \
+		echo "No kernel headers in $(KDIR)." >&2; \
+		echo "Install them (Debian: sudo apt-get install linux-headers-$$(uname -r)), or set KDIR." >&2; \
+		exit 1; }
+	@find $(MODULE_SOURCES) $(if $(WITH_TESTS),tests/kunit tests/modules) -type f | while read -r file; do \
+		link='$(MODULE_TREE)'/$$file; \
+		[ "$$link" -ef "$$file" ] || { mkdir -p "$${link%/*}" && ln -sf "$$PWD/$$file" "$$link"; }; \
+	done
+	+@$(MAKE) --no-print-directory -C '$(KDIR)' M='$(abspath $(MODULE_TREE))' modules
+
+module: module-tree
+	@cp '$(MODULE_TREE)/dtrace_profile.ko' '$(BUILD)/'
+
+$(BUILD)/example-client: Documentation/example-client.c include/uapi/linux/dtrace_profile.h
+	@mkdir -p $(@D)
+	$(call show,CC)$(CC) -Iinclude/uapi $(C_WARNINGS) $(CPPFLAGS) $(CFLAGS) $(LDFLAGS) -o $@ $<
+
+install: tools
+	@tools/packaging/install install
+
+uninstall:
+	@tools/packaging/install uninstall
+
+demo:
+	+@tools/vm/demo
+
+check:
+	+@tests/run
+
+lint:
+	@tests/lint/test_lint.sh
+
+clean:
+	rm -rf '$(BUILD)'
+
+# DKMS keeps only the module's side of the tree.
+-include tools/profctl/build.mk tests/build.mk

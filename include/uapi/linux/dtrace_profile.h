@@ -271,7 +271,7 @@ struct dtp_task {
 	__u64 cpu_time_ns; /* as the scheduler last accounted it */
 	__u64 cgroup_id; /* the inode number of its cgroup v2 directory */
 	__u32 ppid;
-	__u32 uid; /* real ids, in the opener's user namespace */
+	__u32 uid; /* real ids, in the initial user namespace */
 	__u32 gid;
 	__s32 priority; /* as in /proc/PID/stat */
 	__u32 policy; /* SCHED_* */

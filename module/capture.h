@@ -1,0 +1,31 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
+/* What goes into a sample record. */
+#ifndef DTP_CAPTURE_H
+#define DTP_CAPTURE_H
+
+#include <linux/dtrace_profile.h>
+#include <linux/pid_namespace.h>
+#include <linux/ptrace.h>
+
+#define DTP_CAPTURES_WALKED (DTP_CAPTURE_KERNEL_STACK | DTP_CAPTURE_USER_STACK | DTP_CAPTURE_TASK)
+#define DTP_CAPTURES_RAW (DTP_CAPTURE_USER_REGS | DTP_CAPTURE_USER_BYTES)
+
+/* The most that a sample takes without its stacks. */
+#define DTP_STRIPPED_SIZE (sizeof(struct dtp_sample) + sizeof(struct dtp_task))
+
+struct dtp_capture {
+	u64 what; /* DTP_CAPTURE_* */
+	u32 kernel_frames, user_frames, user_bytes;
+	u32 aframes;
+	u32 max_size; /* of a whole record */
+	struct pid_namespace *ns; /* borrowed from the consumer */
+};
+
+int dtp_capture_init(struct dtp_capture *capture, const struct dtp_add_probe *request,
+		     struct pid_namespace *ns);
+
+/* Fills in the PCs, the task, the flags and the sections, and sets the record's size. */
+void dtp_capture(const struct dtp_capture *capture, struct dtp_sample *sample, struct pt_regs *regs,
+		 bool stripped);
+
+#endif

@@ -1,0 +1,77 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
+/* Where architectures differ. */
+#ifndef DTP_COMPAT_ARCH_H
+#define DTP_COMPAT_ARCH_H
+
+#include <linux/ptrace.h>
+#include <linux/sched.h>
+#include <linux/uaccess.h>
+
+#if defined(CONFIG_X86_64)
+
+#include <asm/unwind.h>
+
+/* The unwinder is exported, so a walk can start from the interrupted registers. */
+#define DTP_ARCH_UNWINDS_FROM_REGS
+#define DTP_ARCH_RED_ZONE 128
+#define DTP_ARCH_REGS 16
+
+static inline bool dtp_arch_is_32bit(struct pt_regs *regs)
+{
+	return !user_64bit_mode(regs);
+}
+
+static inline unsigned long dtp_arch_thread_pointer(void)
+{
+	return current->thread.fsbase;
+}
+
+static inline unsigned long dtp_arch_return_address(unsigned long saved)
+{
+	return saved;
+}
+
+static inline void dtp_arch_dwarf_regs(u64 *out, const struct pt_regs *regs)
+{
+	const u64 ordered[DTP_ARCH_REGS] = { regs->ax,	regs->dx,  regs->cx,  regs->bx,
+					     regs->si,	regs->di,  regs->bp,  regs->sp,
+					     regs->r8,	regs->r9,  regs->r10, regs->r11,
+					     regs->r12, regs->r13, regs->r14, regs->r15 };
+
+	memcpy(out, ordered, sizeof(ordered));
+}
+
+#elif defined(CONFIG_ARM64)
+
+#include <asm/pointer_auth.h>
+
+#define DTP_ARCH_RED_ZONE 0
+#define DTP_ARCH_REGS 32
+
+static inline bool dtp_arch_is_32bit(struct pt_regs *regs)
+{
+	return compat_user_mode(regs);
+}
+
+static inline unsigned long dtp_arch_thread_pointer(void)
+{
+	return read_sysreg(tpidr_el0);
+}
+
+/* Pointer authentication keeps its signature above the address. */
+static inline unsigned long dtp_arch_return_address(unsigned long saved)
+{
+	return saved & GENMASK_ULL(vabits_actual - 1, 0);
+}
+
+static inline void dtp_arch_dwarf_regs(u64 *out, const struct pt_regs *regs)
+{
+	memcpy(out, regs->user_regs.regs, sizeof(regs->user_regs.regs));
+	out[DTP_ARCH_REGS - 1] = regs->sp;
+}
+
+#else
+#error "dtrace_profile supports x86-64 and arm64"
+#endif
+
+#endif

@@ -1,0 +1,273 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+#include "consumer.h"
+
+#include <linux/cpu.h>
+#include <linux/slab.h>
+
+#include "caps.h"
+#include "probe.h"
+
+static enum cpuhp_state hotplug_state __ro_after_init;
+
+static int cpu_changed(struct hlist_node *node, unsigned int cpu, bool online)
+{
+	struct dtp_consumer *consumer = container_of(node, struct dtp_consumer, hotplug);
+	struct dtp_probe *probe;
+	unsigned long id;
+
+	mutex_lock(&consumer->lock);
+	if (online) {
+		dtp_stream_add_cpu(&consumer->stream, cpu);
+		cpumask_set_cpu(cpu, consumer->online);
+	} else {
+		cpumask_clear_cpu(cpu, consumer->online);
+	}
+	if (dtp_stream_is_running(&consumer->stream))
+		xa_for_each(&consumer->probes, id, probe)
+			probe->source->cpu_changed(probe, cpu);
+	mutex_unlock(&consumer->lock);
+	return 0;
+}
+
+static int cpu_came(unsigned int cpu, struct hlist_node *node)
+{
+	return cpu_changed(node, cpu, true);
+}
+
+static int cpu_going(unsigned int cpu, struct hlist_node *node)
+{
+	return cpu_changed(node, cpu, false);
+}
+
+static void follow_hotplug(struct dtp_consumer *consumer)
+{
+	/* With no calls to make, this cannot fail. */
+	cpuhp_state_add_instance_nocalls(hotplug_state, &consumer->hotplug);
+	cpus_read_lock();
+	cpumask_copy(consumer->online, cpu_online_mask);
+	cpus_read_unlock();
+}
+
+struct dtp_consumer *dtp_consumer_create(void)
+{
+	struct dtp_consumer *consumer;
+	int err = dtp_caps_get_consumer();
+
+	if (err)
+		return ERR_PTR(err);
+	consumer = kzalloc(sizeof(*consumer), GFP_KERNEL_ACCOUNT);
+	if (!consumer || !zalloc_cpumask_var(&consumer->online, GFP_KERNEL_ACCOUNT)) {
+		kfree(consumer);
+		dtp_caps_put_consumer();
+		return ERR_PTR(-ENOMEM);
+	}
+	mutex_init(&consumer->lock);
+	xa_init(&consumer->probes);
+	consumer->ns = get_pid_ns(task_active_pid_ns(current));
+	dtp_stream_init(&consumer->stream);
+	follow_hotplug(consumer);
+	return consumer;
+}
+
+void dtp_consumer_destroy(struct dtp_consumer *consumer)
+{
+	struct dtp_probe *probe;
+	unsigned long id;
+	u64 time;
+
+	dtp_consumer_stop(consumer, &time);
+	cpuhp_state_remove_instance_nocalls(hotplug_state, &consumer->hotplug);
+	dtp_modwatch_stop(&consumer->modwatch);
+
+	xa_for_each(&consumer->probes, id, probe)
+		dtp_probe_destroy(probe);
+	xa_destroy(&consumer->probes);
+	dtp_stream_deinit(&consumer->stream);
+	put_pid_ns(consumer->ns);
+	free_cpumask_var(consumer->online);
+	mutex_destroy(&consumer->lock);
+	kfree(consumer);
+	dtp_caps_put_consumer();
+}
+
+int dtp_consumer_setup(struct dtp_consumer *consumer, struct dtp_setup *setup)
+{
+	int err;
+
+	mutex_lock(&consumer->lock);
+	err = dtp_stream_setup(&consumer->stream, setup, consumer->online);
+	mutex_unlock(&consumer->lock);
+
+	/* Only one setup ever succeeds, so this needs no lock. */
+	if (!err && setup->flags & DTP_SETUP_MODULES)
+		dtp_modwatch_start(&consumer->modwatch, &consumer->stream);
+	return err;
+}
+
+static int check_room(struct dtp_consumer *consumer, const struct dtp_probe *probe)
+{
+	struct dtp_stream *stream = &consumer->stream;
+	struct dtp_setup defaults = {};
+	int err = stream->rings ? 0 : dtp_stream_setup(stream, &defaults, consumer->online);
+
+	if (err)
+		return err;
+	if (probe->capture.max_size > stream->ring_bytes / 2)
+		return -ENOBUFS;
+	if (probe->kind == DTP_TICK &&
+	    consumer->tick_count >= stream->ring_bytes / DTP_RING_BYTES_PER_TICK)
+		return -ENOBUFS;
+	return 0;
+}
+
+static int adopt(struct dtp_consumer *consumer, struct dtp_probe *probe, u64 *time)
+{
+	int err = check_room(consumer, probe);
+
+	probe->id = consumer->probe_count + 1;
+	if (!err)
+		err = xa_insert(&consumer->probes, probe->id, probe, GFP_KERNEL_ACCOUNT);
+	if (err)
+		return err;
+	consumer->probe_count++;
+	consumer->tick_count += probe->kind == DTP_TICK;
+	if (probe->capture.what & DTP_CAPTURES_RAW)
+		WRITE_ONCE(consumer->holds_raw_data, true);
+
+	*time = 0;
+	if (dtp_stream_is_running(&consumer->stream)) {
+		*time = ktime_get_ns();
+		dtp_probe_start(probe, *time);
+	}
+	return 0;
+}
+
+int dtp_consumer_add_probe(struct dtp_consumer *consumer, struct dtp_add_probe *request)
+{
+	struct dtp_probe *probe =
+		dtp_probe_create(request, &consumer->stream, consumer->online, consumer->ns);
+	int err;
+
+	if (IS_ERR(probe))
+		return PTR_ERR(probe);
+	mutex_lock(&consumer->lock);
+	err = adopt(consumer, probe, &request->time);
+	mutex_unlock(&consumer->lock);
+	if (err)
+		dtp_probe_destroy(probe);
+	else
+		request->probe = probe->id;
+	return err;
+}
+
+int dtp_consumer_set_rate(struct dtp_consumer *consumer, struct dtp_set_rate *request)
+{
+	struct dtp_probe *probe;
+	int err;
+
+	mutex_lock(&consumer->lock);
+	probe = xa_load(&consumer->probes, request->probe);
+	err = probe ? dtp_probe_set_rate(probe, request->interval_ns, &request->time) : -ENOENT;
+	mutex_unlock(&consumer->lock);
+	return err;
+}
+
+static int start_probes(struct dtp_consumer *consumer, u64 *time)
+{
+	struct dtp_probe *probe;
+	unsigned long id;
+
+	if (dtp_stream_is_running(&consumer->stream))
+		return -EALREADY;
+	if (!consumer->stream.rings)
+		return -ENXIO;
+	dtp_stream_set_running(&consumer->stream, true);
+	*time = ktime_get_ns();
+	xa_for_each(&consumer->probes, id, probe) {
+		dtp_probe_start(probe, *time);
+		cond_resched();
+	}
+	return 0;
+}
+
+/* The time is taken after the last firing, so no period beyond it has been counted. */
+static int stop_probes(struct dtp_consumer *consumer, u64 *time)
+{
+	struct dtp_probe *probe;
+	unsigned long id;
+
+	if (!dtp_stream_is_running(&consumer->stream))
+		return -EALREADY;
+	xa_for_each(&consumer->probes, id, probe) {
+		probe->source->disarm(probe);
+		cond_resched();
+	}
+	*time = ktime_get_ns();
+	xa_for_each(&consumer->probes, id, probe)
+		probe->source->settle(probe, *time);
+	dtp_stream_set_running(&consumer->stream, false);
+	return 0;
+}
+
+int dtp_consumer_start(struct dtp_consumer *consumer, u64 *time)
+{
+	int err;
+
+	mutex_lock(&consumer->lock);
+	err = start_probes(consumer, time);
+	mutex_unlock(&consumer->lock);
+	return err;
+}
+
+int dtp_consumer_stop(struct dtp_consumer *consumer, u64 *time)
+{
+	int err;
+
+	mutex_lock(&consumer->lock);
+	err = stop_probes(consumer, time);
+	mutex_unlock(&consumer->lock);
+	return err;
+}
+
+static void count(struct dtp_probe *probe, struct dtp_counters *counters)
+{
+	unsigned int cpu;
+
+	if (dtp_stream_is_running(probe->stream))
+		probe->source->settle(probe, ktime_get_ns());
+	counters->interval_ns = probe->schedule.interval;
+	counters->counts = (struct dtp_counts){};
+	for_each_possible_cpu(cpu)
+		if (counters->cpu == cpu || counters->cpu == DTP_ALL_CPUS)
+			dtp_probe_add_counts(probe, cpu, &counters->counts);
+}
+
+int dtp_consumer_counters(struct dtp_consumer *consumer, struct dtp_counters *counters)
+{
+	struct dtp_probe *probe;
+
+	if (counters->cpu >= nr_cpu_ids && counters->cpu != DTP_ALL_CPUS)
+		return -ENODEV;
+	mutex_lock(&consumer->lock);
+	probe = xa_load(&consumer->probes, counters->probe);
+	if (probe)
+		count(probe, counters);
+	mutex_unlock(&consumer->lock);
+	return probe ? 0 : -ENOENT;
+}
+
+int __init dtp_consumer_init(void)
+{
+	int state = cpuhp_setup_state_multi(CPUHP_AP_ONLINE_DYN, "dtrace_profile:online", cpu_came,
+					    cpu_going);
+
+	if (state < 0)
+		return state;
+	hotplug_state = state;
+	return 0;
+}
+
+void dtp_consumer_exit(void)
+{
+	cpuhp_remove_multi_state(hotplug_state);
+}

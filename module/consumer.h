@@ -1,0 +1,57 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
+/*
+ * A consumer is one open of the device. It owns its probes and rings, and closing it frees them.
+ *
+ * Probe context. A timer callback runs in a hard interrupt, on PREEMPT_RT too, and may have
+ * interrupted anything that leaves interrupts on. It never sleeps, allocates, pages in or takes a
+ * lock, and it wakes the reader through irq_work. It writes only to its timer, and to its own
+ * CPU's counters and ring.
+ *
+ * Everything else runs under consumer->lock, and disarms a probe before changing it. Probes and
+ * rings live until the last close, so probe context, read() and mmap() need no references.
+ *
+ * Lock order:
+ *
+ *	lineages_lock -> CPU hotplug lock -> consumer->lock -> usage_lock (caps.c)
+ *	                                     consumer->lock -> tick->lock -> hrtimer base
+ *	stream->read_lock -> mmap lock
+ *
+ * The hotplug callbacks take consumer->lock, so holding it keeps the CPUs in consumer->online up.
+ * Nobody touches user memory under it, so a stalled page fault cannot hold up hotplug.
+ */
+#ifndef DTP_CONSUMER_H
+#define DTP_CONSUMER_H
+
+#include <linux/xarray.h>
+
+#include "modwatch.h"
+#include "stream.h"
+
+struct dtp_consumer {
+	struct mutex lock;
+	struct xarray probes; /* by id */
+	u32 probe_count, tick_count;
+	bool opener_is_admin;
+	bool holds_raw_data; /* some probe captures registers or stack bytes */
+	struct pid_namespace *ns;
+	cpumask_var_t online;
+	struct hlist_node hotplug;
+	struct dtp_stream stream;
+	struct dtp_modwatch modwatch;
+};
+
+int dtp_consumer_init(void);
+void dtp_consumer_exit(void);
+
+/* Returns an ERR_PTR on failure. */
+struct dtp_consumer *dtp_consumer_create(void);
+void dtp_consumer_destroy(struct dtp_consumer *consumer);
+
+int dtp_consumer_setup(struct dtp_consumer *consumer, struct dtp_setup *setup);
+int dtp_consumer_add_probe(struct dtp_consumer *consumer, struct dtp_add_probe *request);
+int dtp_consumer_set_rate(struct dtp_consumer *consumer, struct dtp_set_rate *request);
+int dtp_consumer_start(struct dtp_consumer *consumer, u64 *time);
+int dtp_consumer_stop(struct dtp_consumer *consumer, u64 *time);
+int dtp_consumer_counters(struct dtp_consumer *consumer, struct dtp_counters *counters);
+
+#endif

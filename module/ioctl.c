@@ -1,0 +1,164 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+#include "ioctl.h"
+
+#include <linux/nospec.h>
+#include <linux/uaccess.h>
+
+#include "access.h"
+#include "caps.h"
+#include "capture.h"
+#include "lineage.h"
+#include "watermark.h"
+
+union argument {
+	struct {
+		u32 size;
+		u32 flags;
+	};
+	struct dtp_info info;
+	struct dtp_setup setup;
+	struct dtp_add_probe add_probe;
+	struct dtp_set_rate set_rate;
+	struct dtp_switch switched;
+	struct dtp_counters counters;
+	struct dtp_sync sync;
+};
+
+static int info(struct dtp_consumer *consumer, union argument *argument)
+{
+	bool admin = consumer->opener_is_admin && dtp_access_is_admin();
+
+	argument->info = (struct dtp_info){
+		.abi_version = DTP_ABI_VERSION,
+		.cpus = nr_cpu_ids,
+		.features = (IS_ENABLED(CONFIG_CGROUPS) ? DTP_FEATURE_CGROUP : 0) |
+			    (dtp_lineage_available() ? DTP_FEATURE_DESCENDANTS : 0),
+		.captures = DTP_CAPTURES_WALKED | (admin ? DTP_CAPTURES_RAW : 0),
+		.min_interval_ns = READ_ONCE(dtp_caps.min_interval_ns),
+		.max_probes = READ_ONCE(dtp_caps.max_probes),
+		.max_rate_hz = READ_ONCE(dtp_caps.max_rate_hz),
+		.max_buffer_kb = READ_ONCE(dtp_caps.max_buffer_kb),
+		.version = DTP_VERSION,
+	};
+	return 0;
+}
+
+static int setup(struct dtp_consumer *consumer, union argument *argument)
+{
+	return dtp_consumer_setup(consumer, &argument->setup);
+}
+
+static int add_probe(struct dtp_consumer *consumer, union argument *argument)
+{
+	if (argument->add_probe.captures & DTP_CAPTURES_RAW && dtp_access_raw_data(consumer))
+		return -EPERM;
+	return dtp_consumer_add_probe(consumer, &argument->add_probe);
+}
+
+static int set_rate(struct dtp_consumer *consumer, union argument *argument)
+{
+	if (argument->set_rate.reserved)
+		return -EINVAL;
+	return dtp_consumer_set_rate(consumer, &argument->set_rate);
+}
+
+static int start(struct dtp_consumer *consumer, union argument *argument)
+{
+	return dtp_consumer_start(consumer, &argument->switched.time);
+}
+
+static int stop(struct dtp_consumer *consumer, union argument *argument)
+{
+	return dtp_consumer_stop(consumer, &argument->switched.time);
+}
+
+static int counters(struct dtp_consumer *consumer, union argument *argument)
+{
+	return dtp_consumer_counters(consumer, &argument->counters);
+}
+
+static int sync(struct dtp_consumer *consumer, union argument *argument)
+{
+	argument->sync.watermark = dtp_watermark();
+	argument->sync.lost_notices = atomic64_read(&consumer->modwatch.lost);
+	return 0;
+}
+
+struct command {
+	int (*run)(struct dtp_consumer *consumer, union argument *argument);
+	u32 size;
+	u32 first_size; /* in the release that brought the command */
+	u32 flags;
+	bool privileged;
+};
+
+#define COMMAND(number, function, type, last_field, ...) \
+	[_IOC_NR(number)] = { .run = function, \
+			      .size = sizeof(struct type), \
+			      .first_size = offsetofend(struct type, last_field), \
+			      __VA_ARGS__ }
+
+static const struct command commands[] = {
+	COMMAND(DTP_IOC_INFO, info, dtp_info, version),
+	COMMAND(DTP_IOC_SETUP, setup, dtp_setup, head_stride, .privileged = true,
+		.flags = DTP_SETUP_MODULES),
+	COMMAND(DTP_IOC_ADD_PROBE, add_probe, dtp_add_probe, time, .privileged = true,
+		.flags = DTP_PROBE_JITTER | DTP_PROBE_DESCENDANTS | DTP_PROBE_CGROUP),
+	COMMAND(DTP_IOC_SET_RATE, set_rate, dtp_set_rate, time, .privileged = true),
+	COMMAND(DTP_IOC_START, start, dtp_switch, time, .privileged = true),
+	COMMAND(DTP_IOC_STOP, stop, dtp_switch, time),
+	COMMAND(DTP_IOC_COUNTERS, counters, dtp_counters, counts.stripped),
+	COMMAND(DTP_IOC_SYNC, sync, dtp_sync, lost_notices),
+};
+
+static const struct command *find_command(unsigned int number)
+{
+	unsigned int index = _IOC_NR(number);
+
+	if (index >= ARRAY_SIZE(commands) || number != _IO(DTP_IOC_TYPE, index))
+		return NULL;
+	return &commands[array_index_nospec(index, ARRAY_SIZE(commands))];
+}
+
+/* Leaves in *size how much of the struct both sides know. */
+static int copy_in(const struct command *command, union argument *argument, void __user *user,
+		   u32 *size)
+{
+	int err;
+
+	if (get_user(*size, (u32 __user *)user))
+		return -EFAULT;
+	if (*size < command->first_size)
+		return -EINVAL;
+	if (*size > PAGE_SIZE)
+		return -E2BIG;
+	err = copy_struct_from_user(argument, command->size, user, *size);
+	if (err)
+		return err;
+	*size = min(*size, command->size);
+
+	/* Find out now if the answer can't be written, while refusing still changes nothing. */
+	if (copy_to_user(user, argument, *size))
+		return -EFAULT;
+	return argument->flags & ~command->flags ? -EINVAL : 0;
+}
+
+long dtp_ioctl(struct dtp_consumer *consumer, unsigned int number, void __user *user)
+{
+	const struct command *command = find_command(number);
+	union argument argument;
+	u32 size;
+	int err;
+
+	if (!command)
+		return -ENOTTY;
+	err = copy_in(command, &argument, user, &size);
+	if (!err && command->privileged)
+		err = dtp_access_sampling() ?: dtp_access_records(consumer);
+	if (!err)
+		err = command->run(consumer, &argument);
+	if (err)
+		return err;
+	argument.size = size;
+	return copy_to_user(user, &argument, size) ? -EFAULT : 0;
+}

@@ -1,0 +1,78 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
+/* A probe: a schedule, a filter, what to capture, and a count of every period. */
+#ifndef DTP_PROBE_H
+#define DTP_PROBE_H
+
+#include <linux/hrtimer.h>
+#include <linux/smp.h>
+
+#include "capture.h"
+#include "filter.h"
+#include "schedule.h"
+#include "stream.h"
+
+#define DTP_TIMER_MODE HRTIMER_MODE_ABS_PINNED_HARD
+
+struct dtp_probe;
+
+/* A profile probe has one for each CPU, and a tick probe one in all. */
+struct dtp_timer {
+	struct hrtimer hrtimer;
+	struct dtp_cursor cursor;
+	struct dtp_probe *probe;
+	bool armed;
+};
+
+/* While a timer can fire on the CPU, only that CPU writes to this. */
+struct dtp_probe_cpu {
+	struct dtp_counts counts;
+	u64 losses_told; /* the sum of the three below */
+	u64 dropped_told, missed_told, throttled_told;
+	u64 last_room_end; /* where this tick's latest record in DTP_ROOM_LAST ends */
+};
+
+/* What fires a probe. Called under the consumer's lock, but for create and destroy. */
+struct dtp_source {
+	int (*create)(struct dtp_probe *probe);
+	void (*destroy)(struct dtp_probe *probe);
+	/* Disarmed: go to the first period of a new schedule. */
+	void (*rewind)(struct dtp_probe *probe);
+	void (*arm)(struct dtp_probe *probe);
+	/* When this returns, nothing of the probe's runs or is pending on any CPU. */
+	void (*disarm)(struct dtp_probe *probe);
+	/* Counts the periods up to now that no armed timer will count. */
+	void (*settle)(struct dtp_probe *probe, u64 now);
+	/* The probe is running, and *probe->online has just changed. */
+	void (*cpu_changed)(struct dtp_probe *probe, unsigned int cpu);
+	/* The CPUs whose rate cap the probe counts against. */
+	const struct cpumask *(*cpus)(const struct dtp_probe *probe);
+};
+
+struct dtp_probe {
+	u32 id;
+	enum dtp_probe_kind kind;
+	struct dtp_schedule schedule; /* changes only while disarmed */
+	struct dtp_capture capture;
+	struct dtp_probe_cpu __percpu *per_cpu;
+	struct dtp_stream *stream; /* this and online are the consumer's */
+	const struct cpumask *online;
+	const struct dtp_source *source;
+	union {
+		struct dtp_timer __percpu *timers; /* profile.c */
+		struct dtp_tick *tick; /* tick.c */
+	};
+	u64 millihertz; /* as charged to the cap */
+	struct dtp_filter filter;
+};
+
+/* Both may take the CPU hotplug lock. Create reads user memory, and gives an ERR_PTR on failure. */
+struct dtp_probe *dtp_probe_create(const struct dtp_add_probe *request, struct dtp_stream *stream,
+				   const struct cpumask *online, struct pid_namespace *ns);
+void dtp_probe_destroy(struct dtp_probe *probe);
+
+/* The rest need the consumer's lock. */
+void dtp_probe_start(struct dtp_probe *probe, u64 now);
+int dtp_probe_set_rate(struct dtp_probe *probe, u64 interval, u64 *time);
+void dtp_probe_add_counts(const struct dtp_probe *probe, unsigned int cpu, struct dtp_counts *sum);
+
+#endif

@@ -1,0 +1,130 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+#include "profile.h"
+
+#include "compat/kernel.h"
+#include "sample.h"
+
+static enum hrtimer_restart dtp_profile_fire(struct hrtimer *hrtimer)
+{
+	dtp_sample(container_of(hrtimer, struct dtp_timer, hrtimer));
+	return HRTIMER_RESTART;
+}
+
+static int profile_create(struct dtp_probe *probe)
+{
+	unsigned int cpu;
+
+	probe->timers = alloc_percpu_gfp(struct dtp_timer, GFP_KERNEL_ACCOUNT);
+	if (!probe->timers)
+		return -ENOMEM;
+	for_each_possible_cpu(cpu) {
+		struct dtp_timer *timer = per_cpu_ptr(probe->timers, cpu);
+
+		timer->probe = probe;
+		hrtimer_setup(&timer->hrtimer, dtp_profile_fire, CLOCK_MONOTONIC, DTP_TIMER_MODE);
+	}
+	return 0;
+}
+
+static void profile_destroy(struct dtp_probe *probe)
+{
+	free_percpu(probe->timers);
+}
+
+static void profile_rewind(struct dtp_probe *probe)
+{
+	unsigned int cpu;
+
+	for_each_possible_cpu(cpu)
+		dtp_cursor_seek(&per_cpu_ptr(probe->timers, cpu)->cursor, &probe->schedule, 1);
+}
+
+static void arm_here(void *data)
+{
+	struct dtp_probe *probe = data;
+	struct dtp_timer *timer = this_cpu_ptr(probe->timers);
+
+	timer->armed = true;
+	hrtimer_start(&timer->hrtimer, timer->cursor.deadline, DTP_TIMER_MODE);
+}
+
+static bool is_wanted(int cpu, void *data)
+{
+	const struct dtp_probe *probe = data;
+
+	return cpumask_test_cpu(cpu, probe->filter.cpus);
+}
+
+static void profile_arm(struct dtp_probe *probe)
+{
+	on_each_cpu_cond_mask(is_wanted, arm_here, probe, true, probe->online);
+}
+
+static void disarm_cpu(struct dtp_probe *probe, unsigned int cpu)
+{
+	struct dtp_timer *timer = per_cpu_ptr(probe->timers, cpu);
+
+	if (timer->armed)
+		hrtimer_cancel(&timer->hrtimer);
+	timer->armed = false;
+}
+
+static void profile_disarm(struct dtp_probe *probe)
+{
+	unsigned int cpu;
+
+	for_each_cpu(cpu, probe->online)
+		disarm_cpu(probe, cpu);
+}
+
+static void settle_cpu(struct dtp_probe *probe, unsigned int cpu, bool was_online, u64 now)
+{
+	struct dtp_counts *counts = &per_cpu_ptr(probe->per_cpu, cpu)->counts;
+	struct dtp_timer *timer = per_cpu_ptr(probe->timers, cpu);
+	u64 periods;
+
+	if (timer->armed)
+		return;
+	periods = dtp_cursor_skip(&timer->cursor, &probe->schedule, now);
+	if (!was_online)
+		counts->offline += periods;
+	else if (!is_wanted(cpu, probe))
+		counts->filtered += periods;
+	else
+		counts->missed += periods;
+}
+
+static void profile_settle(struct dtp_probe *probe, u64 now)
+{
+	unsigned int cpu;
+
+	for_each_possible_cpu(cpu)
+		settle_cpu(probe, cpu, cpumask_test_cpu(cpu, probe->online), now);
+}
+
+/* A timer left on a dying CPU would be moved to another, pinned or not. */
+static void profile_cpu_changed(struct dtp_probe *probe, unsigned int cpu)
+{
+	bool online = cpumask_test_cpu(cpu, probe->online);
+
+	disarm_cpu(probe, cpu);
+	settle_cpu(probe, cpu, !online, ktime_get_ns());
+	if (online && is_wanted(cpu, probe))
+		smp_call_function_single(cpu, arm_here, probe, true);
+}
+
+static const struct cpumask *profile_cpus(const struct dtp_probe *probe)
+{
+	return probe->filter.cpus;
+}
+
+const struct dtp_source dtp_profile_source = {
+	.create = profile_create,
+	.destroy = profile_destroy,
+	.rewind = profile_rewind,
+	.arm = profile_arm,
+	.disarm = profile_disarm,
+	.settle = profile_settle,
+	.cpu_changed = profile_cpu_changed,
+	.cpus = profile_cpus,
+};

@@ -1,0 +1,11 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
+/* One firing: filter it, write it if there is room, and count it either way. */
+#ifndef DTP_SAMPLE_H
+#define DTP_SAMPLE_H
+
+#include "probe.h"
+
+/* Runs in the timer's interrupt. Leaves the timer's expiry at its next deadline. */
+void dtp_sample(struct dtp_timer *timer);
+
+#endif

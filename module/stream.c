@@ -1,0 +1,237 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+#include "stream.h"
+
+#include <linux/log2.h>
+#include <linux/mm.h>
+#include <linux/poll.h>
+#include <linux/sizes.h>
+#include <linux/slab.h>
+
+#include "caps.h"
+
+#define DEFAULT_RING_BYTES SZ_512K
+#define DEFAULT_WAKEUP_NS (100 * NSEC_PER_MSEC)
+
+/* Each head is written for every record, so it has a cache line to itself. */
+#define HEAD_STRIDE SMP_CACHE_BYTES
+#define TAIL_STRIDE sizeof(u64)
+#define TAILS_BYTES PAGE_ALIGN((u64)nr_cpu_ids *TAIL_STRIDE)
+#define HEADS_BYTES PAGE_ALIGN((u64)nr_cpu_ids *HEAD_STRIDE)
+
+#define TAILS_OFFSET 0
+#define HEADS_OFFSET (TAILS_OFFSET + TAILS_BYTES)
+#define RINGS_OFFSET (HEADS_OFFSET + HEADS_BYTES)
+
+static void wake_readers(struct irq_work *work)
+{
+	wake_up_interruptible_all(&container_of(work, struct dtp_stream, wake)->readers);
+}
+
+static void queue_age(struct dtp_stream *stream)
+{
+	queue_delayed_work(system_power_efficient_wq, &stream->age, stream->wakeup_jiffies);
+}
+
+/* Bounds how long a record waits in a ring that fills slowly. */
+static void age_records(struct work_struct *work)
+{
+	struct dtp_stream *stream = container_of(work, struct dtp_stream, age.work);
+	unsigned int cpu;
+
+	for_each_possible_cpu(cpu) {
+		struct dtp_ring *ring = dtp_stream_ring(stream, cpu);
+
+		if (ring)
+			WRITE_ONCE(ring->aged, dtp_ring_head(ring));
+	}
+	if (dtp_stream_is_due(stream))
+		wake_up_interruptible_all(&stream->readers);
+	queue_age(stream);
+}
+
+void dtp_stream_init(struct dtp_stream *stream)
+{
+	init_waitqueue_head(&stream->readers);
+	init_irq_work(&stream->wake, wake_readers);
+	INIT_DELAYED_WORK(&stream->age, age_records);
+	mutex_init(&stream->read_lock);
+}
+
+static int create_ring(struct dtp_stream *stream, struct dtp_ring **rings, unsigned int cpu)
+{
+	struct dtp_ring *ring =
+		dtp_ring_create(stream->ring_bytes, stream->heads.address + cpu * HEAD_STRIDE,
+				stream->tails.address + cpu * TAIL_STRIDE, cpu_to_node(cpu));
+
+	smp_store_release(&rings[cpu], ring); /* Pairs with dtp_stream_ring(). */
+	return ring ? 0 : -ENOMEM;
+}
+
+/* Returns how many rings there were. */
+static unsigned int free_memory(struct dtp_stream *stream, struct dtp_ring **rings)
+{
+	unsigned int cpu, count = 0;
+
+	for (cpu = 0; rings && cpu < nr_cpu_ids; cpu++) {
+		if (!rings[cpu])
+			continue;
+		dtp_ring_destroy(rings[cpu]);
+		count++;
+	}
+	kfree(rings);
+	dtp_pages_deinit(&stream->heads);
+	dtp_pages_deinit(&stream->tails);
+	return count;
+}
+
+static int allocate_memory(struct dtp_stream *stream, const struct cpumask *cpus)
+{
+	struct dtp_ring **rings = kcalloc(nr_cpu_ids, sizeof(*rings), GFP_KERNEL_ACCOUNT);
+	unsigned int cpu;
+
+	if (!rings || dtp_pages_init(&stream->heads, HEADS_BYTES, 1, NUMA_NO_NODE) ||
+	    dtp_pages_init(&stream->tails, TAILS_BYTES, 1, NUMA_NO_NODE))
+		goto fail;
+	for_each_cpu(cpu, cpus)
+		if (create_ring(stream, rings, cpu))
+			goto fail;
+	smp_store_release(&stream->rings, rings); /* Pairs with dtp_stream_ring(). */
+	return 0;
+fail:
+	free_memory(stream, rings);
+	return -ENOMEM;
+}
+
+static u64 charge_for(const struct dtp_stream *stream, unsigned int rings)
+{
+	return HEADS_BYTES + TAILS_BYTES + rings * stream->ring_bytes;
+}
+
+void dtp_stream_deinit(struct dtp_stream *stream)
+{
+	irq_work_sync(&stream->wake);
+	if (stream->rings)
+		dtp_caps_put_memory(charge_for(stream, free_memory(stream, stream->rings)));
+	mutex_destroy(&stream->read_lock);
+}
+
+static int apply_defaults(struct dtp_setup *setup)
+{
+	u64 bytes = setup->ring_bytes ?: DEFAULT_RING_BYTES;
+
+	if (bytes < DTP_MIN_RING_BYTES || bytes > DTP_MAX_RING_BYTES)
+		return -ERANGE;
+	setup->ring_bytes = roundup_pow_of_two(PAGE_ALIGN(bytes));
+	setup->wakeup_bytes = setup->wakeup_bytes ?: setup->ring_bytes / 4;
+	setup->wakeup_ns = setup->wakeup_ns ?: DEFAULT_WAKEUP_NS;
+	if (setup->wakeup_bytes > setup->ring_bytes / 2 || setup->wakeup_ns < DTP_MIN_WAKEUP_NS ||
+	    setup->wakeup_ns > DTP_MAX_WAKEUP_NS)
+		return -ERANGE;
+	return 0;
+}
+
+static void report_layout(struct dtp_setup *setup)
+{
+	setup->tails_offset = TAILS_OFFSET;
+	setup->tails_bytes = TAILS_BYTES;
+	setup->heads_offset = HEADS_OFFSET;
+	setup->heads_bytes = HEADS_BYTES;
+	setup->rings_offset = RINGS_OFFSET;
+	setup->tail_stride = TAIL_STRIDE;
+	setup->head_stride = HEAD_STRIDE;
+}
+
+int dtp_stream_setup(struct dtp_stream *stream, struct dtp_setup *setup, const struct cpumask *cpus)
+{
+	u64 charge;
+	int err = stream->rings ? -EBUSY : apply_defaults(setup);
+
+	if (err)
+		return err;
+	stream->ring_bytes = setup->ring_bytes;
+	stream->wakeup_bytes = setup->wakeup_bytes;
+	stream->wakeup_jiffies = max(nsecs_to_jiffies(setup->wakeup_ns), 1UL);
+	report_layout(setup);
+
+	charge = charge_for(stream, cpumask_weight(cpus));
+	err = dtp_caps_get_memory(charge);
+	if (err)
+		return err;
+	err = allocate_memory(stream, cpus);
+	if (err)
+		dtp_caps_put_memory(charge);
+	return err;
+}
+
+/* A CPU must come online whatever happens here. With no ring, its samples count as dropped. */
+void dtp_stream_add_cpu(struct dtp_stream *stream, unsigned int cpu)
+{
+	if (!stream->rings || stream->rings[cpu] || dtp_caps_get_memory(stream->ring_bytes))
+		return;
+	if (create_ring(stream, stream->rings, cpu))
+		dtp_caps_put_memory(stream->ring_bytes);
+}
+
+void dtp_stream_set_running(struct dtp_stream *stream, bool running)
+{
+	/* Whoever sees the stop sees every sample; pairs with dtp_stream_is_running(). */
+	smp_store_release(&stream->running, running);
+	if (running) {
+		queue_age(stream);
+	} else {
+		cancel_delayed_work_sync(&stream->age);
+		wake_up_interruptible_all(&stream->readers);
+	}
+}
+
+bool dtp_stream_is_due(const struct dtp_stream *stream)
+{
+	bool running = dtp_stream_is_running(stream);
+	unsigned int cpu;
+
+	for_each_possible_cpu(cpu) {
+		const struct dtp_ring *ring = dtp_stream_ring(stream, cpu);
+		u64 due;
+
+		if (!ring)
+			continue;
+		due = running ? max(READ_ONCE(ring->urgent), READ_ONCE(ring->aged)) :
+				dtp_ring_head(ring);
+		if (dtp_ring_tail(ring) < due)
+			return true;
+	}
+	return false;
+}
+
+bool dtp_stream_notice(struct dtp_stream *stream, const struct dtp_record *record)
+{
+	struct dtp_ring *ring = dtp_stream_ring(stream, smp_processor_id());
+	void *room = ring ? dtp_ring_reserve(ring, record->size, DTP_ROOM_NOTICE) : NULL;
+
+	if (!room)
+		return false;
+	memcpy(room, record, record->size);
+	dtp_stream_commit(stream, ring, record->size, true);
+	return true;
+}
+
+/* Takes no lock of ours, since the caller holds the mmap lock and read() faults under ours. */
+int dtp_stream_mmap(struct dtp_stream *stream, struct vm_area_struct *vma)
+{
+	u64 offset = (u64)vma->vm_pgoff << PAGE_SHIFT;
+	const struct dtp_ring *ring;
+	u64 cpu, within;
+
+	if (!smp_load_acquire(&stream->rings)) /* Pairs with allocate_memory(). */
+		return -ENXIO;
+	if (offset == TAILS_OFFSET)
+		return dtp_pages_mmap(&stream->tails, vma, true);
+	if (offset == HEADS_OFFSET)
+		return dtp_pages_mmap(&stream->heads, vma, false);
+
+	cpu = div64_u64_rem(offset - RINGS_OFFSET, 2 * stream->ring_bytes, &within);
+	if (offset < RINGS_OFFSET || within || cpu >= nr_cpu_ids)
+		return -EINVAL;
+	ring = dtp_stream_ring(stream, cpu);
+	return ring ? dtp_pages_mmap(&ring->data, vma, false) : -ENXIO;
+}

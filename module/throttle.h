@@ -1,0 +1,32 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
+/*
+ * A cap on rate is no cap on cost, so each CPU also has a budget. A sample that took t
+ * nanoseconds is paid off over the next 4t, and sampling pauses while too much is owed.
+ */
+#ifndef DTP_THROTTLE_H
+#define DTP_THROTTLE_H
+
+#include <linux/kernel.h>
+#include <linux/time64.h>
+
+#define DTP_THROTTLE_SHARE 4
+#define DTP_THROTTLE_CREDIT_NS (100 * (u64)NSEC_PER_MSEC)
+
+struct dtp_throttle {
+	u64 paid_off_at;
+};
+
+static inline bool dtp_throttle_active(const struct dtp_throttle *throttle, u64 now)
+{
+	return throttle->paid_off_at > now + DTP_THROTTLE_CREDIT_NS;
+}
+
+static inline void dtp_throttle_charge(struct dtp_throttle *throttle, u64 start, u64 end)
+{
+	/* A virtual machine that was paused in mid-sample has not spent that time sampling. */
+	u64 debt = min((end - start) * DTP_THROTTLE_SHARE, DTP_THROTTLE_CREDIT_NS);
+
+	throttle->paid_off_at = max(throttle->paid_off_at, start) + debt;
+}
+
+#endif

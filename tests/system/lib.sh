@@ -1,0 +1,23 @@
+# shellcheck shell=bash
+# SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+# For shell tests that run in a guest: loads the module, and puts profctl on PATH.
+
+# shellcheck source=tests/tap.sh
+. "$(dirname "${BASH_SOURCE[0]}")/../tap.sh"
+
+[ -d /dev/.guest ] || fail "this test loads the module: run it through tools/vm/run"
+modules=${modules:?}
+PATH=$build:$build/tests/workloads:$PATH
+
+load_module() {
+	[ -d /sys/module/dtrace_profile ] || insmod "$modules/dtrace_profile.ko"
+}
+
+# set_sysctl NAME VALUE: for kern.dtrace.profile.NAME, until the test ends.
+set_sysctl() {
+	local file=/proc/sys/kern/dtrace/profile/$1
+	at_exit "echo $(<"$file") >$file"
+	echo "$2" >"$file"
+}
+
+load_module || fail "cannot load the module"
