@@ -5,7 +5,7 @@ TEST_FLAGS := $(PROFCTL_FLAGS) -Wall
 programs_in = $(patsubst %.c,$(BUILD)/%,$(wildcard $(1)))
 
 UNIT_TESTS := $(call programs_in,tests/unit/test_*.c)
-ABI_TESTS := $(call programs_in,tests/abi/test_*.c)
+ABI_TESTS := $(call programs_in,tests/abi/test_*.c tests/abi/icount_*.c)
 WORKLOADS := $(call programs_in,tests/workloads/*.c)
 
 $(BUILD)/sanitized/libprofctl.a: $(filter-out %/main.o,$(SANITIZED_OBJECTS))
@@ -15,7 +15,7 @@ $(UNIT_TESTS): $(BUILD)/%: %.c $(wildcard tests/unit/*.h) $(BUILD)/sanitized/lib
 	@mkdir -p $(@D)
 	$(call show,CC)$(CC) $(TEST_FLAGS) $(SANITIZE) -o $@ $(filter-out %.h,$^) $(PROFCTL_LIBS) -lcmocka
 
-$(ABI_TESTS): $(BUILD)/%: %.c tests/abi/client.c tests/abi/client.h include/uapi/linux/dtrace_profile.h
+$(ABI_TESTS): $(BUILD)/%: %.c $(addprefix tests/abi/,client.c client.h guest.c) include/uapi/linux/dtrace_profile.h
 	@mkdir -p $(@D)
 	$(call show,CC)$(CC) $(TEST_FLAGS) -O1 -g -fno-omit-frame-pointer -pthread -o $@ $(filter %.c,$^) -lcmocka
 

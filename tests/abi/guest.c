@@ -1,0 +1,156 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+#include "client.h"
+
+#include <sched.h>
+#include <signal.h>
+#include <sys/wait.h>
+#include <time.h>
+
+static struct {
+	const char *name;
+	long value;
+} saved_sysctls[32];
+static size_t saved_count;
+
+static pid_t children[16];
+static size_t child_count;
+
+static bool taken_offline[MAX_CPUS];
+
+uint64_t now(void)
+{
+	struct timespec time;
+
+	clock_gettime(CLOCK_MONOTONIC, &time);
+	return time.tv_sec * SECOND + time.tv_nsec;
+}
+
+void sleep_ns(uint64_t duration)
+{
+	nanosleep(&(struct timespec){ duration / SECOND, duration % SECOND }, NULL);
+}
+
+unsigned int online_cpus(void)
+{
+	return sysconf(_SC_NPROCESSORS_ONLN);
+}
+
+int try_write(const char *path, const char *text)
+{
+	int fd = open(path, O_WRONLY), result;
+
+	if (fd < 0)
+		return errno;
+	result = write(fd, text, strlen(text)) < 0 ? errno : 0;
+	close(fd);
+	return result;
+}
+
+void set_online(unsigned int cpu, bool online)
+{
+	char path[64];
+
+	snprintf(path, sizeof(path), "/sys/devices/system/cpu/cpu%u/online", cpu);
+	assert_int_equal(try_write(path, online ? "1" : "0"), 0);
+	taken_offline[cpu] = !online;
+}
+
+static void allow_cpus(unsigned int first, unsigned int last)
+{
+	cpu_set_t set;
+
+	CPU_ZERO(&set);
+	while (first <= last)
+		CPU_SET(first++, &set);
+	assert_return_code(sched_setaffinity(0, sizeof(set), &set), errno);
+}
+
+void pin_to(unsigned int cpu)
+{
+	allow_cpus(cpu, cpu);
+}
+
+static const char *sysctl_path(const char *name)
+{
+	static char path[96];
+
+	snprintf(path, sizeof(path), "/proc/sys/kern/dtrace/profile/%s", name);
+	return path;
+}
+
+long get_sysctl(const char *name)
+{
+	int fd = open(sysctl_path(name), O_RDONLY);
+	char text[32] = "";
+
+	assert_return_code(read(fd, text, sizeof(text) - 1), errno);
+	close(fd);
+	return strtol(text, NULL, 10);
+}
+
+static int write_sysctl(const char *name, long value)
+{
+	char text[32];
+
+	snprintf(text, sizeof(text), "%ld", value);
+	return try_write(sysctl_path(name), text);
+}
+
+int try_sysctl(const char *name, long value)
+{
+	long old = get_sysctl(name);
+	int err = write_sysctl(name, value);
+
+	if (!err) {
+		saved_sysctls[saved_count].name = name;
+		saved_sysctls[saved_count++].value = old;
+	}
+	return err;
+}
+
+void set_sysctl(const char *name, long value)
+{
+	assert_int_equal(try_sysctl(name, value), 0);
+}
+
+void kill_later(pid_t pid)
+{
+	children[child_count++] = pid;
+}
+
+/* The child closes the device, or it would keep its parent's consumers alive. */
+pid_t spawn(void (*body)(void))
+{
+	pid_t pid = fork();
+
+	assert_return_code(pid, errno);
+	if (!pid) {
+		closefrom(3);
+		body();
+		_exit(0);
+	}
+	kill_later(pid);
+	return pid;
+}
+
+void spin(void)
+{
+	for (;;)
+		__asm__ volatile("");
+}
+
+void restore_guest(void)
+{
+	while (child_count) {
+		kill(children[--child_count], SIGKILL);
+		waitpid(children[child_count], NULL, 0);
+	}
+	while (saved_count) {
+		saved_count--;
+		write_sysctl(saved_sysctls[saved_count].name, saved_sysctls[saved_count].value);
+	}
+	for (unsigned int cpu = 0; cpu < MAX_CPUS; cpu++)
+		if (taken_offline[cpu])
+			set_online(cpu, true);
+	allow_cpus(0, MAX_CPUS - 1);
+}

@@ -1,0 +1,158 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+/* What each capability gets. */
+#include "client.h"
+
+#include <linux/capability.h>
+#include <sched.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+
+#define CAP(name) (1ULL << CAP_##name)
+#define EVERYTHING UINT64_MAX
+#define WALKED (DTP_CAPTURE_KERNEL_STACK | DTP_CAPTURE_USER_STACK | DTP_CAPTURE_TASK)
+#define RAW (DTP_CAPTURE_USER_REGS | DTP_CAPTURE_USER_BYTES)
+
+/* Our uid stays 0, so the device's mode lets us in and only the module can refuse. */
+static void act_with(uint64_t capabilities)
+{
+	struct __user_cap_header_struct header = { _LINUX_CAPABILITY_VERSION_3, 0 };
+	struct __user_cap_data_struct data[2];
+
+	assert_return_code(syscall(SYS_capget, &header, data), errno);
+	data[0].effective = data[0].permitted & capabilities;
+	data[1].effective = data[1].permitted & (capabilities >> 32);
+	assert_return_code(syscall(SYS_capset, &header, data), errno);
+}
+
+static int try_open(void)
+{
+	int fd = open(DTP_DEVICE, O_RDONLY);
+
+	return fd < 0 ? errno : close(fd);
+}
+
+static int try_capture(struct client *client, uint64_t captures)
+{
+	return try_add(client, .kind = DTP_PROFILE, .interval_ns = 10 * MS, .captures = captures);
+}
+
+static uint64_t captures_offered(struct client *client)
+{
+	struct dtp_info info = { .size = sizeof(info) };
+
+	assert_int_equal(client_ioctl(client, DTP_IOC_INFO, &info), 0);
+	return info.captures;
+}
+
+static void the_device_is_for_its_owner_alone(void **state)
+{
+	struct stat status;
+
+	assert_return_code(fstat(((struct client *)*state)->fd, &status), errno);
+	assert_int_equal(status.st_mode, S_IFCHR | 0600);
+}
+
+static void opening_needs_perfmon_or_admin(void **state)
+{
+	(void)state;
+	act_with(~(CAP(PERFMON) | CAP(SYS_ADMIN)));
+	assert_int_equal(try_open(), EPERM);
+	act_with(CAP(PERFMON));
+	assert_int_equal(try_open(), 0);
+	act_with(CAP(SYS_ADMIN));
+	assert_int_equal(try_open(), 0);
+}
+
+static void open_in_a_user_namespace(void)
+{
+	_exit(unshare(CLONE_NEWUSER) ? 255 : try_open());
+}
+
+static void a_user_namespace_gives_no_rights(void **state)
+{
+	int status;
+
+	(void)state;
+	assert_return_code(waitpid(spawn(open_in_a_user_namespace), &status, 0), errno);
+	assert_int_equal(status, W_EXITCODE(EPERM, 0));
+}
+
+static void assert_walked_stacks_only(struct client *client)
+{
+	assert_int_equal(captures_offered(client), WALKED);
+	assert_int_equal(try_capture(client, DTP_CAPTURE_USER_REGS), EPERM);
+	assert_int_equal(try_capture(client, DTP_CAPTURE_USER_BYTES), EPERM);
+	assert_int_equal(try_capture(client, WALKED), 0);
+	start(client);
+	assert_non_null(next_sample(client));
+}
+
+static void raw_data_needs_admin_in_the_caller(void **state)
+{
+	assert_int_equal(captures_offered(*state), WALKED | RAW);
+	act_with(CAP(PERFMON));
+	assert_walked_stacks_only(*state);
+}
+
+static void raw_data_needs_admin_in_the_opener(void **state)
+{
+	act_with(CAP(PERFMON));
+	*state = client_open();
+	act_with(EVERYTHING);
+	assert_walked_stacks_only(*state);
+}
+
+static void raw_data_is_not_passed_on_with_the_descriptor(void **state)
+{
+	struct client *client = *state;
+
+	assert_int_equal(try_capture(client, RAW), 0);
+	act_with(CAP(PERFMON));
+	assert_int_equal(try_ioctl(client, DTP_IOC_START, dtp_switch), EPERM);
+	assert_int_equal(read(client->fd, client->buffer, 4096), -1);
+	assert_int_equal(errno, EPERM);
+	assert_ptr_equal(mmap(NULL, 4096, PROT_READ, MAP_SHARED, client->fd, 0), MAP_FAILED);
+	assert_int_equal(errno, EPERM);
+}
+
+static void with_no_capability_a_holder_can_only_read_and_stop(void **state)
+{
+	struct client *client = *state, *fresh = client_open();
+
+	add_profile(client, 10 * MS);
+	start(client);
+	act_with(0);
+	assert_int_equal(try_setup(fresh), EPERM);
+	assert_int_equal(try_capture(client, 0), EPERM);
+	assert_int_equal(
+		try_ioctl(client, DTP_IOC_SET_RATE, dtp_set_rate, .probe = 1, .interval_ns = MS),
+		EPERM);
+	assert_non_null(next_sample(client));
+	stop(client);
+	assert_int_equal(try_ioctl(client, DTP_IOC_START, dtp_switch), EPERM);
+}
+
+static int after_access_test(void **state)
+{
+	act_with(EVERYTHING);
+	return after_test(state);
+}
+
+#undef TEST
+#define TEST(name) cmocka_unit_test_setup_teardown(name, before_test, after_access_test)
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		TEST(the_device_is_for_its_owner_alone),
+		TEST(opening_needs_perfmon_or_admin),
+		TEST(a_user_namespace_gives_no_rights),
+		TEST(raw_data_needs_admin_in_the_caller),
+		TEST(raw_data_needs_admin_in_the_opener),
+		TEST(raw_data_is_not_passed_on_with_the_descriptor),
+		TEST(with_no_capability_a_holder_can_only_read_and_stop),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,329 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+/* What a sample holds. */
+#include "client.h"
+
+#include <pthread.h>
+#include <sched.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+
+#define NOINLINE __attribute__((noinline))
+#define MARKER 0x1122334455667788ULL
+#define DEPTH 10
+#define BP 6
+#define SP 7
+
+/* Where a child that is ready to be sampled leaves what the test must know. */
+static volatile struct {
+	bool ready;
+	uint64_t frame_pointer, return_address, marker_address;
+} * shared;
+
+static void sample_child(struct client *client, void (*body)(void), struct dtp_add_probe request)
+{
+	uint32_t pid;
+
+	if (!shared)
+		shared =
+			mmap(NULL, 4096, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+	shared->ready = false;
+	pid = spawn(body);
+	wait_until(shared->ready);
+
+	request.kind = DTP_PROFILE;
+	request.interval_ns = 5 * MS;
+	request.pids = (uintptr_t)&pid;
+	request.pid_count = 1;
+	client_add(client, request);
+	start(client);
+}
+
+#define sample(client, body, ...) sample_child(client, body, (struct dtp_add_probe){ __VA_ARGS__ })
+
+static uint32_t depth_of(const struct dtp_stack *stack)
+{
+	return (stack->section.size - sizeof(*stack)) / sizeof(uint64_t);
+}
+
+static NOINLINE void recurse(int depth)
+{
+	volatile uint64_t marker = MARKER;
+
+	if (depth) {
+		recurse(depth - 1);
+		marker = 0;
+		return;
+	}
+	shared->return_address = (uintptr_t)__builtin_return_address(0);
+	shared->marker_address = (uintptr_t)&marker;
+	for (shared->ready = true; marker;)
+		;
+}
+
+static void spin_deep(void)
+{
+	recurse(DEPTH);
+}
+
+static void spin_as_someone(void)
+{
+	if (!prctl(PR_SET_NAME, "fifteen letters") && !setpriority(PRIO_PROCESS, 0, 3) &&
+	    !setgid(4321) && !setuid(1234))
+		spin_deep();
+}
+
+static void nothing_more_than_was_asked_for(void **state)
+{
+	sample(*state, spin_deep);
+	assert_int_equal(next_sample(*state)->record.size, sizeof(struct dtp_sample));
+}
+
+static void task_fields(void **state)
+{
+	uint64_t before = now();
+	const struct dtp_sample *sample;
+	const struct dtp_task *task;
+
+	sample(*state, spin_as_someone, .captures = DTP_CAPTURE_TASK);
+	sample = next_sample(*state);
+	task = find_section(sample, DTP_SECTION_TASK);
+	assert_string_equal(sample->comm, "fifteen letters");
+	assert_int_equal(task->ppid, getpid());
+	assert_int_equal(task->uid, 1234);
+	assert_int_equal(task->gid, 4321);
+	assert_int_equal(task->priority, 23);
+	assert_int_equal(task->policy, SCHED_OTHER);
+	assert_in_range(task->start_time, before, sample->record.time);
+}
+
+static void a_user_stack_by_frame_pointers(void **state)
+{
+	const struct dtp_sample *sample;
+	const struct dtp_stack *stack;
+
+	sample(*state, spin_deep, .captures = DTP_CAPTURE_USER_STACK | DTP_CAPTURE_KERNEL_STACK,
+	       .contexts = 1 << DTP_CONTEXT_USER);
+	sample = next_sample(*state);
+	stack = find_section(sample, DTP_SECTION_USER_STACK);
+	assert_null(find_section(sample, DTP_SECTION_KERNEL_STACK));
+	assert_int_equal(stack->frames[0], sample->arg1);
+	for (int i = 1; i <= DEPTH; i++)
+		assert_int_equal(stack->frames[i], shared->return_address);
+	assert_int_not_equal(stack->frames[DEPTH + 1], shared->return_address);
+	assert_false(stack->section.flags & DTP_SECTION_TRUNCATED);
+}
+
+static void read_zeros(void)
+{
+	static char zeros[1 << 20];
+	int fd = open("/dev/zero", O_RDONLY);
+
+	for (shared->ready = true; read(fd, zeros, sizeof(zeros)) > 0;)
+		;
+}
+
+static void stacks_over_the_limit_are_marked(void **state)
+{
+	const struct dtp_sample *sample;
+	const struct dtp_stack *kernel, *user;
+
+	sample(*state, read_zeros, .captures = DTP_CAPTURE_USER_STACK | DTP_CAPTURE_KERNEL_STACK,
+	       .kernel_frames = 2, .user_frames = 1, .contexts = 1 << DTP_CONTEXT_KERNEL);
+	do {
+		sample = next_sample(*state);
+		kernel = find_section(sample, DTP_SECTION_KERNEL_STACK);
+		assert_int_equal(kernel->frames[0], sample->arg0);
+		assert_in_range(depth_of(kernel), 1, 2);
+	} while (kernel->section.flags != DTP_SECTION_TRUNCATED);
+	assert_int_equal(depth_of(kernel), 2);
+
+	user = find_section(sample, DTP_SECTION_USER_STACK);
+	assert_int_equal(depth_of(user), 1);
+	assert_int_equal(user->section.flags, DTP_SECTION_TRUNCATED);
+	assert_in_range(user->frames[0], (uintptr_t)read, (uintptr_t)read + 256);
+}
+
+static void spin_with_frame_pointer(void)
+{
+	uint64_t cycle[2] = { (uintptr_t)cycle, MARKER };
+
+	sched_yield(); /* Without a call, the cycle would sit below the stack pointer. */
+	__asm__ volatile("mov %1, %%rbp; movb $1, %0; 1: jmp 1b"
+			 : "=m"(shared->ready)
+			 : "r"(shared->frame_pointer ?: (uintptr_t)cycle)
+			 : "memory");
+}
+
+static void a_wild_frame_pointer_ends_the_walk(void **state)
+{
+	const uint64_t wild[] = { 0x2174786574202121, 0x7fffffffeff8, (uintptr_t)spin,
+				  0xffffffff81000000, UINT64_MAX - 7, 0 /* a cycle */ };
+
+	sample(*state, spin_deep);
+	for (size_t i = 0; i < sizeof(wild) / sizeof(*wild); i++) {
+		struct client *client = client_open();
+		const struct dtp_stack *stack;
+
+		shared->frame_pointer = wild[i];
+		sample(client, spin_with_frame_pointer, .captures = DTP_CAPTURE_USER_STACK);
+		stack = find_section(next_sample(client), DTP_SECTION_USER_STACK);
+		assert_int_equal(stack->section.flags, DTP_SECTION_INCOMPLETE);
+		assert_int_equal(depth_of(stack), wild[i] ? 1 : 2);
+		client_close(client);
+		restore_guest();
+	}
+}
+
+static void assert_whole_stack_copied(struct client *client, void (*body)(void))
+{
+	const struct dtp_user_bytes *bytes;
+	const struct dtp_user_regs *regs;
+	const struct dtp_sample *sample;
+	uint64_t word;
+
+	sample(client, body, .captures = DTP_CAPTURE_USER_REGS | DTP_CAPTURE_USER_BYTES,
+	       .contexts = 1 << DTP_CONTEXT_USER);
+	do {
+		sample = next_sample(client);
+		regs = find_section(sample, DTP_SECTION_USER_REGS);
+		bytes = find_section(sample, DTP_SECTION_USER_BYTES);
+	} while (shared->marker_address - regs->regs[SP] > 64);
+
+	assert_int_equal(regs->pc, sample->arg1);
+	assert_in_range(regs->regs[SP] - bytes->address, 0, 128);
+	assert_int_equal(bytes->section.flags, 0);
+	memcpy(&word, bytes->bytes + (shared->marker_address - bytes->address), sizeof(word));
+	assert_int_equal(word, MARKER);
+	memcpy(&word, bytes->bytes + (regs->regs[BP] + 8 - bytes->address), sizeof(word));
+	assert_int_equal(word, shared->return_address);
+}
+
+static void registers_and_the_live_stack(void **state)
+{
+	assert_whole_stack_copied(*state, spin_deep);
+}
+
+static void *thread_body(void *unused)
+{
+	spin_deep();
+	return unused;
+}
+
+static void spin_deep_in_a_thread(void)
+{
+	pthread_t thread;
+
+	if (!pthread_create(&thread, NULL, thread_body, NULL))
+		pthread_join(thread, NULL);
+}
+
+static void the_live_stack_of_a_second_thread(void **state)
+{
+	assert_whole_stack_copied(*state, spin_deep_in_a_thread);
+}
+
+static void a_stack_copy_over_the_limit_is_marked(void **state)
+{
+	const struct dtp_user_bytes *bytes;
+
+	sample(*state, spin_deep, .captures = DTP_CAPTURE_USER_BYTES, .user_bytes = 256);
+	bytes = find_section(next_sample(*state), DTP_SECTION_USER_BYTES);
+	assert_int_equal(bytes->section.size, sizeof(*bytes) + 256);
+	assert_int_equal(bytes->section.flags, DTP_SECTION_TRUNCATED);
+}
+
+static void spin_below_a_hole(void)
+{
+	char *pages = mmap(NULL, 8192, PROT_READ | PROT_WRITE,
+			   MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE | MAP_32BIT, -1, 0);
+
+	munmap(pages + 4096, 4096);
+	__asm__ volatile("mov %1, %%rsp; movb $1, %0; 1: jmp 1b"
+			 : "=m"(shared->ready)
+			 : "r"(pages + 64));
+}
+
+static void a_stack_copy_ends_at_the_first_hole(void **state)
+{
+	const struct dtp_user_bytes *bytes;
+
+	sample(*state, spin_below_a_hole, .captures = DTP_CAPTURE_USER_BYTES);
+	bytes = find_section(next_sample(*state), DTP_SECTION_USER_BYTES);
+	assert_int_equal(bytes->section.size, sizeof(*bytes) + 4096);
+	assert_int_equal(bytes->section.flags, DTP_SECTION_INCOMPLETE);
+}
+
+static void the_idle_task_has_no_user_side(void **state)
+{
+	add_profile(*state, 5 * MS, .contexts = 1 << DTP_CONTEXT_IDLE,
+		    .captures = DTP_CAPTURE_USER_STACK | DTP_CAPTURE_USER_REGS |
+				DTP_CAPTURE_USER_BYTES);
+	start(*state);
+	assert_int_equal(next_sample(*state)->record.size, sizeof(struct dtp_sample));
+}
+
+/* As pid 1 of a new namespace. Exits with 0 once it has seen its child and an outsider. */
+static void watch_from_inside(void)
+{
+	struct client *client = client_open();
+	bool saw_child = false, saw_outsider = false;
+
+	if (!fork()) {
+		prctl(PR_SET_NAME, "insider");
+		spin();
+	}
+	add_profile(client, 5 * MS);
+	start(client);
+	while (!saw_child || !saw_outsider) {
+		const struct dtp_sample *sample = next_sample(client);
+		bool inside = !strcmp(sample->comm, "insider");
+		bool outside = !strcmp(sample->comm, "fifteen letters");
+
+		if (inside && (sample->pid != 2 || sample->tid != 2 || sample->flags))
+			_exit(1);
+		if (outside && (sample->pid || sample->tid || sample->flags != DTP_SAMPLE_FOREIGN))
+			_exit(2);
+		saw_child |= inside;
+		saw_outsider |= outside;
+	}
+	_exit(0);
+}
+
+static void enter_pid_namespace(void)
+{
+	int status = -1;
+
+	if (!unshare(CLONE_NEWPID) && !fork())
+		watch_from_inside();
+	wait(&status);
+	_exit(!!status);
+}
+
+static void pids_are_as_the_opener_sees_them(void **state)
+{
+	int status;
+
+	sample(*state, spin_as_someone);
+	assert_return_code(waitpid(spawn(enter_pid_namespace), &status, 0), errno);
+	assert_int_equal(status, 0);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		TEST(nothing_more_than_was_asked_for),
+		TEST(task_fields),
+		TEST(a_user_stack_by_frame_pointers),
+		TEST(stacks_over_the_limit_are_marked),
+		TEST(a_wild_frame_pointer_ends_the_walk),
+		TEST(registers_and_the_live_stack),
+		TEST(the_live_stack_of_a_second_thread),
+		TEST(a_stack_copy_over_the_limit_is_marked),
+		TEST(a_stack_copy_ends_at_the_first_hole),
+		TEST(the_idle_task_has_no_user_side),
+		TEST(pids_are_as_the_opener_sees_them),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
