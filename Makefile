@@ -1,14 +1,14 @@
 # SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 
 VERSION := $(shell sed -n 's/^PACKAGE_VERSION="\(.*\)"/\1/p' dkms.conf)
-BUILD ?= build
+BUILD := build
 KDIR ?= /lib/modules/$(shell uname -r)/build
 export BUILD
 
 # V=1 shows whole commands.
 show = $(if $(V),,@printf '  %-4s %s\n' $(1) $@;)
 
-.PHONY: all tools module install uninstall demo check lint clean
+.PHONY: all tools module install uninstall demo check clean
 all: module tools
 tools: $(BUILD)/profctl $(BUILD)/example-client
 
@@ -16,12 +16,14 @@ tools: $(BUILD)/profctl $(BUILD)/example-client
 MODULE_TREE ?= $(BUILD)/module/$(shell realpath -m '$(KDIR)' | cksum | cut -d' ' -f1)
 MODULE_SOURCES := Kbuild dkms.conf include module
 
-.PHONY: module-tree
-module-tree:
+.PHONY: headers-present module-tree
+headers-present:
 	@test -f '$(KDIR)/Makefile' || { \
 		echo "No kernel headers in $(KDIR)." >&2; \
 		echo "Install them (Debian: sudo apt-get install linux-headers-$$(uname -r)), or set KDIR." >&2; \
 		exit 1; }
+
+module-tree: headers-present
 	@find $(MODULE_SOURCES) $(if $(WITH_TESTS),tests/kunit tests/modules) -type f | while read -r file; do \
 		link='$(MODULE_TREE)'/$$file; \
 		[ "$$link" -ef "$$file" ] || { mkdir -p "$${link%/*}" && ln -sf "$$PWD/$$file" "$$link"; }; \
@@ -29,6 +31,7 @@ module-tree:
 	+@$(MAKE) --no-print-directory -C '$(KDIR)' M='$(abspath $(MODULE_TREE))' modules
 
 module: module-tree
+	@mkdir -p '$(BUILD)'
 	@cp '$(MODULE_TREE)/dtrace_profile.ko' '$(BUILD)/'
 
 $(BUILD)/example-client: Documentation/example-client.c include/uapi/linux/dtrace_profile.h
@@ -42,13 +45,14 @@ uninstall:
 	@tools/packaging/install uninstall
 
 demo:
-	+@tools/vm/demo
+	@tools/packaging/need demo
+	+@$(MAKE) --no-print-directory tools
+	@tools/vm/demo
 
 check:
-	+@tests/run
-
-lint:
-	@tests/lint/test_lint.sh
+	@tools/packaging/need check
+	+@$(MAKE) --no-print-directory -j$$(nproc) test-programs
+	@tests/run
 
 clean:
 	rm -rf '$(BUILD)'

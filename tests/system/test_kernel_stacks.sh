@@ -1,0 +1,84 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+# Where a kernel stack starts, and how aframes moves that.
+# shellcheck source=tests/system/stacks.sh
+. "$(dirname "$0")/stacks.sh"
+
+measured=$(</proc/sys/kern/dtrace/profile/aframes)
+
+# Leaves in 'folded' the stacks of dd in the kernel.
+profile_dd() {
+	run 0 profctl -x stackframes=100 -c 'dd if=/dev/zero of=/dev/null bs=1M' -n "
+		${1-profile-197} /arg0 && pid == \$target/ { @[stack()] = count(); }
+		tick-2s { exit(0); }"
+	fold_stacks out >folded
+	test -s folded
+}
+
+# The hottest stack's functions, without offsets, one a line.
+hottest() {
+	tail -1 folded | sed -E 's/ [0-9]+$//; s/\+0x[0-9a-f]+//g' | tr ';' '\n'
+}
+
+test_stacks_start_at_arg0_with_no_timer_frames() {
+	dd if=/dev/zero of=/dev/null bs=1M &
+	run 0 profctl -qx stackframes=100 -n '
+		profile-197,tick-97 /arg0/ { printf("%a", arg0); stack(); printf("\n"); }
+		tick-2s { exit(0); }'
+	awk 'BEGIN { RS = "" } $1 != $2 || $2 == $3 { print "bad:", $0 } END { print NR, "stacks" }' out >checked
+	assert_no_match '^bad' checked
+	assert_match '^[1-9][0-9]+ stacks' checked
+	assert_no_match 'dtp_(profile|tick)_fire|hrtimer_interrupt' out
+	assert_match 'vmlinux`vfs_read\+0x' out
+}
+
+test_aframes_0_shows_the_timer_frames() {
+	set_sysctl aframes 0
+	for kind in profile tick; do
+		profile_dd "$kind-197"
+		assert_equal '' "$(grep -v "^dtrace_profile\`dtp_${kind}_fire+.*hrtimer_interrupt" folded)"
+		assert_equal 'vmlinux`asm_sysvec_apic_timer_interrupt' "$(hottest | sed -n "${measured}p")"
+	done
+}
+
+test_one_below_the_default_shows_one_timer_frame() {
+	set_sysctl aframes $((measured - 1))
+	profile_dd
+	assert_equal '' "$(grep -v '^vmlinux`asm_sysvec_apic_timer_interrupt+' folded)"
+}
+
+test_the_default_plus_2_drops_two_real_frames() {
+	profile_dd
+	hottest >whole
+	set_sysctl aframes $((measured + 2))
+	profile_dd
+	assert_match 'vmlinux`vfs_read' whole
+	assert_equal "$(tail -n +3 whole)" "$(hottest)"
+}
+
+test_a_probe_keeps_the_aframes_that_it_started_with() {
+	profctl -n 'profile-197 { @[stack()] = count(); } tick-10 { printf("on"); }' >out &
+	wait_for grep -q ':tick-10 on' out
+	set_sysctl aframes 0
+	sleep 0.5
+	kill -INT $!
+	wait $!
+	assert_match 'vmlinux`' out
+	assert_no_match 'dtp_profile_fire' out
+}
+
+test_the_one_liner_ends_at_its_tick_with_rings_overflowing() {
+	profctl -x bufsize=16k -x stackframes=100 -n '
+		profile-1997 /arg0/ {@[stack()] = count();} tick-100ms { printf("on"); }
+		tick-3s {exit(0);}' >out 2>err &
+	wait_for grep -q ':tick-100ms on' out
+	kill -STOP $!
+	sleep 4
+	kill -CONT $!
+	wait $!
+	assert_match '^profctl: [0-9]+ drops on CPU 0$' err
+	assert_equal 1 "$(grep -c ':tick-3s $' out)"
+	assert_match 'vmlinux`' out
+}
+
+run_tests
