@@ -47,6 +47,7 @@ struct module_change {
 	enum dtp_module_state state;
 	uint64_t text_address, text_bytes;
 	uint64_t init_address, init_bytes;
+	bool gone_since; /* a later event says so: what /proc now shows is not this module */
 };
 
 enum event_type {

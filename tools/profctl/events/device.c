@@ -1,0 +1,162 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+#include "events/device.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <sys/ioctl.h>
+#include <sys/param.h>
+#include <unistd.h>
+
+#include "base/memory.h"
+#include "base/text.h"
+#include "events/diagnosis.h"
+#include "events/refusal.h"
+
+/* Returns 0 or an errno value. */
+static int call(const struct device *device, unsigned long command, void *argument)
+{
+	return TEMP_FAILURE_RETRY(ioctl(device->fd, command, argument)) ? errno : 0;
+}
+
+int device_try_open(struct device *device)
+{
+	int code;
+
+	device->info = (struct dtp_info){ .size = sizeof(device->info) };
+	device->fd = open(DTP_DEVICE, O_RDWR | O_CLOEXEC);
+	code = device->fd < 0 ? errno : call(device, DTP_IOC_INFO, &device->info);
+	device->info.version[sizeof(device->info.version) - 1] = '\0';
+	return code;
+}
+
+struct error *device_open(struct device *device)
+{
+	int code = device_try_open(device);
+	struct machine machine;
+
+	if (!code && device->info.abi_version == DTP_ABI_VERSION)
+		return NULL;
+	machine_inspect(&machine, "");
+	machine_note_device(&machine, code, &device->info);
+	return diagnosis_error(&machine);
+}
+
+void device_close(struct device *device)
+{
+	if (device->fd >= 0)
+		close(device->fd);
+	device->fd = -1;
+}
+
+struct error *device_setup(struct device *device, uint64_t ring_bytes, uint64_t latency_ns,
+			   struct dtp_setup *layout)
+{
+	int code;
+
+	*layout = (struct dtp_setup){
+		.size = sizeof(*layout),
+		.flags = DTP_SETUP_MODULES,
+		.ring_bytes = ring_bytes,
+	};
+	if (latency_ns)
+		layout->wakeup_ns = MIN(MAX(latency_ns, DTP_MIN_WAKEUP_NS), DTP_MAX_WAKEUP_NS);
+	code = call(device, DTP_IOC_SETUP, layout);
+	return code ? refusal_of_setup(code, &device->info, ring_bytes) : NULL;
+}
+
+static struct dtp_add_probe describe(const struct probe_request *probe)
+{
+	const struct probe_filter *filter = &probe->filter;
+
+	return (struct dtp_add_probe){
+		.size = sizeof(struct dtp_add_probe),
+		.flags = (probe->jitter ? DTP_PROBE_JITTER : 0) |
+			 (filter->descendants ? DTP_PROBE_DESCENDANTS : 0) |
+			 (filter->cgroup_path ? DTP_PROBE_CGROUP : 0),
+		.kind = probe->kind,
+		.contexts = filter->contexts,
+		.interval_ns = probe->interval_ns,
+		.captures = (probe->kernel_frames ? DTP_CAPTURE_KERNEL_STACK : 0) |
+			    (probe->user_frames ? DTP_CAPTURE_USER_STACK : 0) |
+			    (probe->task_details ? DTP_CAPTURE_TASK : 0),
+		.kernel_frames = probe->kernel_frames,
+		.user_frames = probe->user_frames,
+		.pids = filter->pid_count ? (uintptr_t)filter->pids : 0,
+		.pid_count = filter->pid_count,
+	};
+}
+
+static struct error *add_probe(struct device *device, const struct probe_request *probe,
+			       int cgroup_fd)
+{
+	const struct probe_filter *filter = &probe->filter;
+	struct dtp_add_probe request = describe(probe);
+	size_t mask_bytes = howmany(device->info.cpus, 8);
+	uint8_t *mask = xcalloc(mask_bytes, 1);
+	int code;
+
+	for (size_t i = 0; i < filter->cpu_count; i++)
+		setbit(mask, filter->cpus[i]);
+	if (filter->cpu_count) {
+		request.cpus = (uintptr_t)mask;
+		request.cpu_bytes = mask_bytes;
+	}
+	request.cgroup_fd = cgroup_fd;
+	code = call(device, DTP_IOC_ADD_PROBE, &request);
+	free(mask);
+	return code ? refusal_of_probe(code, &device->info, probe) : NULL;
+}
+
+struct error *device_add_probe(struct device *device, const struct probe_request *probe)
+{
+	struct error *error = refusal_foreseen(&device->info, probe);
+	const char *cgroup = probe->filter.cgroup_path;
+	int cgroup_fd;
+
+	if (error)
+		return error;
+	if (!cgroup)
+		return add_probe(device, probe, 0);
+	cgroup_fd = open(cgroup, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	if (cgroup_fd < 0)
+		return text_wrap_error(error_from_errno(errno, "cannot open the cgroup"), cgroup);
+	error = add_probe(device, probe, cgroup_fd);
+	close(cgroup_fd);
+	return error;
+}
+
+struct error *device_start(struct device *device)
+{
+	int code = call(device, DTP_IOC_START,
+			&(struct dtp_switch){ .size = sizeof(struct dtp_switch) });
+
+	return code ? error_from_errno(code, "cannot start the probes") : NULL;
+}
+
+struct error *device_stop(struct device *device)
+{
+	int code = call(device, DTP_IOC_STOP,
+			&(struct dtp_switch){ .size = sizeof(struct dtp_switch) });
+
+	return code && code != EALREADY ? error_from_errno(code, "cannot stop the probes") : NULL;
+}
+
+struct error *device_sync(struct device *device, struct dtp_sync *sync)
+{
+	int code;
+
+	*sync = (struct dtp_sync){ .size = sizeof(*sync) };
+	code = call(device, DTP_IOC_SYNC, sync);
+	return code ? error_from_errno(code, "cannot read the buffers' watermark") : NULL;
+}
+
+struct error *device_counts(struct device *device, uint32_t probe, uint32_t cpu,
+			    struct dtp_counts *counts)
+{
+	struct dtp_counters counters = { .size = sizeof(counters), .probe = probe + 1, .cpu = cpu };
+	int code = call(device, DTP_IOC_COUNTERS, &counters);
+
+	*counts = counters.counts;
+	return code ? error_from_errno(code, "cannot read a probe's counters") : NULL;
+}

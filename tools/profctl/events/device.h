@@ -1,0 +1,34 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
+/* The device's ioctls. */
+#ifndef PROFCTL_EVENTS_DEVICE_H
+#define PROFCTL_EVENTS_DEVICE_H
+
+#include "base/error.h"
+#include "events/probe.h"
+
+struct device {
+	int fd;
+	struct dtp_info info;
+};
+
+/* Returns 0 or an errno value, and asks no questions. device_close() is safe either way. */
+int device_try_open(struct device *device);
+
+/* Also refuses a module that profctl can't work with. The error is one line of advice. */
+must_check struct error *device_open(struct device *device);
+void device_close(struct device *device);
+
+must_check struct error *device_setup(struct device *device, uint64_t ring_bytes,
+				      uint64_t latency_ns, struct dtp_setup *layout);
+must_check struct error *device_add_probe(struct device *device, const struct probe_request *probe);
+must_check struct error *device_start(struct device *device);
+
+/* Does nothing if the probes are stopped. */
+must_check struct error *device_stop(struct device *device);
+must_check struct error *device_sync(struct device *device, struct dtp_sync *sync);
+
+/* Probes count from 0, as in events. */
+must_check struct error *device_counts(struct device *device, uint32_t probe, uint32_t cpu,
+				       struct dtp_counts *counts);
+
+#endif

@@ -1,0 +1,123 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+#include "events/feed.h"
+
+#include <string.h>
+
+#include "events/record.h"
+
+void feed_init(struct feed *feed, struct ring *rings, uint32_t cpu_count, uint32_t probe_count)
+{
+	*feed = (struct feed){};
+	merge_init(&feed->merge, rings, cpu_count);
+	ledger_init(&feed->ledger, probe_count, cpu_count);
+}
+
+void feed_deinit(struct feed *feed)
+{
+	merge_deinit(&feed->merge);
+	ledger_deinit(&feed->ledger);
+}
+
+static void give(struct feed *feed, const struct sink *sink, const struct event *event)
+{
+	if ((!feed->ended || event->type == EVENT_LOSS) && !sink->event(sink->context, event))
+		feed->ended = true;
+}
+
+static bool is_departure_of(const struct dtp_record *record, const void *context)
+{
+	const struct module_change *module = context;
+	struct event event;
+
+	return record->type == DTP_RECORD_MODULE && record_decode(record, &event) == RECORD_EVENT &&
+	       event.module.state == DTP_MODULE_GONE && !strcmp(event.module.name, module->name);
+}
+
+static void give_event(struct feed *feed, const struct sink *sink, struct event *event)
+{
+	if (event->type == EVENT_LOSS && !ledger_add(&feed->ledger, event))
+		return;
+	if (event->type == EVENT_MODULE)
+		event->module.gone_since =
+			merge_holds(&feed->merge, is_departure_of, &event->module);
+	give(feed, sink, event);
+	if (feed->ended && event->type == EVENT_SAMPLE)
+		ledger_close(&feed->ledger, event);
+}
+
+static void give_stripping(struct feed *feed, const struct sink *sink, const struct event *tick)
+{
+	struct event event = {
+		.type = EVENT_LOSS,
+		.probe = tick->probe,
+		.cpu = tick->cpu,
+		.time = tick->time,
+		.loss.stripped = 1,
+	};
+
+	give(feed, sink, &event);
+}
+
+/* Sinks index their own tables by these. */
+static bool is_in_range(const struct feed *feed, const struct event *event)
+{
+	return event->cpu < feed->ledger.cpu_count &&
+	       (event->probe < feed->ledger.probe_count || event->type == EVENT_MODULE);
+}
+
+static bool give_record(struct feed *feed, const struct sink *sink, const struct dtp_record *record)
+{
+	struct event event;
+	enum record_status status = record_decode(record, &event);
+
+	if (status == RECORD_UNKNOWN)
+		return true;
+	if (status == RECORD_CORRUPT || !is_in_range(feed, &event))
+		return false;
+	if (status == RECORD_STRIPPED && !feed->ended)
+		give_stripping(feed, sink, &event);
+	give_event(feed, sink, &event);
+	return true;
+}
+
+static bool give_records(struct feed *feed, const struct sink *sink, uint64_t watermark)
+{
+	const struct dtp_record *record = merge_first(&feed->merge, watermark);
+
+	for (; record; record = merge_next(&feed->merge)) {
+		if (!give_record(feed, sink, record))
+			return false;
+		feed->time = record->time;
+	}
+	return !feed->merge.corrupt;
+}
+
+static void give_lost_notice(struct feed *feed, const struct sink *sink)
+{
+	give(feed, sink, &(struct event){ .type = EVENT_MODULE, .time = feed->time });
+}
+
+/* Nothing says when a notice was lost, so the sink hears of it on both sides of the records. */
+struct error *feed_drain(struct feed *feed, const struct sink *sink, const struct dtp_sync *sync)
+{
+	bool notices_lost = sync->lost_notices != feed->lost_notices;
+
+	feed->lost_notices = sync->lost_notices;
+	if (notices_lost)
+		give_lost_notice(feed, sink);
+	if (!give_records(feed, sink, sync->watermark))
+		return error_create(
+			"the module sent a damaged record; 'profctl doctor' compares its version with profctl's");
+	if (notices_lost)
+		give_lost_notice(feed, sink);
+	return NULL;
+}
+
+void feed_settle(struct feed *feed, const struct sink *sink, uint32_t probe, uint32_t cpu,
+		 const struct dtp_counts *counts)
+{
+	struct event event = { .type = EVENT_LOSS, .probe = probe, .cpu = cpu, .time = feed->time };
+
+	if (ledger_settle(&feed->ledger, counts, &event))
+		give(feed, sink, &event);
+}

@@ -1,0 +1,37 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
+/* The facts about this machine that decide whether the module can be loaded and used. */
+#ifndef PROFCTL_EVENTS_MACHINE_H
+#define PROFCTL_EVENTS_MACHINE_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include <linux/dtrace_profile.h>
+
+enum lockdown {
+	LOCKDOWN_NONE, /* or securityfs is not there to say */
+	LOCKDOWN_INTEGRITY,
+	LOCKDOWN_CONFIDENTIALITY,
+};
+
+struct machine {
+	char release[65];
+	bool has_headers;
+	bool module_installed, module_loaded;
+	char module_version[32]; /* of the loaded one; empty if unknown */
+	bool signatures_enforced, modules_disabled;
+	enum lockdown lockdown;
+	bool capable; /* CAP_PERFMON or CAP_SYS_ADMIN */
+	bool in_user_namespace;
+
+	int open_errno; /* 0 if the device opened and answered */
+	uint32_t abi_version;
+};
+
+/* root goes before every path: "", but for tests. */
+void machine_inspect(struct machine *machine, const char *root);
+
+/* Adds the outcome of device_try_open(). */
+void machine_note_device(struct machine *machine, int code, const struct dtp_info *info);
+
+#endif

@@ -1,0 +1,33 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
+/* Takes the records of many rings, each in time order, in one time order. */
+#ifndef PROFCTL_EVENTS_MERGE_H
+#define PROFCTL_EVENTS_MERGE_H
+
+#include "events/ring.h"
+
+struct merge_cursor;
+
+struct merge {
+	struct ring *rings;
+	uint32_t ring_count;
+	struct merge_cursor *heap; /* of the rings with a record before the watermark */
+	uint32_t heap_size;
+	uint64_t watermark;
+	bool corrupt; /* a ring held something that is no record */
+};
+
+void merge_init(struct merge *merge, struct ring *rings, uint32_t ring_count);
+void merge_deinit(struct merge *merge);
+
+/* Starts on the records older than the watermark. Returns the first, or NULL. */
+const struct dtp_record *merge_first(struct merge *merge, uint64_t watermark);
+
+/* Gives the last record's room back to its ring. Returns the next, or NULL. */
+const struct dtp_record *merge_next(struct merge *merge);
+
+/* Whether any record still in a ring matches, however new. Takes nothing. */
+bool merge_holds(const struct merge *merge,
+		 bool (*matches)(const struct dtp_record *record, const void *context),
+		 const void *context);
+
+#endif

@@ -1,0 +1,149 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+#include "events/record.h"
+
+#include <string.h>
+
+static void decode_stack(const struct dtp_section *section, struct stack *stack)
+{
+	stack->frames = (const uint64_t *)(section + 1);
+	stack->depth = (section->size - sizeof(*section)) / sizeof(uint64_t);
+	stack->truncated = section->flags & DTP_SECTION_TRUNCATED;
+	stack->incomplete = section->flags & DTP_SECTION_INCOMPLETE;
+}
+
+static void decode_task(const struct dtp_task *task, struct task_details *details)
+{
+	*details = (struct task_details){
+		.start_time = task->start_time,
+		.cpu_time_ns = task->cpu_time_ns,
+		.cgroup_id = task->cgroup_id,
+		.ppid = task->ppid,
+		.uid = task->uid,
+		.gid = task->gid,
+		.policy = task->policy,
+		.priority = task->priority,
+	};
+}
+
+static bool decode_section(const struct dtp_section *section, struct sample *sample)
+{
+	switch (section->type) {
+	case DTP_SECTION_KERNEL_STACK:
+		decode_stack(section, &sample->kernel_stack);
+		return true;
+	case DTP_SECTION_USER_STACK:
+		decode_stack(section, &sample->user_stack);
+		return true;
+	case DTP_SECTION_TASK:
+		if (section->size < sizeof(struct dtp_task))
+			return false;
+		decode_task((const struct dtp_task *)section, &sample->task);
+		return true;
+	default:
+		return true;
+	}
+}
+
+/* Every size is a multiple of 8, so wherever a section starts there is room for its header. */
+static bool decode_sections(const struct dtp_record *record, struct sample *sample)
+{
+	for (uint32_t at = record->fixed_size; at < record->size;) {
+		const struct dtp_section *section = (const void *)record + at;
+
+		if (!section->size || section->size % 8 || section->size > record->size - at ||
+		    !decode_section(section, sample))
+			return false;
+		at += section->size;
+	}
+	return true;
+}
+
+/* After its NUL the kernel's copy may hold the end of an earlier name. */
+static void decode_comm(const char raw[16], char comm[16])
+{
+	size_t length = strnlen(raw, 15);
+
+	memset(comm, 0, 16);
+	memcpy(comm, raw, length);
+}
+
+static enum record_status decode_sample(const struct dtp_sample *raw, struct event *event)
+{
+	struct sample *sample = &event->sample;
+
+	if (raw->record.fixed_size < sizeof(*raw) || raw->context > DTP_CONTEXT_IDLE)
+		return RECORD_CORRUPT;
+	event->type = EVENT_SAMPLE;
+	sample->arg0 = raw->arg0;
+	sample->arg1 = raw->arg1;
+	sample->lateness_ns = raw->lateness_ns;
+	sample->interval_ns = raw->interval_ns;
+	sample->pid = raw->pid;
+	sample->tid = raw->tid;
+	sample->context = raw->context;
+	sample->foreign = raw->flags & DTP_SAMPLE_FOREIGN;
+	decode_comm(raw->comm, sample->comm);
+	sample->kernel_stack = sample->user_stack = (struct stack){};
+	sample->task = (struct task_details){};
+	if (!decode_sections(&raw->record, sample))
+		return RECORD_CORRUPT;
+	return raw->flags & DTP_SAMPLE_STRIPPED ? RECORD_STRIPPED : RECORD_EVENT;
+}
+
+static enum record_status decode_loss(const struct dtp_loss *raw, struct event *event)
+{
+	if (raw->record.fixed_size < sizeof(*raw))
+		return RECORD_CORRUPT;
+	event->type = EVENT_LOSS;
+	event->loss = (struct loss){
+		.dropped = raw->dropped,
+		.missed = raw->missed,
+		.throttled = raw->throttled,
+	};
+	return RECORD_EVENT;
+}
+
+static enum record_status decode_rate(const struct dtp_rate *raw, struct event *event)
+{
+	if (raw->record.fixed_size < sizeof(*raw))
+		return RECORD_CORRUPT;
+	event->type = EVENT_RATE;
+	event->interval_ns = raw->interval_ns;
+	return RECORD_EVENT;
+}
+
+static enum record_status decode_module(const struct dtp_module *raw, struct event *event)
+{
+	if (raw->record.fixed_size < sizeof(*raw) || !memchr(raw->name, 0, sizeof(raw->name)))
+		return RECORD_CORRUPT;
+	if (raw->state < DTP_MODULE_LOADING || raw->state > DTP_MODULE_GONE)
+		return RECORD_UNKNOWN;
+	event->type = EVENT_MODULE;
+	event->module = (struct module_change){
+		.name = raw->name,
+		.state = raw->state,
+		.text_address = raw->text_address,
+		.text_bytes = raw->text_bytes,
+		.init_address = raw->init_address,
+		.init_bytes = raw->init_bytes,
+	};
+	return RECORD_EVENT;
+}
+
+enum record_status record_decode(const struct dtp_record *record, struct event *event)
+{
+	if ((record->size | record->fixed_size) % 8 || record->fixed_size > record->size)
+		return RECORD_CORRUPT;
+	event->probe = record->probe - 1;
+	event->cpu = record->cpu;
+	event->time = record->time;
+	if (record->type == DTP_RECORD_SAMPLE)
+		return decode_sample((const struct dtp_sample *)record, event);
+	if (record->type == DTP_RECORD_LOSS)
+		return decode_loss((const struct dtp_loss *)record, event);
+	if (record->type == DTP_RECORD_RATE)
+		return decode_rate((const struct dtp_rate *)record, event);
+	if (record->type == DTP_RECORD_MODULE)
+		return decode_module((const struct dtp_module *)record, event);
+	return RECORD_UNKNOWN;
+}

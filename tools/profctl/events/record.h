@@ -1,0 +1,18 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
+/* The module's records, turned into events. Nothing is copied but the fixed fields. */
+#ifndef PROFCTL_EVENTS_RECORD_H
+#define PROFCTL_EVENTS_RECORD_H
+
+#include "events/event.h"
+
+enum record_status {
+	RECORD_EVENT,
+	RECORD_STRIPPED, /* an event too: a tick that came without its stacks */
+	RECORD_UNKNOWN, /* from a later module; skip it */
+	RECORD_CORRUPT,
+};
+
+/* The caller has checked that record->size bytes, and at least a header, can be read. */
+enum record_status record_decode(const struct dtp_record *record, struct event *event);
+
+#endif

@@ -1,0 +1,19 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
+/* Why the module refused a request: the limit, its sysctl, and what to do. */
+#ifndef PROFCTL_EVENTS_REFUSAL_H
+#define PROFCTL_EVENTS_REFUSAL_H
+
+#include "base/error.h"
+#include "events/probe.h"
+
+/* code is the ioctl's errno, and becomes the error's. */
+must_check struct error *refusal_of_setup(int code, const struct dtp_info *info,
+					  uint64_t ring_bytes);
+must_check struct error *refusal_of_probe(int code, const struct dtp_info *info,
+					  const struct probe_request *probe);
+
+/* What the module would refuse without saying which field, or let pass. NULL if nothing. */
+must_check struct error *refusal_foreseen(const struct dtp_info *info,
+					  const struct probe_request *probe);
+
+#endif

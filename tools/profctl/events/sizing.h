@@ -1,0 +1,14 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
+/* How large a ring a set of probes needs. Both results are powers of two. */
+#ifndef PROFCTL_EVENTS_SIZING_H
+#define PROFCTL_EVENTS_SIZING_H
+
+#include "events/probe.h"
+
+/* The least that the module accepts. */
+uint64_t sizing_least(const struct probe_request *probes, size_t count);
+
+/* Room for about a second of samples, within reason. */
+uint64_t sizing_default(const struct probe_request *probes, size_t count);
+
+#endif
