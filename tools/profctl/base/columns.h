@@ -1,0 +1,9 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
+/* How much room text takes on a terminal. */
+#ifndef PROFCTL_BASE_COLUMNS_H
+#define PROFCTL_BASE_COLUMNS_H
+
+/* Blanks as wide as the UTF-8 text, with its tabs in their places. The caller frees them. */
+char *columns_blanked(const char *text);
+
+#endif

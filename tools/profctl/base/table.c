@@ -1,0 +1,120 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+#include "base/table.h"
+
+#include <stdbool.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/memory.h"
+
+#define FIRST_BUCKET_COUNT 8
+#define GOLDEN_RATIO 0x9e3779b97f4a7c15ULL
+
+void table_init(struct table *table, size_t value_length)
+{
+	*table = (struct table){
+		.buckets = xcalloc(FIRST_BUCKET_COUNT, sizeof(*table->buckets)),
+		.bucket_count = FIRST_BUCKET_COUNT,
+		.value_length = value_length,
+	};
+}
+
+void table_deinit(struct table *table)
+{
+	struct table_row **rows = table_rows(table);
+
+	for (size_t i = 0; i < table->row_count; i++)
+		free(rows[i]);
+	free(rows);
+	free(table->buckets);
+}
+
+/* A product's high bits are its best, so each round turns them to the bottom. */
+static uint64_t mix(uint64_t hash)
+{
+	hash *= GOLDEN_RATIO;
+	return hash << 32 | hash >> 32;
+}
+
+struct table_key table_key(const uint64_t *words, size_t length)
+{
+	uint64_t hash = length;
+
+	for (size_t i = 0; i < length; i++)
+		hash = mix(hash ^ words[i]);
+	return (struct table_key){ .words = words, .length = length, .hash = mix(hash) };
+}
+
+static struct table_row **bucket_of(const struct table *table, uint64_t hash)
+{
+	return &table->buckets[hash & (table->bucket_count - 1)];
+}
+
+static bool has_key(const struct table_row *row, const struct table_key *key)
+{
+	return row->hash == key->hash && row->key_length == key->length &&
+	       memcmp(row->words, key->words, key->length * sizeof(uint64_t)) == 0;
+}
+
+uint64_t *table_find(const struct table *table, const struct table_key *key)
+{
+	for (struct table_row *row = *bucket_of(table, key->hash); row; row = row->next)
+		if (has_key(row, key))
+			return row->words + row->key_length;
+	return NULL;
+}
+
+static void link_row(struct table *table, struct table_row *row)
+{
+	struct table_row **bucket = bucket_of(table, row->hash);
+
+	row->next = *bucket;
+	*bucket = row;
+}
+
+static void grow(struct table *table)
+{
+	struct table_row **rows = table_rows(table);
+
+	free(table->buckets);
+	table->bucket_count *= 2;
+	table->buckets = xcalloc(table->bucket_count, sizeof(*table->buckets));
+	for (size_t i = 0; i < table->row_count; i++)
+		link_row(table, rows[i]);
+	free(rows);
+}
+
+static size_t row_size(const struct table *table, const struct table_key *key)
+{
+	return sizeof(struct table_row) + (key->length + table->value_length) * sizeof(uint64_t);
+}
+
+uint64_t *table_add(struct table *table, const struct table_key *key)
+{
+	struct table_row *row = xcalloc(1, row_size(table, key));
+
+	if (table->row_count == table->bucket_count)
+		grow(table);
+	row->hash = key->hash;
+	row->key_length = key->length;
+	memcpy(row->words, key->words, key->length * sizeof(uint64_t));
+	link_row(table, row);
+	table->row_count++;
+	return row->words + row->key_length;
+}
+
+size_t table_row_bytes(const struct table *table, const struct table_key *key)
+{
+	return row_size(table, key) + 2 * sizeof(*table->buckets);
+}
+
+struct table_row **table_rows(const struct table *table)
+{
+	struct table_row **rows = xcalloc(table->row_count, sizeof(*rows));
+	size_t count = 0;
+
+	for (size_t i = 0; i < table->bucket_count; i++)
+		for (struct table_row *row = table->buckets[i]; row; row = row->next)
+			rows[count++] = row;
+	return rows;
+}
