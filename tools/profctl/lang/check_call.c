@@ -1,0 +1,93 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+/* Calls, against the signatures in the table of functions. */
+#include "lang/checker.h"
+
+#include <string.h>
+
+#include "lang/unsupported.h"
+
+static void resolve(struct checker *checker, struct node *call)
+{
+	call->function = builtin_function(call->text);
+	if (call->function)
+		return;
+	unsupported_builtin(checker->compiler, call->at, call->text);
+	compile_fail(checker->compiler, call->at, "unknown function '%s'", call->text);
+}
+
+static void check_argument_count(struct checker *checker, const struct node *call)
+{
+	const struct function *function = call->function;
+	size_t most = strchr(function->parameters, '*') ? SIZE_MAX : strlen(function->parameters);
+	bool too_few = call->operand_count < function->required;
+	size_t bound = too_few ? function->required : most;
+	const char *qualifier = too_few ? "at least " : "at most ";
+
+	if (too_few || call->operand_count > most)
+		compile_fail(checker->compiler, call->at, "%s() takes %s%zu argument%s, not %zu",
+			     call->text, function->required == most ? "" : qualifier, bound,
+			     bound == 1 ? "" : "s", call->operand_count);
+}
+
+static void check_argument(struct checker *checker, struct node *node, char parameter,
+			   const char *function)
+{
+	if (parameter == 'i')
+		check_integer(checker, node, function);
+	else if (parameter != 'x')
+		check_value(checker, node, function);
+	if (parameter == 'c' && node->kind != NODE_INTEGER)
+		compile_fail(checker->compiler, node->at, "'%s' needs an integer constant",
+			     function);
+	if (parameter == 'f' && node->kind != NODE_STRING)
+		compile_fail(checker->compiler, node->at, "'%s' needs a string constant", function);
+}
+
+static void check_signature(struct checker *checker, struct node *call)
+{
+	const char *parameter = call->function->parameters;
+
+	check_argument_count(checker, call);
+	for (size_t i = 0; i < call->operand_count; i++) {
+		check_argument(checker, call->operands[i], *parameter, call->text);
+		parameter += parameter[1] != '*';
+	}
+	call->type = call->function->result;
+	if (call->function->check)
+		call->function->check(checker, call);
+}
+
+void check_call(struct checker *checker, struct node *call)
+{
+	resolve(checker, call);
+	if (call->function->role == ROLE_AGGREGATING)
+		compile_fail(checker->compiler, call->at,
+			     "%s() must be assigned to an aggregation, as in @ = %s()", call->text,
+			     call->text);
+	check_signature(checker, call);
+	if (call->function->role == ROLE_ACTION) {
+		call->has_effects = true;
+		checker->clause->records = true;
+	}
+}
+
+void check_aggregating_call(struct checker *checker, struct node *call)
+{
+	if (call->kind == NODE_CALL)
+		resolve(checker, call);
+	if (call->kind != NODE_CALL || call->function->role != ROLE_AGGREGATING)
+		compile_fail(checker->compiler, call->at,
+			     "expected an aggregating function, such as count()");
+	check_signature(checker, call);
+}
+
+void check_stack(struct checker *checker, struct node *call)
+{
+	call->integer = checker->compiler->program->options.stackframes;
+	if (!call->operand_count)
+		return;
+	call->integer = call->operands[0]->integer;
+	if (call->integer < 1 || call->integer > DTP_MAX_FRAMES)
+		compile_fail(checker->compiler, call->operands[0]->at,
+			     "%s() takes from 1 to %d frames", call->text, DTP_MAX_FRAMES);
+}

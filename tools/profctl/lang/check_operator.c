@@ -1,0 +1,152 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+/* The typing rules of operators, which are C's, and the folding of constants. */
+#include "lang/checker.h"
+
+static bool is_constant(const struct node *node)
+{
+	return node->kind == NODE_INTEGER;
+}
+
+void convert_operand(struct checker *checker, struct node **operand, struct type type)
+{
+	struct node *node = *operand;
+
+	if (is_constant(node)) {
+		node_become_integer(node, type, node->integer);
+	} else if (!type_converts_freely(node->type, type)) {
+		*operand = node_create(checker->compiler, NODE_CAST, node->at);
+		(*operand)->type = type;
+		(*operand)->has_effects = node->has_effects;
+		node_add_operand(checker->compiler, *operand, node);
+	}
+}
+
+void check_cast(struct checker *checker, struct node *node)
+{
+	check_integer(checker, node->operands[0], node->text);
+	if (is_constant(node->operands[0]))
+		node_become_integer(node, node->type, node->operands[0]->integer);
+}
+
+void check_sizeof(struct checker *checker, struct node *node)
+{
+	if (node->operand_count) {
+		check_integer(checker, node->operands[0], node->text);
+		node->operand_type = node->operands[0]->type;
+	}
+	node_become_integer(node, type_integer(8, false), node->operand_type.size);
+}
+
+void check_not(struct checker *checker, struct node *node)
+{
+	check_integer(checker, node->operands[0], node->text);
+	node->type = type_int();
+	if (is_constant(node->operands[0]))
+		node_become_integer(node, node->type, !node->operands[0]->integer);
+}
+
+static void check_comparands(struct checker *checker, struct node *node)
+{
+	struct node *left = node->operands[0], *right = node->operands[1];
+
+	check_value(checker, left, node->text);
+	check_value(checker, right, node->text);
+	if (left->type.kind == TYPE_STRING && right->type.kind == TYPE_STRING)
+		node->kind = NODE_COMPARE_STRINGS;
+	else if (left->type.kind != TYPE_INTEGER || right->type.kind != TYPE_INTEGER)
+		compile_fail(checker->compiler, node->at, "'%s' cannot compare %s with %s",
+			     node->text, type_kind_name(left->type.kind),
+			     type_kind_name(right->type.kind));
+}
+
+static void convert_operands(struct checker *checker, struct node *node)
+{
+	struct node **operands = node->operands;
+
+	if (operator_shifts(node->op)) {
+		node->operand_type = type_promoted(operands[0]->type);
+		return;
+	}
+	node->operand_type = type_common(operands[0]->type, operands[1]->type);
+	convert_operand(checker, &operands[0], node->operand_type);
+	convert_operand(checker, &operands[1], node->operand_type);
+}
+
+static void fold_binary(struct checker *checker, struct node *node)
+{
+	const struct node *left = node->operands[0], *right = node->operands[1];
+
+	node->has_effects = operator_divides(node->op) && (!is_constant(right) || !right->integer);
+	if (!is_constant(left) || !is_constant(right))
+		return;
+	if (node->has_effects)
+		compile_fail(checker->compiler, node->at, "expression contains division by zero");
+	node_become_integer(
+		node, node->type,
+		operator_apply(node->op, node->operand_type, left->integer, right->integer));
+}
+
+void check_binary(struct checker *checker, struct node *node)
+{
+	if (operator_compares(node->op)) {
+		check_comparands(checker, node);
+	} else {
+		check_integer(checker, node->operands[0], node->text);
+		check_integer(checker, node->operands[1], node->text);
+	}
+	node->type = type_int();
+	if (node->kind == NODE_COMPARE_STRINGS)
+		return;
+	convert_operands(checker, node);
+	if (!operator_compares(node->op) && node->op != OP_LOGICAL_XOR)
+		node->type = node->operand_type;
+	fold_binary(checker, node);
+}
+
+void check_logical(struct checker *checker, struct node *node)
+{
+	struct node *left = node->operands[0], *right = node->operands[1];
+
+	check_integer(checker, left, node->text);
+	check_integer(checker, right, node->text);
+	node->type = type_int();
+	if (is_constant(left) && is_constant(right))
+		node_become_integer(node, node->type,
+				    node->kind == NODE_AND ? left->integer && right->integer :
+							     left->integer || right->integer);
+}
+
+static void check_branches(struct checker *checker, struct node *node)
+{
+	struct node *yes = node->operands[1], *no = node->operands[2];
+
+	check_node(checker, yes);
+	check_node(checker, no);
+	if (yes->type.kind != no->type.kind)
+		compile_fail(checker->compiler, node->at, "'?:' cannot choose between %s and %s",
+			     type_kind_name(yes->type.kind), type_kind_name(no->type.kind));
+	node->type = yes->type.kind == TYPE_INTEGER ? type_common(yes->type, no->type) : yes->type;
+	node->type.untrusted |= no->type.untrusted;
+}
+
+void check_conditional(struct checker *checker, struct node *node)
+{
+	struct node **operands = node->operands;
+
+	check_integer(checker, operands[0], "?:");
+	check_branches(checker, node);
+	if (node->type.kind != TYPE_INTEGER)
+		return;
+	convert_operand(checker, &operands[1], node->type);
+	convert_operand(checker, &operands[2], node->type);
+	if (is_constant(operands[0]) && is_constant(operands[1]) && is_constant(operands[2]))
+		node_become_integer(node, node->type,
+				    operands[operands[0]->integer ? 1 : 2]->integer);
+}
+
+void check_sequence(struct checker *checker, struct node *node)
+{
+	check_node(checker, node->operands[0]);
+	check_node(checker, node->operands[1]);
+	node->type = node->operands[1]->type;
+}

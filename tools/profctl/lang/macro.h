@@ -1,0 +1,17 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
+/* Macro variables: $1, $$1, $target and the like. */
+#ifndef PROFCTL_LANG_MACRO_H
+#define PROFCTL_LANG_MACRO_H
+
+#include "lang/lexer.h"
+
+/* The lexer is at the dollar sign. */
+void macro_read(struct lexer *lexer, struct token *token);
+
+/* Reads up to end, and returns that text with its macros replaced by theirs. */
+const char *macro_read_text(struct lexer *lexer, const char *end);
+
+/* Call once all has been parsed. */
+void macro_reject_extraneous(struct compiler *compiler);
+
+#endif

@@ -1,0 +1,201 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+/* From probe descriptions to probes. */
+#include "lang/compiler.h"
+
+#include <fnmatch.h>
+#include <string.h>
+
+#include "base/memory.h"
+#include "events/probe_name.h"
+
+#define MAX_MATCHES 65536
+#define FIRST_TIMER_ID 4 /* in DTrace, 3 is ERROR */
+
+enum field {
+	PROVIDER,
+	MODULE,
+	FUNCTION,
+	NAME,
+	FIELDS
+};
+
+/* An empty field matches anything. */
+struct pattern {
+	const char *fields[FIELDS];
+};
+
+static const char *const listed_timers[] = {
+	"profile-97",	"profile-199",	"profile-499", "profile-997", "profile-1999",
+	"profile-4001", "profile-4999", "tick-1",      "tick-10",     "tick-100",
+	"tick-500",	"tick-1000",	"tick-5000",
+};
+
+struct matcher {
+	struct compiler *compiler;
+	size_t listed_count; /* the probes that exist before any is asked for */
+	uint32_t next_timer_id;
+	uint32_t next_enabling_id;
+	const struct clause *clause;
+	const struct description *description;
+};
+
+static struct probe *add_probe(struct compiler *compiler, enum probe_kind kind, uint32_t id,
+			       const char *name)
+{
+	struct program *program = compiler->program;
+	struct probe *probe = arena_alloc(compiler->arena, sizeof(*probe));
+
+	*probe = (struct probe){
+		.id = id, .kind = kind, .module = "", .function = "", .name = name
+	};
+	probe->provider = kind == PROBE_TIMER ? "profile" : "dtrace";
+	*arena_append(compiler->arena, program->probes, program->probe_count) = probe;
+	names_add(&compiler->probes, name, probe);
+	return probe;
+}
+
+static struct probe *timer_named(struct matcher *matcher, const char *name)
+{
+	return names_find(&matcher->compiler->probes, name) ?:
+		       add_probe(matcher->compiler, PROBE_TIMER, matcher->next_timer_id++, name);
+}
+
+static void add_listed_probes(struct matcher *matcher)
+{
+	struct program *program = matcher->compiler->program;
+
+	program->begin = add_probe(matcher->compiler, PROBE_BEGIN, 1, "BEGIN");
+	program->end = add_probe(matcher->compiler, PROBE_END, 2, "END");
+	for (size_t i = 0; i < ARRAY_SIZE(listed_timers); i++)
+		timer_named(matcher, listed_timers[i]);
+	matcher->listed_count = program->probe_count;
+}
+
+/* Fields fill from the right. */
+static struct pattern split(struct compiler *compiler, const struct description *description)
+{
+	char *text = arena_text(compiler->arena, description->text, strlen(description->text));
+	struct pattern pattern = { { "", "", "", "" } };
+
+	for (int field = NAME; field >= PROVIDER; field--) {
+		char *colon = strrchr(text, ':');
+
+		pattern.fields[field] = colon ? colon + 1 : text;
+		if (!colon)
+			return pattern;
+		*colon = '\0';
+	}
+	compile_fail(compiler, description->at, "probe description %s has more than four fields",
+		     description->text);
+}
+
+static bool field_matches(const struct pattern *pattern, enum field field, const char *text)
+{
+	return !*pattern->fields[field] || fnmatch(pattern->fields[field], text, 0) == 0;
+}
+
+static bool matches(const struct pattern *pattern, const struct probe *probe)
+{
+	return field_matches(pattern, PROVIDER, probe->provider) &&
+	       field_matches(pattern, MODULE, probe->module) &&
+	       field_matches(pattern, FUNCTION, probe->function) &&
+	       field_matches(pattern, NAME, probe->name);
+}
+
+static void add_match(struct matcher *matcher, const struct probe *probe, const char *failure)
+{
+	struct compiler *compiler = matcher->compiler;
+	struct program *program = compiler->program;
+	struct location at = matcher->description->at;
+
+	if (program->match_count == MAX_MATCHES)
+		compile_fail(compiler, at, "program enables more than %d probes", MAX_MATCHES);
+	*arena_append(compiler->arena, program->matches, program->match_count) =
+		(struct match){ .source = at.source, .probe = probe, .failure = failure };
+}
+
+static void enable(struct matcher *matcher, struct probe *probe)
+{
+	add_match(matcher, probe, NULL);
+	*arena_append(matcher->compiler->arena, probe->enablings, probe->enabling_count) =
+		(struct enabling){ .id = matcher->next_enabling_id++, .clause = matcher->clause };
+}
+
+/* The cause is NULL when there is no more to say. */
+static void fail_to_match(struct matcher *matcher, const struct pattern *pattern, const char *cause)
+{
+	struct compiler *compiler = matcher->compiler;
+	const char *const *fields = pattern->fields;
+	const char *whole = compile_text(compiler, "%s:%s:%s:%s", fields[PROVIDER], fields[MODULE],
+					 fields[FUNCTION], fields[NAME]);
+
+	if (!compiler->program->options.zdefs)
+		compile_fail(compiler, matcher->description->at,
+			     "probe description %s does not match any probes%s%s", whole,
+			     cause ? ": " : "", cause ?: "");
+	add_match(matcher, NULL,
+		  compile_text(compiler, "%s: %s", whole, cause ?: "No probe matches description"));
+}
+
+/* Any timer that is spelled out in full comes to exist. */
+static bool asks_for_timer(const struct pattern *pattern)
+{
+	const char *name = pattern->fields[NAME];
+	struct probe timer = { .provider = "profile", .module = "", .function = "", .name = name };
+
+	return probe_name_is_timer(name) && !strpbrk(name, "*?[\\") && matches(pattern, &timer);
+}
+
+static void match_timer(struct matcher *matcher, const struct pattern *pattern)
+{
+	enum dtp_probe_kind kind;
+	uint64_t interval_ns;
+	struct error *error = probe_name_parse(pattern->fields[NAME], &kind, &interval_ns);
+	const char *cause = error ? compile_text(matcher->compiler, "%s", error->message) : NULL;
+
+	error_destroy(error);
+	if (cause)
+		fail_to_match(matcher, pattern, cause);
+	else
+		enable(matcher, timer_named(matcher, pattern->fields[NAME]));
+}
+
+static void match_listed(struct matcher *matcher, const struct pattern *pattern)
+{
+	struct program *program = matcher->compiler->program;
+	size_t before = program->match_count;
+	bool is_error = strcmp(pattern->fields[NAME], "ERROR") == 0;
+
+	for (size_t i = 0; i < matcher->listed_count; i++)
+		if (matches(pattern, program->probes[i]))
+			enable(matcher, program->probes[i]);
+	if (program->match_count == before)
+		fail_to_match(matcher, pattern, is_error ? "profctl does not support ERROR" : NULL);
+}
+
+static void match_clause(struct matcher *matcher, const struct clause *clause)
+{
+	matcher->clause = clause;
+	for (size_t i = 0; i < clause->description_count; i++) {
+		struct pattern pattern = split(matcher->compiler, &clause->descriptions[i]);
+
+		matcher->description = &clause->descriptions[i];
+		if (asks_for_timer(&pattern))
+			match_timer(matcher, &pattern);
+		else
+			match_listed(matcher, &pattern);
+	}
+}
+
+void match_probes(struct compiler *compiler)
+{
+	struct matcher matcher = {
+		.compiler = compiler,
+		.next_timer_id = FIRST_TIMER_ID,
+		.next_enabling_id = 1,
+	};
+
+	add_listed_probes(&matcher);
+	for (size_t i = 0; i < compiler->program->clause_count; i++)
+		match_clause(&matcher, compiler->program->clauses[i]);
+}

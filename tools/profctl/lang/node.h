@@ -1,0 +1,68 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
+/* The tree of an expression. The parser builds it, and the checker resolves and types it. */
+#ifndef PROFCTL_LANG_NODE_H
+#define PROFCTL_LANG_NODE_H
+
+#include "base/arena.h"
+#include "lang/operator.h"
+#include "lang/source.h"
+#include "lang/type.h"
+
+/* Every pass recurses, so this bounds the stack that they need. */
+#define MAX_NESTING 1000
+
+enum node_kind {
+	NODE_INTEGER,
+	NODE_STRING,
+	NODE_VARIABLE,
+	NODE_AGGREGATION, /* its operands are the keys */
+	NODE_CALL,
+	NODE_CAST,
+	NODE_NOT,
+	NODE_BINARY,
+	NODE_AND,
+	NODE_OR,
+	NODE_CONDITIONAL,
+	NODE_SEQUENCE, /* the comma operator */
+	/* The checker replaces these two. */
+	NODE_SIZEOF,
+	NODE_ASSIGN,
+	/* Only the checker makes these two. */
+	NODE_COMPARE_STRINGS,
+	NODE_AGGREGATE, /* an aggregation, and the call that updates it */
+};
+
+struct node {
+	enum node_kind kind;
+	enum operator_id op;
+	struct type type;
+	struct type operand_type; /* what op works in */
+	struct node **operands;
+	size_t operand_count;
+	union {
+		uint64_t integer; /* also the frames that a call of stack() wants */
+		const struct format *format; /* of a call that prints; may be NULL */
+	};
+	union {
+		const struct variable *variable;
+		const struct function *function;
+		struct aggregation *aggregation;
+	};
+	const char *text; /* a name, a string, or how an operator is spelled */
+	struct location at;
+	unsigned int height;
+	bool has_effects; /* running it may fault, or do more than give a value */
+};
+
+struct compiler;
+
+struct node *node_create(struct compiler *compiler, enum node_kind kind, struct location at);
+void node_add_operand(struct compiler *compiler, struct node *node, struct node *operand);
+
+/* Turns the node, in place, into a constant. */
+void node_become_integer(struct node *node, struct type type, uint64_t value);
+
+/* Visits the operands, then the node. Does nothing for NULL. */
+void node_visit(struct node *node, void (*visit)(struct node *, void *), void *context);
+
+#endif

@@ -1,0 +1,52 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
+/* What D's integer operators compute: one definition for constant folding and for running. */
+#ifndef PROFCTL_LANG_OPERATOR_H
+#define PROFCTL_LANG_OPERATOR_H
+
+#include "lang/type.h"
+
+enum operator_id {
+	OP_ADD,
+	OP_SUBTRACT,
+	OP_MULTIPLY,
+	OP_DIVIDE,
+	OP_REMAINDER,
+	OP_AND,
+	OP_OR,
+	OP_XOR,
+	OP_SHIFT_LEFT,
+	OP_SHIFT_RIGHT,
+	OP_EQUAL,
+	OP_NOT_EQUAL,
+	OP_LESS,
+	OP_LESS_EQUAL,
+	OP_GREATER,
+	OP_GREATER_EQUAL,
+	OP_LOGICAL_XOR,
+};
+
+static inline bool operator_divides(enum operator_id op)
+{
+	return op == OP_DIVIDE || op == OP_REMAINDER;
+}
+
+static inline bool operator_shifts(enum operator_id op)
+{
+	return op == OP_SHIFT_LEFT || op == OP_SHIFT_RIGHT;
+}
+
+static inline bool operator_compares(enum operator_id op)
+{
+	return op >= OP_EQUAL && op <= OP_GREATER_EQUAL;
+}
+
+/*
+ * Works in the given type, to which both operands have been converted. A divisor must not be 0.
+ * What C leaves undefined is defined: overflow wraps, and shift counts are taken modulo 64.
+ */
+uint64_t operator_apply(enum operator_id op, struct type type, uint64_t left, uint64_t right);
+
+/* Applies a comparison to two strings. */
+bool operator_compare_strings(enum operator_id op, const char *left, const char *right);
+
+#endif

@@ -1,0 +1,102 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+#include "lang/options.h"
+
+#include <inttypes.h>
+#include <stddef.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/memory.h"
+#include "base/units.h"
+#include "events/probe_name.h"
+
+struct value_syntax {
+	bool (*parse)(const char *text, uint64_t *value);
+	const char *expected;
+	const char *unit;
+};
+
+struct option_rule {
+	const char *name;
+	size_t offset;
+	const struct value_syntax *syntax; /* NULL for a switch */
+	uint64_t least, most;
+};
+
+static bool parse_count(const char *text, uint64_t *value)
+{
+	return units_take_decimal(&text, value) && !*text;
+}
+
+/* A rate is spelled as it is in a probe's name. */
+static bool parse_rate(const char *text, uint64_t *value)
+{
+	char *name = xasprintf("tick-%s", text);
+	enum dtp_probe_kind kind;
+	struct error *error = probe_name_parse(name, &kind, value);
+	bool parsed = !error;
+
+	error_destroy(error);
+	free(name);
+	return parsed;
+}
+
+static const struct value_syntax count = { parse_count, "a whole number", "" };
+static const struct value_syntax size = { units_parse_size, "a size such as 512k or 4m", " bytes" };
+static const struct value_syntax rate = { parse_rate, "a rate such as 10hz or 100ms", " ns" };
+
+#define OPTION(field) .name = #field, .offset = offsetof(struct options, field)
+
+static const struct option_rule rules[] = {
+	{ OPTION(aggsize), &size, 1, 1ULL << 40 },
+	{ OPTION(argref) },
+	{ OPTION(bufsize), &size, 1, DTP_MAX_RING_BYTES },
+	{ OPTION(defaultargs) },
+	{ OPTION(jitter) },
+	{ OPTION(quiet) },
+	{ OPTION(stackframes), &count, 1, DTP_MAX_FRAMES },
+	{ OPTION(stackindent), &count, 0, 1024 },
+	{ OPTION(switchrate), &rate, 1, DTP_MAX_WAKEUP_NS },
+	{ OPTION(zdefs) },
+};
+
+struct options options_default(void)
+{
+	return (struct options){ .aggsize = 512 << 20, .stackframes = 20, .stackindent = 14 };
+}
+
+static struct error *set_switch(bool *field, const char *text)
+{
+	if (text)
+		return error_create("this option takes no value");
+	*field = true;
+	return NULL;
+}
+
+static struct error *set_value(const struct option_rule *rule, uint64_t *field, const char *text)
+{
+	uint64_t value;
+
+	if (!text || !rule->syntax->parse(text, &value))
+		return error_create("expected %s", rule->syntax->expected);
+	if (value < rule->least || value > rule->most)
+		return error_create("must be from %" PRIu64 " to %" PRIu64 "%s", rule->least,
+				    rule->most, rule->syntax->unit);
+	*field = value;
+	return NULL;
+}
+
+struct error *options_set(struct options *options, const char *setting)
+{
+	size_t length = strcspn(setting, "=");
+	const char *text = setting[length] ? setting + length + 1 : NULL;
+
+	for (const struct option_rule *rule = rules; rule < rules + ARRAY_SIZE(rules); rule++) {
+		void *field = (char *)options + rule->offset;
+
+		if (strlen(rule->name) == length && strncmp(rule->name, setting, length) == 0)
+			return rule->syntax ? set_value(rule, field, text) :
+					      set_switch(field, text);
+	}
+	return error_create("no such option; see profctl(1)");
+}

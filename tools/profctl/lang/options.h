@@ -1,0 +1,29 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
+/* The options that -x sets. */
+#ifndef PROFCTL_LANG_OPTIONS_H
+#define PROFCTL_LANG_OPTIONS_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "base/error.h"
+
+struct options {
+	bool argref;
+	bool defaultargs;
+	bool jitter;
+	bool quiet;
+	bool zdefs;
+	uint64_t aggsize;
+	uint64_t bufsize; /* 0 leaves it to the source of events */
+	uint64_t stackframes;
+	uint64_t stackindent;
+	uint64_t switchrate; /* as an interval in ns; 0 leaves it to the source of events */
+};
+
+struct options options_default(void);
+
+/* The setting is NAME or NAME=VALUE. */
+must_check struct error *options_set(struct options *options, const char *setting);
+
+#endif

@@ -1,0 +1,53 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+/* What to ask of the source of events: each enabled timer, with its captures and its filter. */
+#include "lang/compiler.h"
+
+#include "events/probe_name.h"
+#include "lang/builtin.h"
+#include "lang/filter.h"
+
+static void add_captures(struct node *node, void *context)
+{
+	struct probe_request *request = context;
+
+	if (node->kind != NODE_CALL)
+		return;
+	switch (node->function->capture) {
+	case CAPTURE_KERNEL_STACK:
+		if (node->integer > request->kernel_frames)
+			request->kernel_frames = node->integer;
+		break;
+	case CAPTURE_NOTHING:
+		break;
+	}
+}
+
+static void add_request(struct compiler *compiler, const struct probe *probe)
+{
+	struct program *program = compiler->program;
+	struct probe_request *request = &program->requests[program->request_count];
+	struct error *error = probe_name_parse(probe->name, &request->kind, &request->interval_ns);
+
+	if (error)
+		compile_abort(compiler, error);
+	request->name = probe->name;
+	/* A tick is a clock for the program, so it keeps exact time. */
+	request->jitter = program->options.jitter && request->kind == DTP_PROFILE;
+	request->filter = filter_derive(probe, compiler->input->cpu_count, compiler->arena);
+	for (size_t i = 0; i < probe->enabling_count; i++)
+		clause_visit(probe->enablings[i].clause, add_captures, request);
+	program->names_kernel_code |= request->kernel_frames > 0;
+	program->requested[program->request_count++] = probe;
+}
+
+void derive_requests(struct compiler *compiler)
+{
+	struct program *program = compiler->program;
+	size_t most = program->probe_count;
+
+	program->requests = arena_alloc(compiler->arena, most * sizeof(*program->requests));
+	program->requested = arena_alloc(compiler->arena, most * sizeof(*program->requested));
+	for (size_t i = 0; i < program->probe_count; i++)
+		if (program->probes[i]->kind == PROBE_TIMER && program->probes[i]->enabling_count)
+			add_request(compiler, program->probes[i]);
+}

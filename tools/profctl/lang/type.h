@@ -1,0 +1,72 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
+/*
+ * D's types. An integer of any type is held in 64 bits, extended by its own sign, so only a
+ * conversion that can change the value costs anything at run time.
+ */
+#ifndef PROFCTL_LANG_TYPE_H
+#define PROFCTL_LANG_TYPE_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+enum type_kind {
+	TYPE_VOID,
+	TYPE_INTEGER,
+	TYPE_STRING,
+	TYPE_STACK,
+};
+
+struct type {
+	enum type_kind kind;
+	uint8_t size; /* of an integer, in bytes */
+	bool is_signed;
+	bool untrusted; /* a string that may come from outside the program, so is printed escaped */
+};
+
+/* Initializers. */
+#define SIGNED_TYPE(bytes) \
+	{ \
+		.kind = TYPE_INTEGER, .size = (bytes), .is_signed = true \
+	}
+#define UNSIGNED_TYPE(bytes) \
+	{ \
+		.kind = TYPE_INTEGER, .size = (bytes) \
+	}
+#define UNTRUSTED_STRING_TYPE \
+	{ \
+		.kind = TYPE_STRING, .untrusted = true \
+	}
+
+static inline struct type type_integer(unsigned int size, bool is_signed)
+{
+	return (struct type){ .kind = TYPE_INTEGER, .size = size, .is_signed = is_signed };
+}
+
+static inline struct type type_int(void)
+{
+	return type_integer(4, true);
+}
+
+/* Converts an integer of any type to this one. */
+static inline uint64_t type_wrap(struct type type, uint64_t value)
+{
+	unsigned int spare = 64 - 8 * type.size;
+
+	value <<= spare;
+	return type.is_signed ? (uint64_t)((int64_t)value >> spare) : value >> spare;
+}
+
+/* C's integer promotions, and its usual arithmetic conversions. */
+struct type type_promoted(struct type type);
+struct type type_common(struct type left, struct type right);
+
+/* Whether converting between the integer types leaves all 64 bits of every value as they were. */
+bool type_converts_freely(struct type from, struct type to);
+
+/* Looks up a name such as uint32_t. Returns NULL if it is not a type. */
+const struct type *type_named(const char *name);
+
+/* "an integer", "a string" and so on. */
+const char *type_kind_name(enum type_kind kind);
+
+#endif

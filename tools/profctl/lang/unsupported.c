@@ -1,0 +1,72 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+#include "lang/unsupported.h"
+
+#include <string.h>
+
+#include "base/memory.h"
+
+struct word_group {
+	const char *construct;
+	const char *words; /* with a space between each */
+};
+
+static const struct word_group keywords[] = {
+	{ "thread-local variables", "self" },
+	{ "clause-local variables", "this" },
+	{ "if statements", "if else" },
+	{ "loops and jumps", "for while do switch case default break continue goto return" },
+	{ "declarations", "inline enum typedef extern static const volatile register auto" },
+	{ "structs and unions", "struct union offsetof" },
+	{ "translators", "translator xlate" },
+	{ "provider definitions", "provider" },
+	{ "floating-point numbers", "float double" },
+	{ "conversions to other types than integers", "string stringof void" },
+};
+
+static const struct word_group builtins[] = {
+	{ "the aggregating function", "sum avg min max stddev quantize lquantize llquantize" },
+	{ "the action",
+	  "trace tracemem print trunc clear normalize denormalize setopt ustack jstack "
+	  "func sym mod ufunc usym umod uaddr freopen ftruncate" },
+	{ "the destructive action", "system stop raise panic chill breakpoint copyout copyoutstr" },
+	{ "speculation, as in", "speculation speculate commit discard" },
+	{ "reading memory, as in", "copyin copyinstr copyinto alloca bcopy" },
+	{ "the subroutine",
+	  "strlen strjoin strstr strchr strrchr strtok substr index rindex basename dirname "
+	  "cleanpath toupper tolower lltostr strtoll rand progenyof htonl htons htonll ntohl "
+	  "ntohs ntohll" },
+	{ "the variable",
+	  "arg3 arg4 arg5 arg6 arg7 arg8 arg9 args ppid uid gid errno walltimestamp vtimestamp "
+	  "caller ucaller stackdepth ustackdepth id epid ipl probeprov probemod probefunc "
+	  "probename zonename curthread curpsinfo curlwpsinfo curcpu uregs" },
+};
+
+static bool has_word(const char *words, const char *name)
+{
+	while (*words) {
+		size_t length = strcspn(words, " ");
+
+		if (strncmp(words, name, length) == 0 && !name[length])
+			return true;
+		words += length + (words[length] == ' ');
+	}
+	return false;
+}
+
+void unsupported_keyword(struct compiler *compiler, struct location at, const char *name)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(keywords); i++)
+		if (has_word(keywords[i].words, name))
+			compile_unsupported(
+				compiler, at,
+				compile_text(compiler, "%s ('%s')", keywords[i].construct, name));
+}
+
+void unsupported_builtin(struct compiler *compiler, struct location at, const char *name)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(builtins); i++)
+		if (has_word(builtins[i].words, name))
+			compile_unsupported(
+				compiler, at,
+				compile_text(compiler, "%s '%s'", builtins[i].construct, name));
+}

@@ -1,0 +1,12 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
+/* The words of D that profctl knows only well enough to name them in an error. */
+#ifndef PROFCTL_LANG_UNSUPPORTED_H
+#define PROFCTL_LANG_UNSUPPORTED_H
+
+#include "lang/compiler.h"
+
+/* Each returns if the name is none of them. */
+void unsupported_keyword(struct compiler *compiler, struct location at, const char *name);
+void unsupported_builtin(struct compiler *compiler, struct location at, const char *name);
+
+#endif
