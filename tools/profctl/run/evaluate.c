@@ -1,0 +1,102 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+#include "run/evaluate.h"
+
+#include "lang/builtin.h"
+#include "run/aggregate.h"
+#include "run/call.h"
+
+static union value integer(uint64_t value)
+{
+	return (union value){ .integer = value };
+}
+
+static union value operand(struct runner *runner, const struct node *node, size_t index)
+{
+	return evaluate(runner, node->operands[index]);
+}
+
+static union value read_variable(const struct runner *runner, enum variable_id id)
+{
+	const struct event *event = runner->event;
+
+	switch (id) {
+	case VARIABLE_ARG0:
+		return integer(event->sample.arg0);
+	case VARIABLE_ARG1:
+		return integer(event->sample.arg1);
+	case VARIABLE_ARG2:
+		return integer(runner->is_tick ? 0 : event->sample.lateness_ns);
+	case VARIABLE_CPU:
+		return integer(event->cpu);
+	case VARIABLE_EXECNAME:
+		return (union value){ .string = event->sample.comm };
+	case VARIABLE_PID:
+		return integer(event->sample.pid);
+	case VARIABLE_TID:
+		return integer(event->sample.tid);
+	case VARIABLE_TIMESTAMP:
+		return integer(event->time);
+	}
+	__builtin_unreachable();
+}
+
+static uint64_t apply_binary(struct runner *runner, const struct node *node)
+{
+	uint64_t left = operand(runner, node, 0).integer;
+	uint64_t right = operand(runner, node, 1).integer;
+
+	if (right || !operator_divides(node->op))
+		return operator_apply(node->op, node->operand_type, left, right);
+	if (!runner->fault.what)
+		runner->fault = (struct fault){ "divide-by-zero", node };
+	return 0;
+}
+
+static bool compare_strings(struct runner *runner, const struct node *node)
+{
+	const char *left = operand(runner, node, 0).string;
+	const char *right = operand(runner, node, 1).string;
+
+	return operator_compare_strings(node->op, left, right);
+}
+
+union value evaluate(struct runner *runner, const struct node *node)
+{
+	switch (node->kind) {
+	case NODE_INTEGER:
+		return integer(node->integer);
+	case NODE_STRING:
+		return (union value){ .string = node->text };
+	case NODE_VARIABLE:
+		return read_variable(runner, node->variable->id);
+	case NODE_CALL:
+		return call_function(runner, node);
+	case NODE_CAST:
+		return integer(type_wrap(node->type, operand(runner, node, 0).integer));
+	case NODE_NOT:
+		return integer(!operand(runner, node, 0).integer);
+	case NODE_BINARY:
+		return integer(apply_binary(runner, node));
+	case NODE_COMPARE_STRINGS:
+		return integer(compare_strings(runner, node));
+	case NODE_AND:
+		return integer(operand(runner, node, 0).integer &&
+			       operand(runner, node, 1).integer);
+	case NODE_OR:
+		return integer(operand(runner, node, 0).integer ||
+			       operand(runner, node, 1).integer);
+	case NODE_CONDITIONAL:
+		return operand(runner, node, operand(runner, node, 0).integer ? 1 : 2);
+	case NODE_SEQUENCE:
+		operand(runner, node, 0);
+		return operand(runner, node, 1);
+	case NODE_AGGREGATE:
+		aggregate_update(runner, node);
+		return integer(0);
+	case NODE_AGGREGATION:
+	case NODE_ASSIGN:
+	case NODE_SIZEOF:
+		break;
+	}
+	__builtin_unreachable();
+}

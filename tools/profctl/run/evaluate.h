@@ -1,0 +1,17 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
+/* The values of checked expressions, for the firing in progress. */
+#ifndef PROFCTL_RUN_EVALUATE_H
+#define PROFCTL_RUN_EVALUATE_H
+
+#include "run/state.h"
+
+/* The node's type says which. */
+union value {
+	uint64_t integer;
+	const char *string; /* lasts for the firing */
+	uint32_t frames; /* a stack is this many, at most, from the top of the sample's */
+};
+
+union value evaluate(struct runner *runner, const struct node *node);
+
+#endif

@@ -1,0 +1,91 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+#include "run/losses.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/memory.h"
+#include "base/units.h"
+
+/* Timers are often a little late, above all in virtual machines. */
+#define SAMPLES_PER_TOLERATED_MISS 100
+
+static const struct {
+	const char *noun, *cause;
+} wordings[LOSS_KINDS] = {
+	[LOSS_DROP] = { "drop", "" },
+	[LOSS_AGGREGATION] = { "aggregation drop", "" },
+	[LOSS_THROTTLED] = { "throttled period", ": sampling took over a quarter of its time" },
+	[LOSS_STRIPPED] = { "tick stack drop", "" },
+};
+
+void losses_deinit(struct losses *losses)
+{
+	free(losses->unreported);
+}
+
+static void make_room(struct losses *losses, size_t cpu)
+{
+	size_t before = losses->cpu_count, size = sizeof(*losses->unreported);
+
+	losses->unreported = xgrow(losses->unreported, &losses->cpu_count, cpu + 1, size);
+	memset(losses->unreported + before, 0, (losses->cpu_count - before) * size);
+}
+
+void losses_add(struct losses *losses, enum loss_kind kind, uint32_t cpu, uint64_t count)
+{
+	if (!count)
+		return;
+	make_room(losses, cpu);
+	losses->unreported[cpu][kind] += count;
+	losses->any_unreported = true;
+}
+
+void losses_add_event(struct losses *losses, const struct event *event)
+{
+	losses_add(losses, LOSS_DROP, event->cpu, event->loss.dropped);
+	losses_add(losses, LOSS_THROTTLED, event->cpu, event->loss.throttled);
+	losses_add(losses, LOSS_STRIPPED, event->cpu, event->loss.stripped);
+	losses->missed += event->loss.missed;
+}
+
+static const char *plural(uint64_t count)
+{
+	return count == 1 ? "" : "s";
+}
+
+static void report_all(struct losses *losses, const struct notifier *notifier)
+{
+	for (size_t cpu = 0; cpu < losses->cpu_count; cpu++) {
+		for (int kind = 0; kind < LOSS_KINDS; kind++) {
+			uint64_t count = losses->unreported[cpu][kind];
+
+			if (count)
+				notice(notifier, "%" PRIu64 " %s%s on CPU %zu%s", count,
+				       wordings[kind].noun, plural(count), cpu,
+				       wordings[kind].cause);
+			losses->unreported[cpu][kind] = 0;
+		}
+	}
+	losses->any_unreported = false;
+}
+
+void losses_report(struct losses *losses, const struct notifier *notifier, uint64_t now)
+{
+	if (!losses->any_unreported || now < losses->next_report_time)
+		return;
+	report_all(losses, notifier);
+	losses->next_report_time = now + NS_PER_SECOND;
+}
+
+void losses_report_last(struct losses *losses, const struct notifier *notifier)
+{
+	report_all(losses, notifier);
+	if (losses->missed > losses->samples / SAMPLES_PER_TOLERATED_MISS)
+		notice(notifier,
+		       "%" PRIu64 " period%s missed by late timers, beside %" PRIu64
+		       " sample%s taken",
+		       losses->missed, plural(losses->missed), losses->samples,
+		       plural(losses->samples));
+}

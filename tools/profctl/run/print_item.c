@@ -1,0 +1,74 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+/* Single values in their default layouts. */
+#include "run/print.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/memory.h"
+#include "base/text.h"
+
+#define STRING_KEY_WIDTH 50
+
+/* Like DTrace, this goes by the size alone, and takes the two larger sizes as signed. */
+static void print_integer(FILE *out, struct item item)
+{
+	static const int widths[] = { [1] = 3, [2] = 5, [4] = 8, [8] = 16 };
+	struct type shown = type_integer(item.type.size, item.type.size >= sizeof(int32_t));
+
+	fprintf(out, " %*" PRId64, widths[shown.size], (int64_t)type_wrap(shown, *item.words));
+}
+
+void print_string(FILE *out, struct item item, int width, int precision)
+{
+	char *text = xasprintf("%.*s", precision, (const char *)item.words);
+	char *escaped = item.type.untrusted ? text_escaped(text) : NULL;
+
+	fprintf(out, "%*s", width, escaped ?: text);
+	free(escaped);
+	free(text);
+}
+
+static void print_symbol(FILE *out, struct symbol symbol)
+{
+	if (symbol.module) {
+		text_print(out, symbol.module, strlen(symbol.module));
+		fputc('`', out);
+	}
+	if (!symbol.name) {
+		fprintf(out, "0x%" PRIx64, symbol.address);
+		return;
+	}
+	text_print(out, symbol.name, strlen(symbol.name));
+	if (symbol.offset)
+		fprintf(out, "+0x%" PRIx64, symbol.offset);
+}
+
+static void print_stack(const struct runner *runner, FILE *out, struct item item)
+{
+	fputc('\n', out);
+	for (size_t i = 0; i < item.length; i++) {
+		fprintf(out, "%*s", (int)runner->program->options.stackindent, "");
+		print_symbol(out, kernel_symbols_name(runner->symbols, item.words[i]));
+		fputc('\n', out);
+	}
+}
+
+void print_item(const struct runner *runner, FILE *out, struct item item)
+{
+	switch (item.type.kind) {
+	case TYPE_INTEGER:
+		print_integer(out, item);
+		break;
+	case TYPE_STRING:
+		fputs("  ", out);
+		print_string(out, item, -STRING_KEY_WIDTH, FIELD_ABSENT);
+		break;
+	case TYPE_STACK:
+		print_stack(runner, out, item);
+		break;
+	case TYPE_VOID:
+		break;
+	}
+}

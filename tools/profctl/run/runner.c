@@ -1,0 +1,119 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+#include "run/runner.h"
+
+#include <stdlib.h>
+
+#include "base/memory.h"
+#include "run/aggregate.h"
+#include "run/fire.h"
+#include "run/print.h"
+
+#define FIRST_WORD_CAPACITY 256
+
+struct runner *runner_create(const struct program *program, struct kernel_symbols *symbols,
+			     FILE *out, struct notifier notifier)
+{
+	struct runner *runner = xcalloc(1, sizeof(*runner));
+
+	*runner = (struct runner){
+		.program = program,
+		.symbols = symbols,
+		.notifier = notifier,
+		.words = xcalloc(FIRST_WORD_CAPACITY, sizeof(*runner->words)),
+		.word_capacity = FIRST_WORD_CAPACITY,
+		.aggregates = xcalloc(program->aggregation_count, sizeof(*runner->aggregates)),
+		.out = out,
+	};
+	buffer_init(&runner->record);
+	for (size_t i = 0; i < program->aggregation_count; i++)
+		aggregate_init(&runner->aggregates[i], program->aggregations[i]);
+	return runner;
+}
+
+void runner_destroy(struct runner *runner)
+{
+	if (!runner)
+		return;
+	for (size_t i = 0; i < runner->program->aggregation_count; i++)
+		aggregate_deinit(&runner->aggregates[i]);
+	buffer_deinit(&runner->record);
+	losses_deinit(&runner->losses);
+	free(runner->aggregates);
+	free(runner->words);
+	free(runner);
+}
+
+static bool wants_more(const struct runner *runner)
+{
+	return !runner->exited && !runner->write_errno;
+}
+
+static bool take_event(void *context, const struct event *event)
+{
+	struct runner *runner = context;
+
+	runner->now = event->time;
+	if (event->type == EVENT_SAMPLE) {
+		runner->losses.samples++;
+		runner->is_tick = runner->program->requests[event->probe].kind == DTP_TICK;
+		fire(runner, runner->program->requested[event->probe], event);
+	} else if (event->type == EVENT_LOSS) {
+		losses_add_event(&runner->losses, event);
+	} else if (event->type == EVENT_MODULE) {
+		kernel_symbols_change(runner->symbols, &event->module);
+	}
+	return wants_more(runner);
+}
+
+static void flush(struct runner *runner)
+{
+	fflush(runner->out);
+	note_write_error(runner);
+}
+
+static void take_pause(void *context)
+{
+	struct runner *runner = context;
+
+	flush(runner);
+	losses_report(&runner->losses, &runner->notifier, runner->now);
+}
+
+struct sink runner_sink(struct runner *runner)
+{
+	return (struct sink){ .event = take_event, .pause = take_pause, .context = runner };
+}
+
+bool runner_begin(struct runner *runner, const struct event *event)
+{
+	fire(runner, runner->program->begin, event);
+	flush(runner);
+	return wants_more(runner);
+}
+
+static void print_remaining(struct runner *runner)
+{
+	fputc('\n', runner->out);
+	for (size_t i = 0; i < runner->program->aggregation_count; i++)
+		if (!runner->aggregates[i].printed)
+			print_aggregate(runner, runner->out, &runner->aggregates[i], NULL);
+	flush(runner);
+}
+
+struct error *runner_end(struct runner *runner, const struct event *event, bool interrupted)
+{
+	/* This ends the line on which the terminal echoed ^C. */
+	if (interrupted)
+		fputc('\n', runner->out);
+	fire(runner, runner->program->end, event);
+	flush(runner);
+	losses_report_last(&runner->losses, &runner->notifier);
+	print_remaining(runner);
+	return runner->write_errno ? error_from_errno(runner->write_errno, "cannot write output") :
+				     NULL;
+}
+
+int runner_status(const struct runner *runner)
+{
+	return runner->status;
+}

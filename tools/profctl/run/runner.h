@@ -1,0 +1,36 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
+/* Runs a compiled program on a stream of events. */
+#ifndef PROFCTL_RUN_RUNNER_H
+#define PROFCTL_RUN_RUNNER_H
+
+#include <stdio.h>
+
+#include "events/event.h"
+#include "lang/program.h"
+#include "run/notice.h"
+#include "symbols/kernel.h"
+
+struct runner;
+
+/* All three must outlast the runner. */
+struct runner *runner_create(const struct program *program, struct kernel_symbols *symbols,
+			     FILE *out, struct notifier notifier);
+void runner_destroy(struct runner *runner);
+
+/* The events' probe numbers are positions in program->requests. */
+struct sink runner_sink(struct runner *runner);
+
+/* Fires BEGIN with this sample. Returns false if the program has ended already. */
+bool runner_begin(struct runner *runner, const struct event *event);
+
+/*
+ * Fires END with this sample, reports the remaining losses, and prints the aggregations that
+ * printa() has not. Fails if any output of the whole run could not be written.
+ */
+must_check struct error *runner_end(struct runner *runner, const struct event *event,
+				    bool interrupted);
+
+/* What exit() was given, or 0. */
+int runner_status(const struct runner *runner);
+
+#endif

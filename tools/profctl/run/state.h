@@ -1,0 +1,48 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
+/* The inside of a runner, shared by the files of run/. */
+#ifndef PROFCTL_RUN_STATE_H
+#define PROFCTL_RUN_STATE_H
+
+#include "base/buffer.h"
+#include "base/table.h"
+#include "run/losses.h"
+#include "run/runner.h"
+
+struct aggregate {
+	const struct aggregation *declared;
+	struct table rows; /* by tuple */
+	bool printed;
+};
+
+/* Evaluation goes on past a fault, with zeros, but nothing more may take effect. */
+struct fault {
+	const char *what; /* NULL while there is none */
+	const struct node *node;
+};
+
+struct runner {
+	const struct program *program;
+	struct kernel_symbols *symbols;
+	struct notifier notifier;
+
+	/* The firing in progress. */
+	const struct event *event;
+	bool is_tick;
+	struct fault fault;
+	struct buffer record; /* the clause's output, which a fault discards */
+	uint64_t *words; /* the tuples being built, the innermost last */
+	size_t word_count, word_capacity;
+
+	struct aggregate *aggregates; /* as program->aggregations */
+	uint64_t aggregate_bytes;
+	struct losses losses;
+	uint64_t now; /* the time of the latest event */
+	bool exited;
+	int status;
+
+	FILE *out;
+	int write_errno;
+	bool header_printed;
+};
+
+#endif
