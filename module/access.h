@@ -26,10 +26,18 @@ static inline int dtp_access_raw_data(const struct dtp_consumer *consumer)
 	return consumer->opener_is_admin && capable(CAP_SYS_ADMIN) ? 0 : -EPERM;
 }
 
-/* To get at the consumer's records, or to have more of them made. */
-static inline int dtp_access_records(const struct dtp_consumer *consumer)
+/* To have more records made. */
+static inline int dtp_access_control(const struct dtp_consumer *consumer)
 {
-	return READ_ONCE(consumer->holds_raw_data) ? dtp_access_raw_data(consumer) : 0;
+	if (atomic_read(&consumer->secrecy) == DTP_RAW && dtp_access_raw_data(consumer))
+		return -EPERM;
+	return dtp_access_sampling();
+}
+
+/* To read or map them. Either can outlast this check, so the answer binds later probes. */
+static inline int dtp_access_records(struct dtp_consumer *consumer)
+{
+	return dtp_access_is_admin() ? 0 : dtp_consumer_decide(consumer, DTP_SHARED);
 }
 
 #endif

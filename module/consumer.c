@@ -62,6 +62,7 @@ struct dtp_consumer *dtp_consumer_create(void)
 		return ERR_PTR(-ENOMEM);
 	}
 	mutex_init(&consumer->lock);
+	mutex_init(&consumer->setup_lock);
 	xa_init(&consumer->probes);
 	consumer->ns = get_pid_ns(task_active_pid_ns(current));
 	dtp_stream_init(&consumer->stream);
@@ -86,53 +87,71 @@ void dtp_consumer_destroy(struct dtp_consumer *consumer)
 	put_pid_ns(consumer->ns);
 	free_cpumask_var(consumer->online);
 	mutex_destroy(&consumer->lock);
+	mutex_destroy(&consumer->setup_lock);
 	kfree(consumer);
 	dtp_caps_put_consumer();
+}
+
+static void add_missing_rings(struct dtp_consumer *consumer)
+{
+	unsigned int cpu;
+
+	mutex_lock(&consumer->lock);
+	for_each_cpu(cpu, consumer->online)
+		dtp_stream_add_cpu(&consumer->stream, cpu);
+	mutex_unlock(&consumer->lock);
 }
 
 int dtp_consumer_setup(struct dtp_consumer *consumer, struct dtp_setup *setup)
 {
 	int err;
 
-	mutex_lock(&consumer->lock);
-	err = dtp_stream_setup(&consumer->stream, setup, consumer->online);
-	mutex_unlock(&consumer->lock);
-
-	/* Only one setup ever succeeds, so this needs no lock. */
+	if (mutex_lock_killable(&consumer->setup_lock))
+		return -EINTR;
+	err = dtp_stream_setup(&consumer->stream, setup);
+	if (!err)
+		add_missing_rings(consumer); /* for CPUs that came online meanwhile */
 	if (!err && setup->flags & DTP_SETUP_MODULES)
 		dtp_modwatch_start(&consumer->modwatch, &consumer->stream);
+	mutex_unlock(&consumer->setup_lock);
 	return err;
 }
 
-static int check_room(struct dtp_consumer *consumer, const struct dtp_probe *probe)
+static bool fits(const struct dtp_probe *probe, u64 ring_bytes, u32 other_ticks)
 {
-	struct dtp_stream *stream = &consumer->stream;
-	struct dtp_setup defaults = {};
-	int err = stream->rings ? 0 : dtp_stream_setup(stream, &defaults, consumer->online);
+	if (probe->kind == DTP_TICK && other_ticks >= ring_bytes / DTP_RING_BYTES_PER_TICK)
+		return false;
+	return probe->capture.max_size <= ring_bytes / 2;
+}
 
-	if (err)
-		return err;
-	if (probe->capture.max_size > stream->ring_bytes / 2)
+/* A probe that the default rings can't serve must not use up the one setup. */
+static int ensure_setup(struct dtp_consumer *consumer, const struct dtp_probe *probe)
+{
+	struct dtp_setup defaults = {};
+	int err;
+
+	if (dtp_stream_rings(&consumer->stream))
+		return 0;
+	if (!fits(probe, DTP_DEFAULT_RING_BYTES, 0))
 		return -ENOBUFS;
-	if (probe->kind == DTP_TICK &&
-	    consumer->tick_count >= stream->ring_bytes / DTP_RING_BYTES_PER_TICK)
-		return -ENOBUFS;
-	return 0;
+	err = dtp_consumer_setup(consumer, &defaults);
+	return err == -EBUSY ? 0 : err;
 }
 
 static int adopt(struct dtp_consumer *consumer, struct dtp_probe *probe, u64 *time)
 {
-	int err = check_room(consumer, probe);
+	int err;
 
+	if (!fits(probe, consumer->stream.ring_bytes, consumer->tick_count))
+		return -ENOBUFS;
+	if (probe->capture.what & DTP_CAPTURES_RAW && dtp_consumer_decide(consumer, DTP_RAW))
+		return -EPERM;
 	probe->id = consumer->probe_count + 1;
-	if (!err)
-		err = xa_insert(&consumer->probes, probe->id, probe, GFP_KERNEL_ACCOUNT);
+	err = xa_insert(&consumer->probes, probe->id, probe, GFP_KERNEL_ACCOUNT);
 	if (err)
 		return err;
 	consumer->probe_count++;
 	consumer->tick_count += probe->kind == DTP_TICK;
-	if (probe->capture.what & DTP_CAPTURES_RAW)
-		WRITE_ONCE(consumer->holds_raw_data, true);
 
 	*time = 0;
 	if (dtp_stream_is_running(&consumer->stream)) {
@@ -150,9 +169,12 @@ int dtp_consumer_add_probe(struct dtp_consumer *consumer, struct dtp_add_probe *
 
 	if (IS_ERR(probe))
 		return PTR_ERR(probe);
-	mutex_lock(&consumer->lock);
-	err = adopt(consumer, probe, &request->time);
-	mutex_unlock(&consumer->lock);
+	err = ensure_setup(consumer, probe);
+	if (!err) {
+		mutex_lock(&consumer->lock);
+		err = adopt(consumer, probe, &request->time);
+		mutex_unlock(&consumer->lock);
+	}
 	if (err)
 		dtp_probe_destroy(probe);
 	else
@@ -179,7 +201,7 @@ static int start_probes(struct dtp_consumer *consumer, u64 *time)
 
 	if (dtp_stream_is_running(&consumer->stream))
 		return -EALREADY;
-	if (!consumer->stream.rings)
+	if (!dtp_stream_rings(&consumer->stream))
 		return -ENXIO;
 	dtp_stream_set_running(&consumer->stream, true);
 	*time = ktime_get_ns();

@@ -3,8 +3,8 @@
  * A consumer is one open of the device. It owns its probes and rings, and closing it frees them.
  *
  * Probe context. A timer callback runs in a hard interrupt, on PREEMPT_RT too, and may have
- * interrupted anything that leaves interrupts on. It never sleeps, allocates, pages in or takes a
- * lock, and it wakes the reader through irq_work. It writes only to its timer, and to its own
+ * interrupted anything that leaves interrupts on. It never sleeps, allocates or pages in, and takes
+ * no lock but the raw ones that queueing work needs. It writes only to its timer, and to its own
  * CPU's counters and ring.
  *
  * Everything else runs under consumer->lock, and disarms a probe before changing it. Probes and
@@ -13,11 +13,11 @@
  * Lock order:
  *
  *	lineages_lock -> CPU hotplug lock -> consumer->lock -> usage_lock (caps.c)
- *	                                     consumer->lock -> tick->lock -> hrtimer base
+ *	consumer->setup_lock -> consumer->lock -> tick->lock -> hrtimer base
  *	stream->read_lock -> mmap lock
  *
  * The hotplug callbacks take consumer->lock, so holding it keeps the CPUs in consumer->online up.
- * Nobody touches user memory under it, so a stalled page fault cannot hold up hotplug.
+ * What can stall for long, touching user memory and the first allocation of rings, is done outside.
  */
 #ifndef DTP_CONSUMER_H
 #define DTP_CONSUMER_H
@@ -27,18 +27,32 @@
 #include "modwatch.h"
 #include "stream.h"
 
+/* Raw data and a reader without CAP_SYS_ADMIN exclude each other, whichever comes first. */
+enum dtp_secrecy {
+	DTP_UNDECIDED,
+	DTP_SHARED,
+	DTP_RAW,
+};
+
 struct dtp_consumer {
-	struct mutex lock;
+	struct mutex lock, setup_lock;
 	struct xarray probes; /* by id */
 	u32 probe_count, tick_count;
 	bool opener_is_admin;
-	bool holds_raw_data; /* some probe captures registers or stack bytes */
+	atomic_t secrecy;
 	struct pid_namespace *ns;
 	cpumask_var_t online;
 	struct hlist_node hotplug;
 	struct dtp_stream stream;
 	struct dtp_modwatch modwatch;
 };
+
+static inline int dtp_consumer_decide(struct dtp_consumer *consumer, enum dtp_secrecy secrecy)
+{
+	int old = atomic_cmpxchg(&consumer->secrecy, DTP_UNDECIDED, secrecy);
+
+	return old == DTP_UNDECIDED || old == secrecy ? 0 : -EPERM;
+}
 
 int dtp_consumer_init(void);
 void dtp_consumer_exit(void);

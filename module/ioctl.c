@@ -154,7 +154,7 @@ long dtp_ioctl(struct dtp_consumer *consumer, unsigned int number, void __user *
 		return -ENOTTY;
 	err = copy_in(command, &argument, user, &size);
 	if (!err && command->privileged)
-		err = dtp_access_sampling() ?: dtp_access_records(consumer);
+		err = dtp_access_control(consumer);
 	if (!err)
 		err = command->run(consumer, &argument);
 	if (err)

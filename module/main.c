@@ -14,9 +14,14 @@ static int __init dtp_init(void)
 
 	dtp_kstack_measure();
 	dtp_lineage_init();
+
+	/* Unbound, so that a CPU taken by a real-time task cannot hold up every reader. */
+	dtp_stream_workqueue = alloc_workqueue(KBUILD_MODNAME, WQ_UNBOUND | WQ_HIGHPRI, 0);
+	if (!dtp_stream_workqueue)
+		return -ENOMEM;
 	err = dtp_consumer_init();
 	if (err)
-		return err;
+		goto destroy_workqueue;
 	err = dtp_sysctl_init();
 	if (err)
 		goto exit_consumer;
@@ -29,6 +34,8 @@ exit_sysctl:
 	dtp_sysctl_exit();
 exit_consumer:
 	dtp_consumer_exit();
+destroy_workqueue:
+	destroy_workqueue(dtp_stream_workqueue);
 	return err;
 }
 
@@ -38,6 +45,7 @@ static void __exit dtp_exit(void)
 	dtp_device_exit();
 	dtp_sysctl_exit();
 	dtp_consumer_exit();
+	destroy_workqueue(dtp_stream_workqueue);
 	dtp_lineage_exit();
 }
 

@@ -161,6 +161,15 @@ int dtp_probe_set_rate(struct dtp_probe *probe, u64 interval, u64 *time)
 	return err;
 }
 
+/* Under jitter a period can end before it is due. The timer was not late for that one. */
+void dtp_timer_settle(struct dtp_timer *timer, unsigned int cpu, u64 now)
+{
+	struct dtp_counts *counts = &per_cpu_ptr(timer->probe->per_cpu, cpu)->counts;
+	u64 *counter = timer->cursor.deadline > now ? &counts->filtered : &counts->missed;
+
+	*counter += dtp_cursor_skip(&timer->cursor, &timer->probe->schedule, now);
+}
+
 void dtp_probe_add_counts(const struct dtp_probe *probe, unsigned int cpu, struct dtp_counts *sum)
 {
 	const struct dtp_counts *counts = &per_cpu_ptr(probe->per_cpu, cpu)->counts;

@@ -73,6 +73,7 @@ void dtp_probe_destroy(struct dtp_probe *probe);
 /* The rest need the consumer's lock. */
 void dtp_probe_start(struct dtp_probe *probe, u64 now);
 int dtp_probe_set_rate(struct dtp_probe *probe, u64 interval, u64 *time);
+void dtp_timer_settle(struct dtp_timer *timer, unsigned int cpu, u64 now);
 void dtp_probe_add_counts(const struct dtp_probe *probe, unsigned int cpu, struct dtp_counts *sum);
 
 #endif

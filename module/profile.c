@@ -81,17 +81,15 @@ static void settle_cpu(struct dtp_probe *probe, unsigned int cpu, bool was_onlin
 {
 	struct dtp_counts *counts = &per_cpu_ptr(probe->per_cpu, cpu)->counts;
 	struct dtp_timer *timer = per_cpu_ptr(probe->timers, cpu);
-	u64 periods;
 
 	if (timer->armed)
 		return;
-	periods = dtp_cursor_skip(&timer->cursor, &probe->schedule, now);
 	if (!was_online)
-		counts->offline += periods;
+		counts->offline += dtp_cursor_skip(&timer->cursor, &probe->schedule, now);
 	else if (!is_wanted(cpu, probe))
-		counts->filtered += periods;
+		counts->filtered += dtp_cursor_skip(&timer->cursor, &probe->schedule, now);
 	else
-		counts->missed += periods;
+		dtp_timer_settle(timer, cpu, now);
 }
 
 static void profile_settle(struct dtp_probe *probe, u64 now)

@@ -12,8 +12,9 @@ struct oldest {
 	u32 size;
 };
 
-static int find_oldest(const struct dtp_stream *stream, u64 before, struct oldest *oldest)
+static int find_oldest(const struct dtp_stream *stream, u64 watermark, struct oldest *oldest)
 {
+	u64 before = watermark;
 	unsigned int cpu;
 
 	*oldest = (struct oldest){};
@@ -25,6 +26,9 @@ static int find_oldest(const struct dtp_stream *stream, u64 before, struct oldes
 
 		if (found < 0)
 			return found;
+		/* No record is from the future. Waiting for this one would never end. */
+		if (found && record.time >= watermark && record.time > ktime_get_ns())
+			return -EIO;
 		if (found && record.time < before) {
 			*oldest = (struct oldest){ ring, position, record.size };
 			before = record.time;

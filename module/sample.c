@@ -94,19 +94,26 @@ static bool deliver_stripped_tick(const struct firing *firing)
 	return true;
 }
 
+/* Large records can be refused before the ring has reached the reader's threshold. */
+static void drop(const struct firing *firing)
+{
+	firing->cpu->counts.dropped++;
+	if (firing->ring)
+		dtp_stream_wake(firing->probe->stream, firing->ring);
+}
+
 static void take(struct firing *firing)
 {
 	struct dtp_throttle *throttle = this_cpu_ptr(&throttles);
-	struct dtp_counts *counts = &firing->cpu->counts;
 
 	firing->ring = dtp_stream_ring(firing->probe->stream, smp_processor_id());
 	if (unlikely(dtp_throttle_active(throttle, firing->now))) {
 		if (!deliver_stripped_tick(firing))
-			counts->throttled++;
+			firing->cpu->counts.throttled++;
 		return;
 	}
 	if (!deliver(firing, DTP_ROOM_SAMPLE) && !deliver_stripped_tick(firing))
-		counts->dropped++;
+		drop(firing);
 	dtp_throttle_charge(throttle, firing->now, ktime_get_ns());
 }
 

@@ -4,12 +4,10 @@
 #include <linux/log2.h>
 #include <linux/mm.h>
 #include <linux/poll.h>
-#include <linux/sizes.h>
 #include <linux/slab.h>
 
 #include "caps.h"
 
-#define DEFAULT_RING_BYTES SZ_512K
 #define DEFAULT_WAKEUP_NS (100 * NSEC_PER_MSEC)
 
 /* Each head is written for every record, so it has a cache line to itself. */
@@ -22,14 +20,16 @@
 #define HEADS_OFFSET (TAILS_OFFSET + TAILS_BYTES)
 #define RINGS_OFFSET (HEADS_OFFSET + HEADS_BYTES)
 
-static void wake_readers(struct irq_work *work)
+struct workqueue_struct *dtp_stream_workqueue __ro_after_init;
+
+static void wake_readers(struct work_struct *work)
 {
 	wake_up_interruptible_all(&container_of(work, struct dtp_stream, wake)->readers);
 }
 
 static void queue_age(struct dtp_stream *stream)
 {
-	queue_delayed_work(system_power_efficient_wq, &stream->age, stream->wakeup_jiffies);
+	queue_delayed_work(dtp_stream_workqueue, &stream->age, stream->wakeup_jiffies);
 }
 
 /* Bounds how long a record waits in a ring that fills slowly. */
@@ -52,7 +52,7 @@ static void age_records(struct work_struct *work)
 void dtp_stream_init(struct dtp_stream *stream)
 {
 	init_waitqueue_head(&stream->readers);
-	init_irq_work(&stream->wake, wake_readers);
+	INIT_WORK(&stream->wake, wake_readers);
 	INIT_DELAYED_WORK(&stream->age, age_records);
 	mutex_init(&stream->read_lock);
 }
@@ -95,7 +95,7 @@ static int allocate_memory(struct dtp_stream *stream, const struct cpumask *cpus
 	for_each_cpu(cpu, cpus)
 		if (create_ring(stream, rings, cpu))
 			goto fail;
-	smp_store_release(&stream->rings, rings); /* Pairs with dtp_stream_ring(). */
+	smp_store_release(&stream->rings, rings); /* Pairs with dtp_stream_rings(). */
 	return 0;
 fail:
 	free_memory(stream, rings);
@@ -109,7 +109,7 @@ static u64 charge_for(const struct dtp_stream *stream, unsigned int rings)
 
 void dtp_stream_deinit(struct dtp_stream *stream)
 {
-	irq_work_sync(&stream->wake);
+	cancel_work_sync(&stream->wake);
 	if (stream->rings)
 		dtp_caps_put_memory(charge_for(stream, free_memory(stream, stream->rings)));
 	mutex_destroy(&stream->read_lock);
@@ -117,7 +117,7 @@ void dtp_stream_deinit(struct dtp_stream *stream)
 
 static int apply_defaults(struct dtp_setup *setup)
 {
-	u64 bytes = setup->ring_bytes ?: DEFAULT_RING_BYTES;
+	u64 bytes = setup->ring_bytes ?: DTP_DEFAULT_RING_BYTES;
 
 	if (bytes < DTP_MIN_RING_BYTES || bytes > DTP_MAX_RING_BYTES)
 		return -ERANGE;
@@ -141,20 +141,11 @@ static void report_layout(struct dtp_setup *setup)
 	setup->head_stride = HEAD_STRIDE;
 }
 
-int dtp_stream_setup(struct dtp_stream *stream, struct dtp_setup *setup, const struct cpumask *cpus)
+static int charge_and_allocate(struct dtp_stream *stream, const struct cpumask *cpus)
 {
-	u64 charge;
-	int err = stream->rings ? -EBUSY : apply_defaults(setup);
+	u64 charge = charge_for(stream, cpumask_weight(cpus));
+	int err = dtp_caps_get_memory(charge);
 
-	if (err)
-		return err;
-	stream->ring_bytes = setup->ring_bytes;
-	stream->wakeup_bytes = setup->wakeup_bytes;
-	stream->wakeup_jiffies = max(nsecs_to_jiffies(setup->wakeup_ns), 1UL);
-	report_layout(setup);
-
-	charge = charge_for(stream, cpumask_weight(cpus));
-	err = dtp_caps_get_memory(charge);
 	if (err)
 		return err;
 	err = allocate_memory(stream, cpus);
@@ -163,12 +154,34 @@ int dtp_stream_setup(struct dtp_stream *stream, struct dtp_setup *setup, const s
 	return err;
 }
 
+int dtp_stream_setup(struct dtp_stream *stream, struct dtp_setup *setup)
+{
+	cpumask_var_t cpus;
+	int err = stream->rings ? -EBUSY : apply_defaults(setup);
+
+	if (err)
+		return err;
+	stream->ring_bytes = setup->ring_bytes;
+	stream->wakeup_bytes = setup->wakeup_bytes;
+	stream->wakeup_jiffies = nsecs_to_jiffies(setup->wakeup_ns);
+	report_layout(setup);
+
+	if (!alloc_cpumask_var(&cpus, GFP_KERNEL))
+		return -ENOMEM;
+	cpumask_copy(cpus, cpu_online_mask);
+	err = charge_and_allocate(stream, cpus);
+	free_cpumask_var(cpus);
+	return err;
+}
+
 /* A CPU must come online whatever happens here. With no ring, its samples count as dropped. */
 void dtp_stream_add_cpu(struct dtp_stream *stream, unsigned int cpu)
 {
-	if (!stream->rings || stream->rings[cpu] || dtp_caps_get_memory(stream->ring_bytes))
+	struct dtp_ring **rings = dtp_stream_rings(stream);
+
+	if (!rings || rings[cpu] || dtp_caps_get_memory(stream->ring_bytes))
 		return;
-	if (create_ring(stream, stream->rings, cpu))
+	if (create_ring(stream, rings, cpu))
 		dtp_caps_put_memory(stream->ring_bytes);
 }
 
@@ -222,7 +235,7 @@ int dtp_stream_mmap(struct dtp_stream *stream, struct vm_area_struct *vma)
 	const struct dtp_ring *ring;
 	u64 cpu, within;
 
-	if (!smp_load_acquire(&stream->rings)) /* Pairs with allocate_memory(). */
+	if (!dtp_stream_rings(stream))
 		return -ENXIO;
 	if (offset == TAILS_OFFSET)
 		return dtp_pages_mmap(&stream->tails, vma, true);

@@ -3,7 +3,6 @@
 #ifndef DTP_STREAM_H
 #define DTP_STREAM_H
 
-#include <linux/irq_work.h>
 #include <linux/mutex.h>
 #include <linux/wait.h>
 #include <linux/workqueue.h>
@@ -18,17 +17,22 @@ struct dtp_stream {
 	bool running;
 
 	wait_queue_head_t readers;
-	struct irq_work wake; /* A timer may have interrupted the scheduler or the wait queue. */
+	struct work_struct wake; /* There can be any number of waiters: no job for a timer. */
 	struct delayed_work age;
 	struct mutex read_lock;
 };
 
+#define DTP_DEFAULT_RING_BYTES (512U << 10)
+
+extern struct workqueue_struct *dtp_stream_workqueue;
+
 void dtp_stream_init(struct dtp_stream *stream);
 void dtp_stream_deinit(struct dtp_stream *stream);
 
-/* These three are serialized by the consumer's lock. */
-int dtp_stream_setup(struct dtp_stream *stream, struct dtp_setup *setup,
-		     const struct cpumask *cpus);
+/* Under the consumer's setup_lock. Makes rings for the CPUs that are online at its start. */
+int dtp_stream_setup(struct dtp_stream *stream, struct dtp_setup *setup);
+
+/* These two are under the consumer's lock. */
 void dtp_stream_add_cpu(struct dtp_stream *stream, unsigned int cpu);
 void dtp_stream_set_running(struct dtp_stream *stream, bool running);
 
@@ -39,12 +43,17 @@ static inline bool dtp_stream_is_running(const struct dtp_stream *stream)
 	return smp_load_acquire(&stream->running); /* Pairs with dtp_stream_set_running(). */
 }
 
+static inline struct dtp_ring **dtp_stream_rings(const struct dtp_stream *stream)
+{
+	return smp_load_acquire(&stream->rings); /* Pairs with allocate_memory(). */
+}
+
 /* NULL if the CPU has none: before setup, never online, or no memory when it came online. */
 static inline struct dtp_ring *dtp_stream_ring(const struct dtp_stream *stream, unsigned int cpu)
 {
-	struct dtp_ring **rings = smp_load_acquire(&stream->rings); /* Pairs with setup. */
+	struct dtp_ring **rings = dtp_stream_rings(stream);
 
-	return rings ? smp_load_acquire(&rings[cpu]) : NULL; /* Pairs with dtp_stream_add_cpu(). */
+	return rings ? smp_load_acquire(&rings[cpu]) : NULL; /* Pairs with create_ring(). */
 }
 
 /* Is a wake-up still unanswered, or has a stopped stream anything left? */
@@ -63,15 +72,20 @@ static inline void dtp_record_init(struct dtp_record *record, enum dtp_record_ty
 				       .time = now };
 }
 
+/* Asks for all that the ring holds to be read. */
+static inline void dtp_stream_wake(struct dtp_stream *stream, struct dtp_ring *ring)
+{
+	if (ring->urgent == *ring->head)
+		return;
+	WRITE_ONCE(ring->urgent, *ring->head);
+	queue_work(dtp_stream_workqueue, &stream->wake);
+}
+
 static inline void dtp_stream_commit(struct dtp_stream *stream, struct dtp_ring *ring, u32 bytes,
 				     bool urgent)
 {
-	u64 head = dtp_ring_commit(ring, bytes);
-
-	if (urgent || head - ring->urgent >= stream->wakeup_bytes) {
-		WRITE_ONCE(ring->urgent, head);
-		irq_work_queue(&stream->wake);
-	}
+	if (dtp_ring_commit(ring, bytes) - ring->urgent >= stream->wakeup_bytes || urgent)
+		dtp_stream_wake(stream, ring);
 }
 
 /* Copies a finished record into this CPU's ring and wakes the reader. False if there's no room. */

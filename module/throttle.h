@@ -10,7 +10,7 @@
 #include <linux/time64.h>
 
 #define DTP_THROTTLE_SHARE 4
-#define DTP_THROTTLE_CREDIT_NS (100 * (u64)NSEC_PER_MSEC)
+#define DTP_THROTTLE_CREDIT_NS (10 * (u64)NSEC_PER_MSEC)
 
 struct dtp_throttle {
 	u64 paid_off_at;

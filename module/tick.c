@@ -21,21 +21,22 @@ struct dtp_tick {
 	raw_spinlock_t lock; /* orders an arrival against the clearing of timer.armed */
 };
 
-/* Passes over a CPU that has no ring, where the tick would be lost, unless none has one. */
+/* Passes over CPUs where the tick would be filtered or dropped, unless there is no other. */
 static unsigned int next_cpu(const struct dtp_probe *probe, unsigned int after)
 {
-	unsigned int i, fallback = nr_cpu_ids;
+	unsigned int i, fallback = after % nr_cpu_ids;
 
 	for (i = 1; i <= nr_cpu_ids; i++) {
 		unsigned int cpu = (after + i) % nr_cpu_ids;
 
 		if (!cpumask_test_cpu(cpu, probe->online))
 			continue;
-		if (dtp_stream_ring(probe->stream, cpu))
+		if (cpumask_test_cpu(cpu, probe->filter.cpus) &&
+		    dtp_stream_ring(probe->stream, cpu))
 			return cpu;
 		fallback = cpu;
 	}
-	return fallback < nr_cpu_ids ? fallback : after;
+	return fallback;
 }
 
 static void send(struct dtp_tick *tick)
@@ -126,15 +127,12 @@ static void tick_settle(struct dtp_probe *probe, u64 now)
 	struct dtp_tick *tick = probe->tick;
 
 	if (!tick->timer.armed)
-		per_cpu_ptr(probe->per_cpu, tick->cpu)->counts.missed +=
-			dtp_cursor_skip(&tick->timer.cursor, &probe->schedule, now);
+		dtp_timer_settle(&tick->timer, tick->cpu, now);
 }
 
 /* The cursor is untouched, so the tick keeps its cadence. */
 static void tick_cpu_changed(struct dtp_probe *probe, unsigned int cpu)
 {
-	if (cpumask_test_cpu(cpu, probe->online))
-		return;
 	tick_disarm(probe);
 	tick_arm(probe);
 }

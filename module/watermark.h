@@ -11,6 +11,8 @@
 #include <linux/lockdep.h>
 #include <linux/percpu.h>
 
+#include "compat/arch.h"
+
 /* Odd while this CPU is writing. */
 DECLARE_PER_CPU(unsigned long, dtp_write_sequence);
 
@@ -19,7 +21,7 @@ static inline u64 dtp_write_begin(void)
 {
 	lockdep_assert_irqs_disabled();
 	__this_cpu_inc(dtp_write_sequence);
-	smp_mb(); /* Be seen writing before reading the clock; pairs with dtp_watermark(). */
+	dtp_arch_clock_barrier(); /* Be seen writing first; pairs with dtp_watermark(). */
 	return ktime_get_ns();
 }
 

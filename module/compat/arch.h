@@ -16,6 +16,9 @@
 #define DTP_ARCH_RED_ZONE 128
 #define DTP_ARCH_REGS 16
 
+/* Completes earlier stores before a later reading of the clock. */
+#define dtp_arch_clock_barrier() smp_mb()
+
 static inline bool dtp_arch_is_32bit(struct pt_regs *regs)
 {
 	return !user_64bit_mode(regs);
@@ -47,6 +50,9 @@ static inline void dtp_arch_dwarf_regs(u64 *out, const struct pt_regs *regs)
 
 #define DTP_ARCH_RED_ZONE 0
 #define DTP_ARCH_REGS 32
+
+/* The counter is not memory, so smp_mb() does not order it. */
+#define dtp_arch_clock_barrier() mb()
 
 static inline bool dtp_arch_is_32bit(struct pt_regs *regs)
 {

@@ -24,6 +24,19 @@ static void assert_rate(struct client *client, enum dtp_probe_kind kind, uint32_
 	assert_profile_accounted(client, probe, periods_run(client, HZ(rate)));
 }
 
+static void stopping_before_a_jittered_deadline_is_no_miss(void **state)
+{
+	uint32_t probe = add_profile(*state, SECOND, .flags = DTP_PROBE_JITTER);
+
+	for (int i = 0; i < 10; i++) {
+		start(*state);
+		sleep_ns(SECOND + MS);
+		stop(*state);
+	}
+	assert_int_equal(totals(*state, probe).missed, 0);
+	assert_profile_accounted(*state, probe, 10);
+}
+
 static void profile_97_for_a_minute(void **state)
 {
 	assert_rate(*state, DTP_PROFILE, 0, 97, 60);
@@ -91,6 +104,7 @@ static void jitter_sees_lockstep_work_at_every_phase(void **state)
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
+		TEST(stopping_before_a_jittered_deadline_is_no_miss),
 		TEST(profile_97_for_a_minute),
 		TEST(profile_997),
 		TEST(profile_4999),

@@ -116,6 +116,15 @@ static void raw_data_is_not_passed_on_with_the_descriptor(void **state)
 	assert_int_equal(errno, EPERM);
 }
 
+static void raw_data_is_refused_once_a_lesser_reader_has_had_access(void **state)
+{
+	set_up(*state);
+	act_with(CAP(PERFMON));
+	map_ring(*state, 0);
+	act_with(EVERYTHING);
+	assert_int_equal(try_capture(*state, RAW), EPERM);
+}
+
 static void with_no_capability_a_holder_can_only_read_and_stop(void **state)
 {
 	struct client *client = *state, *fresh = client_open();
@@ -151,6 +160,7 @@ int main(void)
 		TEST(raw_data_needs_admin_in_the_caller),
 		TEST(raw_data_needs_admin_in_the_opener),
 		TEST(raw_data_is_not_passed_on_with_the_descriptor),
+		TEST(raw_data_is_refused_once_a_lesser_reader_has_had_access),
 		TEST(with_no_capability_a_holder_can_only_read_and_stop),
 	};
 

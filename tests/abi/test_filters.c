@@ -226,7 +226,23 @@ static void cpus(void **state)
 		assert_int_equal(next_sample(client)->record.cpu, 1);
 	finish(client);
 	assert_int_equal(counters(client, 1, 0).counts.filtered, periods_run(client, INTERVAL));
+	assert_int_equal(totals(client, 2).filtered, 0);
 	assert_tick_accounted(client, 2, periods_run(client, INTERVAL));
+}
+
+static void a_tick_waits_elsewhere_while_its_cpus_are_offline(void **state)
+{
+	const uint8_t cpu1 = 2;
+
+	add_tick(*state, INTERVAL, .cpus = (uintptr_t)&cpu1, .cpu_bytes = 1);
+	start(*state);
+	set_online(1, false);
+	wait_until(totals(*state, 1).filtered);
+	set_online(1, true);
+	for (uint64_t back = now(); next_sample(*state)->record.time < back;)
+		;
+	stop(*state);
+	assert_tick_accounted(*state, 1, periods_run(*state, INTERVAL));
 }
 
 int main(void)
@@ -239,6 +255,7 @@ int main(void)
 		TEST(descendants_include_early_children_and_orphans),
 		TEST(a_cgroup_brings_those_below_it),
 		TEST(cpus),
+		TEST(a_tick_waits_elsewhere_while_its_cpus_are_offline),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -142,6 +142,9 @@ static void bad_filters(void **state)
 
 static void probes_that_the_ring_cannot_serve(void **state)
 {
+	assert_int_equal(try_add(*state, PROFILE, .captures = DTP_CAPTURE_USER_BYTES,
+				 .user_bytes = DTP_MAX_USER_BYTES),
+			 ENOBUFS);
 	set_up(*state, .ring_bytes = DTP_MIN_RING_BYTES);
 	assert_int_equal(try_add(*state, PROFILE, .captures = DTP_CAPTURE_USER_BYTES), ENOBUFS);
 	for (unsigned int i = 0; i < DTP_MIN_RING_BYTES / DTP_RING_BYTES_PER_TICK; i++)

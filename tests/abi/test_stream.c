@@ -158,6 +158,15 @@ static void the_reader_sleeps_until_a_batch_is_ready(void **state)
 	assert_in_range(load_head(client, heads, 0), 8192, UINT64_MAX);
 }
 
+static void a_drop_wakes_the_reader(void **state)
+{
+	set_up(*state, .ring_bytes = 16384, .wakeup_bytes = 8192, .wakeup_ns = NEVER);
+	add_profile(*state, MS, .captures = DTP_CAPTURE_USER_STACK, .user_frames = 1000,
+		    .contexts = 1 << DTP_CONTEXT_IDLE);
+	start(*state);
+	assert_int_equal(poll_events(*state, -1), POLLIN);
+}
+
 static void a_tick_wakes_the_reader(void **state)
 {
 	struct client *client = *state;
@@ -222,6 +231,37 @@ static void a_bad_tail_harms_only_its_owner(void **state)
 	assert_profile_accounted(other, 1, periods_run(other, 5 * MS));
 }
 
+/* Read as a header, a stack section gives a likely size, and a frame as its time. */
+static void a_tail_at_a_false_record_is_an_error(void **state)
+{
+	struct client *client = *state;
+	uint64_t *tails, head;
+	const char *ring;
+	int tried = 0;
+
+	set_up(client, .ring_bytes = 16 << 20);
+	add_profile(client, MS, .captures = DTP_CAPTURE_KERNEL_STACK);
+	tails = map_tails(client);
+	ring = map_ring(client, 0);
+	start(client);
+	wait_until(counters(client, 1, 0).counts.delivered > 100);
+	stop(client);
+
+	head = load_head(client, map_heads(client), 0);
+	for (uint64_t at = 0; at + sizeof(struct dtp_record) <= head; at += 8) {
+		const struct dtp_record *record = (const void *)(ring + at);
+
+		if (record->size < sizeof(*record) || record->size > head - at ||
+		    record->time < now() + 1000 * SECOND)
+			continue;
+		tails[0] = at;
+		assert_int_equal(read(client->fd, client->buffer, 4096), -1);
+		assert_int_equal(errno, EIO);
+		tried++;
+	}
+	assert_int_not_equal(tried, 0);
+}
+
 static void consumers_are_independent(void **state)
 {
 	struct client *client = *state, *stalled = client_open();
@@ -253,6 +293,8 @@ int main(void)
 		TEST(a_rate_change_with_no_room_for_its_record_is_refused),
 		TEST(nothing_turns_up_behind_the_watermark),
 		TEST(the_reader_sleeps_until_a_batch_is_ready),
+		TEST(a_drop_wakes_the_reader),
+		TEST(a_tail_at_a_false_record_is_an_error),
 		TEST(a_tick_wakes_the_reader),
 		TEST(a_few_records_wake_the_reader_in_time),
 		TEST(an_empty_stream_blocks_and_a_stopped_one_ends),

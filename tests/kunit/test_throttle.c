@@ -28,7 +28,7 @@ static void a_quarter_of_the_cpu_is_never_throttled(struct kunit *test)
 static void more_is_held_to_a_quarter_plus_the_credit(struct kunit *test)
 {
 	KUNIT_EXPECT_EQ(test, samples_taken(INTERVAL),
-			(FIRINGS + DTP_THROTTLE_CREDIT_NS / INTERVAL) / 4);
+			DIV_ROUND_UP(FIRINGS + DTP_THROTTLE_CREDIT_NS / INTERVAL, 4));
 }
 
 static void one_long_pause_throttles_nothing(struct kunit *test)

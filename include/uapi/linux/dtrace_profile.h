@@ -53,7 +53,7 @@ struct dtp_info {
 #define DTP_MIN_RING_BYTES (16U << 10)
 #define DTP_MAX_RING_BYTES (1U << 30)
 #define DTP_RING_BYTES_PER_TICK 4096 /* a ring serves one tick probe for each */
-#define DTP_MIN_WAKEUP_NS 1000000ULL
+#define DTP_MIN_WAKEUP_NS 10000000ULL
 #define DTP_MAX_WAKEUP_NS 3600000000000ULL
 
 /* Makes the rings. Once only; the first DTP_IOC_ADD_PROBE does it if nobody has. */
@@ -174,8 +174,8 @@ struct dtp_sync {
 
 /*
  * Records. Each is a fixed part, then sections up to its size. Sizes are
- * multiples of 8. Fixed parts and sections may grow at their ends; skip types
- * and ignore flags that you don't know.
+ * multiples of 8. Fixed parts may grow at their ends, and so may sections that
+ * don't end in an array. Skip types and ignore flags that you don't know.
  */
 enum dtp_record_type {
 	DTP_RECORD_SAMPLE = 1,
