@@ -11,9 +11,21 @@ static uint64_t quotient(bool is_signed, uint64_t left, uint64_t right)
 	return (int64_t)right == -1 ? -left : (uint64_t)((int64_t)left / (int64_t)right);
 }
 
-static bool less(bool is_signed, uint64_t left, uint64_t right)
+static int order_of(bool is_signed, uint64_t left, uint64_t right)
 {
-	return is_signed ? (int64_t)left < (int64_t)right : left < right;
+	if (left == right)
+		return 0;
+	return (is_signed ? (int64_t)left < (int64_t)right : left < right) ? -1 : 1;
+}
+
+/* The order is as strcmp() gives it. */
+static bool comparison_holds(enum operator_id op, int order)
+{
+	if (order < 0)
+		return op == OP_NOT_EQUAL || op == OP_LESS || op == OP_LESS_EQUAL;
+	if (order > 0)
+		return op == OP_NOT_EQUAL || op == OP_GREATER || op == OP_GREATER_EQUAL;
+	return op == OP_EQUAL || op == OP_LESS_EQUAL || op == OP_GREATER_EQUAL;
 }
 
 static uint64_t apply_wide(enum operator_id op, bool is_signed, uint64_t left, uint64_t right)
@@ -40,17 +52,12 @@ static uint64_t apply_wide(enum operator_id op, bool is_signed, uint64_t left, u
 	case OP_SHIFT_RIGHT:
 		return is_signed ? (uint64_t)((int64_t)left >> (right % 64)) : left >> (right % 64);
 	case OP_EQUAL:
-		return left == right;
 	case OP_NOT_EQUAL:
-		return left != right;
 	case OP_LESS:
-		return less(is_signed, left, right);
 	case OP_LESS_EQUAL:
-		return left == right || less(is_signed, left, right);
 	case OP_GREATER:
-		return left != right && !less(is_signed, left, right);
 	case OP_GREATER_EQUAL:
-		return !less(is_signed, left, right);
+		return comparison_holds(op, order_of(is_signed, left, right));
 	case OP_LOGICAL_XOR:
 		return !left != !right;
 	}
@@ -64,5 +71,5 @@ uint64_t operator_apply(enum operator_id op, struct type type, uint64_t left, ui
 
 bool operator_compare_strings(enum operator_id op, const char *left, const char *right)
 {
-	return apply_wide(op, true, (int64_t)strcmp(left, right), 0);
+	return comparison_holds(op, strcmp(left, right));
 }
