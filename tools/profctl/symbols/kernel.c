@@ -1,0 +1,162 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+#include "symbols/kernel.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <time.h>
+
+#include "base/memory.h"
+#include "base/pacer.h"
+#include "base/units.h"
+#include "symbols/layout.h"
+
+/*
+ * The kernel's own text never changes, so there, and where nothing is known, the key is the
+ * address. Any other key is a tag that no address has, an image's id, and an offset in the image.
+ */
+#define KEY_TAG UINT64_C(0x80)
+#define KEY_TAG_SHIFT 56
+#define KEY_ID_SHIFT 32
+
+struct kernel_symbols {
+	char *proc;
+	struct layout layout;
+	struct pacer refreshes;
+};
+
+struct kernel_symbols *kernel_symbols_create(const char *proc)
+{
+	struct kernel_symbols *symbols = xcalloc(1, sizeof(*symbols));
+
+	symbols->proc = xstrdup(proc);
+	symbols->layout.proc = symbols->proc;
+	return symbols;
+}
+
+void kernel_symbols_destroy(struct kernel_symbols *symbols)
+{
+	if (!symbols)
+		return;
+	layout_deinit(&symbols->layout);
+	free(symbols->proc);
+	free(symbols);
+}
+
+static struct error *explain_hidden_addresses(const char *proc)
+{
+	char *path = xasprintf("%s/sys/kernel/kptr_restrict", proc);
+	FILE *file = fopen(path, "re");
+	int level = file ? fgetc(file) : EOF;
+
+	if (file)
+		fclose(file);
+	free(path);
+	if (level == '2')
+		return error_create(
+			"kernel.kptr_restrict=2 hides their addresses from everyone; run 'sudo sysctl kernel.kptr_restrict=1'");
+	if (level == '0' || level == '1')
+		return error_create(
+			"with kernel.kptr_restrict=%c, /proc/kallsyms hides their addresses from those without CAP_SYSLOG; run profctl with sudo, or add that capability",
+			level);
+	return error_create("/proc/kallsyms shows no addresses; see sysctl kernel.kptr_restrict");
+}
+
+struct error *kernel_symbols_load(struct kernel_symbols *symbols)
+{
+	struct error *error = layout_load(&symbols->layout);
+
+	if (!error && !symbols->layout.readable)
+		error = explain_hidden_addresses(symbols->proc);
+	return error_wrap(error, "kernel functions will have no names");
+}
+
+void kernel_symbols_change(struct kernel_symbols *symbols, const struct module_change *change)
+{
+	layout_change(&symbols->layout, change);
+}
+
+static uint64_t read_clock(clockid_t clock)
+{
+	struct timespec time = {};
+
+	clock_gettime(clock, &time);
+	return time.tv_sec * NS_PER_SECOND + time.tv_nsec;
+}
+
+static bool refresh_if_due(struct kernel_symbols *symbols)
+{
+	uint64_t cost;
+
+	if (!symbols->layout.readable ||
+	    !pacer_allows(&symbols->refreshes, read_clock(CLOCK_MONOTONIC_COARSE)))
+		return false;
+	cost = read_clock(CLOCK_THREAD_CPUTIME_ID);
+	layout_refresh(&symbols->layout);
+	cost = read_clock(CLOCK_THREAD_CPUTIME_ID) - cost;
+	pacer_charge(&symbols->refreshes, read_clock(CLOCK_MONOTONIC_COARSE), cost);
+	return true;
+}
+
+static bool is_core(const struct core *core, uint64_t address)
+{
+	return address >= core->start && address < core->end;
+}
+
+static bool is_tagged(uint64_t key)
+{
+	return key >> KEY_TAG_SHIFT == KEY_TAG;
+}
+
+static const struct image *find_image(struct kernel_symbols *symbols, uint64_t address)
+{
+	struct images *images = &symbols->layout.images;
+	const struct image *image = images_find(images, address, address + 1);
+
+	/* A script may pass any number, even one that looks like a key. */
+	if (!image && is_tagged(address))
+		return images_add(images, IMAGE_UNKNOWN, NULL, address, address + 1);
+	if ((!image || image->kind == IMAGE_GENERATED) && refresh_if_due(symbols))
+		return images_find(images, address, address + 1);
+	return image;
+}
+
+uint64_t kernel_symbols_key(struct kernel_symbols *symbols, uint64_t address)
+{
+	const struct image *image;
+
+	if (is_core(&symbols->layout.core, address) || address <= INT64_MAX)
+		return address;
+	image = find_image(symbols, address);
+	if (!image)
+		return is_tagged(address) ? 0 : address;
+	return KEY_TAG << KEY_TAG_SHIFT | (uint64_t)image->id << KEY_ID_SHIFT |
+	       (address - image->start);
+}
+
+static struct symbol look_up(const struct symtab *symtab, const char *module, uint64_t address)
+{
+	const struct symtab_entry *entry = symtab_find(symtab, address);
+	const char *name = symtab_name(symtab, entry);
+
+	return (struct symbol){ address, module, name, name ? address - entry->address : 0 };
+}
+
+struct symbol kernel_symbols_name(struct kernel_symbols *symbols, uint64_t key)
+{
+	const struct layout *layout = &symbols->layout;
+	size_t id = (key >> KEY_ID_SHIFT) % MAX_IMAGES;
+	const struct image *image;
+	uint64_t address;
+
+	if (is_core(&layout->core, key))
+		return look_up(&layout->core.symtab, "vmlinux", key);
+	if (!is_tagged(key) || id >= layout->images.count)
+		return (struct symbol){ .address = key };
+	image = layout->images.all[id];
+	address = image->start + (uint32_t)key;
+
+	/* The image was cut short after this key was made: it was other code all along. */
+	if (address >= image->end)
+		return (struct symbol){ .address = address };
+	return look_up(&image->symtab, image->module, address);
+}
