@@ -1,0 +1,157 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+#include "cmd/read.h"
+
+#include <err.h>
+#include <errno.h>
+#include <signal.h>
+#include <stdlib.h>
+
+#include "base/memory.h"
+#include "cmd/read_flags.h"
+#include "cmd/watch.h"
+#include "events/live.h"
+#include "output/sample_line.h"
+#include "run/losses.h"
+
+#define EXIT_USAGE 2
+
+struct reader {
+	const struct read_flags *flags;
+	struct probe_request *probes;
+	struct sample_format format;
+	struct losses losses;
+	uint64_t now;
+	int write_errno;
+};
+
+static void print_notice(void *context, const char *message)
+{
+	(void)context;
+	warnx("%s", message);
+}
+
+static const struct notifier notifier = { .notify = print_notice };
+
+static void note_write_error(struct reader *reader)
+{
+	if (!reader->write_errno && ferror(stdout))
+		reader->write_errno = errno ?: EIO;
+}
+
+static bool take_event(void *context, const struct event *event)
+{
+	struct reader *reader = context;
+	uint64_t limit = reader->flags->count ?: UINT64_MAX;
+
+	reader->now = event->time;
+	if (event->type == EVENT_SAMPLE) {
+		sample_line_print(stdout, &reader->format, &reader->probes[event->probe], event);
+		note_write_error(reader);
+		reader->losses.samples++;
+	} else if (event->type == EVENT_LOSS) {
+		losses_add_event(&reader->losses, event);
+	} else if (event->type == EVENT_MODULE && reader->format.symbols) {
+		kernel_symbols_change(reader->format.symbols, &event->module);
+	}
+	return !reader->write_errno && reader->losses.samples < limit;
+}
+
+static void take_pause(void *context)
+{
+	struct reader *reader = context;
+
+	fflush(stdout);
+	note_write_error(reader);
+	losses_report(&reader->losses, &notifier, reader->now);
+}
+
+static void load_symbols(struct reader *reader)
+{
+	struct error *advice;
+
+	reader->format.symbols = kernel_symbols_create("/proc");
+	advice = kernel_symbols_load(reader->format.symbols);
+	if (advice)
+		warnx("%s", advice->message);
+	error_destroy(advice);
+}
+
+static struct error *stream(struct reader *reader, struct live *live, int interrupt_fd)
+{
+	const struct sink sink = { .event = take_event, .pause = take_pause, .context = reader };
+	struct error *error = live_start(live);
+	bool ended;
+
+	if (!error)
+		error = live_pump(live, &sink, interrupt_fd, &ended);
+	if (!error)
+		error = live_finish(live, &sink);
+	losses_report_last(&reader->losses, &notifier);
+
+	/* A reader such as head(1) closes the pipe when it has enough. */
+	if (!error && reader->write_errno && reader->write_errno != EPIPE)
+		error = error_from_errno(reader->write_errno, "cannot write output");
+	return error;
+}
+
+static struct error *open_and_stream(struct reader *reader)
+{
+	const struct live_options options = { .ring_bytes = reader->flags->ring_bytes };
+	struct live *live = NULL;
+	struct watch watch;
+	struct error *error = watch_init(&watch, &(struct targets){});
+
+	if (!error)
+		error = live_create(&live, &options, reader->probes, reader->flags->probe_count);
+	if (!error && reader->flags->names)
+		load_symbols(reader);
+	if (!error)
+		error = stream(reader, live, watch.fd);
+	live_destroy(live);
+	watch_deinit(&watch);
+	return error;
+}
+
+static struct error *read_probes(const struct read_flags *flags)
+{
+	struct reader reader = { .flags = flags, .format.json = flags->json };
+	struct error *error = NULL;
+
+	reader.probes = xcalloc(flags->probe_count, sizeof(*reader.probes));
+	for (size_t i = 0; !error && i < flags->probe_count; i++)
+		error = read_flags_request(flags, flags->probe_names[i], &reader.probes[i]);
+
+	/* Outlive a closed pipe, to report the drops. */
+	signal(SIGPIPE, SIG_IGN);
+	if (!error)
+		error = open_and_stream(&reader);
+	kernel_symbols_destroy(reader.format.symbols);
+	losses_deinit(&reader.losses);
+	free(reader.probes);
+	return error;
+}
+
+static struct error *print_help(void)
+{
+	read_flags_print_help(stdout);
+	return fflush(stdout) ? error_from_errno(errno, "cannot write output") : NULL;
+}
+
+int read_command(int argc, char **argv)
+{
+	struct read_flags flags;
+	struct error *error = read_flags_init(&flags, argc, argv);
+	int status = EXIT_USAGE;
+
+	if (!error) {
+		error = flags.help ? print_help() : read_probes(&flags);
+		status = error ? EXIT_FAILURE : EXIT_SUCCESS;
+	}
+	if (error)
+		warnx("%s", error->message);
+	if (status == EXIT_USAGE)
+		fputs("Try 'profctl read --help'.\n", stderr);
+	error_destroy(error);
+	read_flags_deinit(&flags);
+	return status;
+}

@@ -1,0 +1,21 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
+/* One sample as one line: FIELD=VALUE pairs, or a JSON object with the same fields. */
+#ifndef PROFCTL_OUTPUT_SAMPLE_LINE_H
+#define PROFCTL_OUTPUT_SAMPLE_LINE_H
+
+#include <stdio.h>
+
+#include "events/event.h"
+#include "events/probe.h"
+#include "symbols/kernel.h"
+
+struct sample_format {
+	bool json;
+	struct kernel_symbols *symbols; /* NULL for no names */
+};
+
+/* The probe decides which fields there are, so all its lines have the same ones but for marks. */
+void sample_line_print(FILE *out, const struct sample_format *format,
+		       const struct probe_request *probe, const struct event *event);
+
+#endif
