@@ -1,0 +1,28 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
+/* A command that is forked now, so that its pid is known, and executed later. */
+#ifndef PROFCTL_CMD_CHILD_H
+#define PROFCTL_CMD_CHILD_H
+
+#include <sys/types.h>
+
+#include "base/error.h"
+
+/* A zeroed one is no child. */
+struct child {
+	pid_t pid; /* 0 once it is reaped */
+	char *path;
+	int gate; /* a socket: one byte out lets it go, and an errno comes back if exec fails */
+};
+
+/* Looks argv[0] up in PATH. The child is killed if this process dies. */
+must_check struct error *child_init(struct child *child, char *const *argv);
+
+/* Kills the child if it is still there. */
+void child_deinit(struct child *child);
+
+must_check struct error *child_release(struct child *child);
+
+/* Waits for it to end, and returns its wait status. */
+int child_reap(struct child *child);
+
+#endif

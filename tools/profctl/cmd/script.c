@@ -1,0 +1,185 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+#include "cmd/script.h"
+
+#include <err.h>
+#include <errno.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "base/memory.h"
+#include "base/text.h"
+#include "cmd/script_flags.h"
+#include "cmd/script_list.h"
+#include "cmd/script_run.h"
+#include "cmd/script_usage.h"
+#include "cmd/targets.h"
+#include "lang/program.h"
+
+struct script {
+	struct script_flags flags;
+	struct arena texts;
+	struct targets targets;
+	struct program *program;
+	FILE *out;
+	int status;
+};
+
+static struct error *file_error(const char *doing, const char *path)
+{
+	int code = errno;
+	char *name = text_escaped(path);
+	struct error *error = error_from_errno(code, "failed to %s %s", doing, name);
+
+	free(name);
+	return error;
+}
+
+/* Reads one byte past the limit, so that the compiler can tell that it was passed. */
+static struct error *read_source(struct source *source, struct arena *texts)
+{
+	FILE *file = fopen(source->path, "re");
+	struct error *error;
+	char *text;
+
+	if (!file)
+		return file_error("open", source->path);
+	text = xreallocarray(NULL, MAX_SOURCE_BYTES + 1, 1);
+	source->length = fread(text, 1, MAX_SOURCE_BYTES + 1, file);
+	error = ferror(file) ? file_error("read", source->path) : NULL;
+	source->text = arena_text(texts, text, source->length);
+	free(text);
+	fclose(file);
+	return error;
+}
+
+static struct error *read_sources(struct script *script)
+{
+	struct error *error = NULL;
+
+	for (size_t i = 0; !error && i < script->flags.source_count; i++)
+		if (script->flags.sources[i].path)
+			error = read_source(&script->flags.sources[i], &script->texts);
+	return error;
+}
+
+static struct error *add_targets(struct script *script)
+{
+	struct error *error = NULL;
+
+	for (size_t i = 0; !error && i < script->flags.target_count; i++) {
+		const struct target_flag *flag = &script->flags.targets[i];
+
+		error = flag->is_command ? targets_spawn(&script->targets, flag->text) :
+					   targets_attach(&script->targets, flag->text);
+	}
+	return error;
+}
+
+static struct error *compile(struct script *script)
+{
+	const struct script_flags *flags = &script->flags;
+	bool has_target = script->targets.count;
+	/* Linux has no projects or tasks. $target comes last, to be left out when there is none. */
+	const struct named_macro macros[] = {
+		{ "pid", getpid() },
+		{ "ppid", getppid() },
+		{ "uid", getuid() },
+		{ "euid", geteuid() },
+		{ "gid", getgid() },
+		{ "egid", getegid() },
+		{ "pgid", getpgid(0) },
+		{ "sid", getsid(0) },
+		{ "projid", 0 },
+		{ "taskid", 0 },
+		{ "target", has_target ? script->targets.items[0].pid : 0 },
+	};
+	const struct program_input input = {
+		.sources = flags->sources,
+		.source_count = flags->source_count,
+		.options = flags->options,
+		.command_name = program_invocation_short_name,
+		.arguments = flags->arguments,
+		.argument_count = flags->argument_count,
+		.macros = macros,
+		.macro_count = ARRAY_SIZE(macros) - !has_target,
+		.cpu_count = sysconf(_SC_NPROCESSORS_CONF),
+	};
+
+	return program_create(&script->program, &input);
+}
+
+static struct error *open_output(struct script *script)
+{
+	const char *path = script->flags.output_path;
+	FILE *file = path ? fopen(path, "ae") : stdout;
+
+	if (!file)
+		return file_error("open output file", path);
+	script->out = file;
+	return NULL;
+}
+
+static struct error *list_or_run(struct script *script)
+{
+	if (script->flags.action != SCRIPT_LIST)
+		return script_run(script->program, &script->targets, script->out, &script->status);
+	script_list(script->program, script->out);
+	return NULL;
+}
+
+static struct error *perform(struct script *script)
+{
+	switch (script->flags.action) {
+	case SCRIPT_HELP:
+		script_print_help(stdout);
+		return NULL;
+	case SCRIPT_VERSION:
+		printf("profctl %s\n", PROFCTL_VERSION);
+		return NULL;
+	case SCRIPT_LIST:
+	case SCRIPT_RUN:
+		break;
+	}
+	return script_flags_apply_settings(&script->flags) ?:
+		       read_sources(script)		   ?:
+		       add_targets(script)		   ?:
+		       compile(script)			   ?:
+		       open_output(script)		   ?:
+							     list_or_run(script);
+}
+
+/* Some filesystems tell of a failed write only when the file is closed. */
+static struct error *close_output(FILE *out, struct error *earlier)
+{
+	bool failed = ferror(out);
+
+	errno = EIO;
+	failed |= (out == stdout ? fflush(out) : fclose(out)) != 0;
+	return earlier || !failed ? earlier : error_from_errno(errno, "cannot write output");
+}
+
+static void script_deinit(struct script *script)
+{
+	program_destroy(script->program);
+	targets_deinit(&script->targets);
+	arena_deinit(&script->texts);
+	script_flags_deinit(&script->flags);
+}
+
+int script_command(int argc, char **argv)
+{
+	struct script script = { .out = stdout };
+	struct error *misuse = script_flags_init(&script.flags, argc, argv);
+	struct error *error = misuse ?: perform(&script);
+
+	error = close_output(script.out, error);
+	if (error) {
+		warnx("%s", error->message);
+		script.status = misuse ? 2 : EXIT_FAILURE;
+	}
+	if (misuse)
+		script_print_usage(stderr);
+	error_destroy(error);
+	script_deinit(&script);
+	return script.status;
+}

@@ -1,0 +1,181 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+#include "cmd/script_run.h"
+
+#include <err.h>
+#include <sched.h>
+#include <stdlib.h>
+#include <sys/prctl.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "base/units.h"
+#include "cmd/watch.h"
+#include "events/live.h"
+#include "run/runner.h"
+
+struct tracing {
+	const struct program *program;
+	struct targets *targets;
+	struct watch watch;
+	struct live *live; /* NULL if the program has no timers, and so needs no module */
+	struct runner *runner;
+	struct sink sink;
+};
+
+static void print_notice(void *context, const char *message)
+{
+	(void)context;
+	warnx("%s", message);
+}
+
+static void announce_source(const struct program *program, const struct source *source)
+{
+	char *title = source_title(source);
+	size_t count = 0;
+
+	for (size_t i = 0; i < program->match_count; i++)
+		count += program->matches[i].source == source && program->matches[i].probe;
+	warnx("%s matched %zu probe%s", title, count, count == 1 ? "" : "s");
+	free(title);
+}
+
+static struct error *open_device(struct tracing *tracing)
+{
+	const struct program *program = tracing->program;
+	const struct live_options options = {
+		.ring_bytes = program->options.bufsize,
+		.latency_ns = program->options.switchrate,
+	};
+
+	if (!program->request_count)
+		return NULL;
+	return live_create(&tracing->live, &options, program->requests, program->request_count);
+}
+
+static void load_symbols(struct kernel_symbols *symbols)
+{
+	struct error *advice = kernel_symbols_load(symbols);
+
+	if (advice)
+		warnx("%s", advice->message);
+	error_destroy(advice);
+}
+
+static uint64_t now(const struct tracing *tracing)
+{
+	struct timespec time;
+
+	if (tracing->live)
+		return live_now(tracing->live);
+	clock_gettime(CLOCK_MONOTONIC, &time);
+	return time.tv_sec * NS_PER_SECOND + time.tv_nsec;
+}
+
+/* BEGIN and END fire in profctl itself. */
+static struct event own_sample(const struct tracing *tracing)
+{
+	int cpu = sched_getcpu();
+	struct event event = {
+		.type = EVENT_SAMPLE,
+		.cpu = cpu < 0 ? 0 : cpu,
+		.time = now(tracing),
+		.sample = { .pid = getpid(), .tid = gettid() },
+	};
+
+	prctl(PR_GET_NAME, event.sample.comm);
+	return event;
+}
+
+static void reap_targets(struct tracing *tracing)
+{
+	char *ending;
+
+	while ((ending = targets_reap(tracing->targets))) {
+		if (!tracing->program->options.quiet)
+			warnx("%s", ending);
+		free(ending);
+	}
+}
+
+static struct error *pump(struct tracing *tracing)
+{
+	struct error *error = NULL;
+	bool ended = false;
+
+	while (!error && !ended && !watch_interrupted()) {
+		if (tracing->live)
+			error = live_pump(tracing->live, &tracing->sink, tracing->watch.fd, &ended);
+		else
+			error = watch_wait(&tracing->watch);
+		reap_targets(tracing);
+		ended |= targets_all_ended(tracing->targets);
+	}
+	return error;
+}
+
+static struct error *first_of(struct error *first, struct error *second)
+{
+	if (!first)
+		return second;
+	error_destroy(second);
+	return first;
+}
+
+/* Once sampling has begun, a failure still leaves the user with what was gathered. */
+static struct error *end(struct tracing *tracing, struct error *error)
+{
+	struct event event = own_sample(tracing);
+
+	targets_kill_children(tracing->targets);
+	return first_of(error, runner_end(tracing->runner, &event, watch_interrupted()));
+}
+
+static struct error *trace(struct tracing *tracing)
+{
+	struct event event = own_sample(tracing);
+	struct error *error;
+
+	if (!runner_begin(tracing->runner, &event))
+		return end(tracing, NULL);
+	error = tracing->live ? live_start(tracing->live) : NULL;
+	error = error ?: targets_release(tracing->targets);
+	if (error)
+		return error;
+	error = pump(tracing);
+	if (tracing->live)
+		error = first_of(error, live_finish(tracing->live, &tracing->sink));
+	return end(tracing, error);
+}
+
+static struct error *run(struct tracing *tracing, FILE *out, int *status)
+{
+	const struct program *program = tracing->program;
+	struct kernel_symbols *symbols = kernel_symbols_create("/proc");
+	struct error *error;
+
+	if (program->names_kernel_code)
+		load_symbols(symbols);
+	for (size_t i = 0; !program->options.quiet && i < program->source_count; i++)
+		announce_source(program, &program->sources[i]);
+	tracing->runner =
+		runner_create(program, symbols, out, (struct notifier){ print_notice, NULL });
+	tracing->sink = runner_sink(tracing->runner);
+	error = trace(tracing);
+	*status = runner_status(tracing->runner);
+	runner_destroy(tracing->runner);
+	kernel_symbols_destroy(symbols);
+	return error;
+}
+
+struct error *script_run(const struct program *program, struct targets *targets, FILE *out,
+			 int *status)
+{
+	struct tracing tracing = { .program = program, .targets = targets };
+	struct error *error = watch_init(&tracing.watch, targets) ?:
+				      open_device(&tracing)	  ?:
+								    run(&tracing, out, status);
+
+	live_destroy(tracing.live);
+	watch_deinit(&tracing.watch);
+	return error;
+}

@@ -1,0 +1,128 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+#include "cmd/targets.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <poll.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/memory.h"
+#include "base/text.h"
+
+#define WHITE_SPACE " \t\n\v\f\r"
+
+void targets_kill_children(struct targets *targets)
+{
+	for (size_t i = 0; i < targets->count; i++)
+		child_deinit(&targets->items[i].child);
+}
+
+void targets_deinit(struct targets *targets)
+{
+	targets_kill_children(targets);
+	for (size_t i = 0; i < targets->count; i++)
+		if (targets->items[i].pidfd >= 0)
+			close(targets->items[i].pidfd);
+	free(targets->items);
+}
+
+static struct error *grab_error(int code, pid_t pid)
+{
+	if (code == EINVAL || code == ENOENT)
+		return error_create("failed to grab pid %d: it is a thread, not a process", pid);
+	return error_from_errno(code, "failed to grab pid %d", pid);
+}
+
+static struct error *add(struct targets *targets, pid_t pid, struct child child)
+{
+	int pidfd = (int)syscall(SYS_pidfd_open, pid, 0);
+	struct error *error = pidfd < 0 ? grab_error(errno, pid) : NULL;
+
+	targets->items = xgrow(targets->items, &targets->capacity, targets->count + 1,
+			       sizeof(*targets->items));
+	targets->items[targets->count++] = (struct target){ pid, pidfd, child };
+	return error;
+}
+
+/* Cuts the text into words, in place. The caller frees the list. */
+static char **split(char *text)
+{
+	char **words = xcalloc(strlen(text) + 1, sizeof(*words)), *rest;
+	size_t count = 0;
+
+	for (char *word = strtok_r(text, WHITE_SPACE, &rest); word;
+	     word = strtok_r(NULL, WHITE_SPACE, &rest))
+		words[count++] = word;
+	return words;
+}
+
+struct error *targets_spawn(struct targets *targets, const char *command)
+{
+	char *text = xstrdup(command), **argv = split(text);
+	struct child child = { 0 };
+	struct error *error =
+		argv[0] ? child_init(&child, argv) : error_create("-c needs a command");
+
+	free(argv);
+	free(text);
+	return error ?: add(targets, child.pid, child);
+}
+
+struct error *targets_attach(struct targets *targets, const char *pid_text)
+{
+	char *end;
+	long pid = strtol(pid_text, &end, 10);
+
+	if (*end || pid <= 0 || pid > INT_MAX)
+		return text_wrap_error(error_create("invalid pid"), pid_text);
+	return add(targets, (pid_t)pid, (struct child){ 0 });
+}
+
+struct error *targets_release(struct targets *targets)
+{
+	struct error *error = NULL;
+
+	for (size_t i = 0; !error && i < targets->count; i++)
+		if (targets->items[i].child.pid)
+			error = child_release(&targets->items[i].child);
+	return error;
+}
+
+static char *describe_end(pid_t pid, int status)
+{
+	if (WIFSIGNALED(status) && sigabbrev_np(WTERMSIG(status)))
+		return xasprintf("pid %d terminated by SIG%s", pid, sigabbrev_np(WTERMSIG(status)));
+	if (WIFSIGNALED(status))
+		return xasprintf("pid %d terminated by signal %d", pid, WTERMSIG(status));
+	if (WEXITSTATUS(status))
+		return xasprintf("pid %d exited with status %d", pid, WEXITSTATUS(status));
+	return xasprintf("pid %d has exited", pid);
+}
+
+/* Only a process's parent can learn its status. */
+char *targets_reap(struct targets *targets)
+{
+	for (size_t i = 0; i < targets->count; i++) {
+		struct target *target = &targets->items[i];
+
+		if (poll(&(struct pollfd){ .fd = target->pidfd, .events = POLLIN }, 1, 0) <= 0)
+			continue;
+		close(target->pidfd);
+		target->pidfd = -1;
+		return describe_end(target->pid,
+				    target->child.pid ? child_reap(&target->child) : 0);
+	}
+	return NULL;
+}
+
+bool targets_all_ended(const struct targets *targets)
+{
+	for (size_t i = 0; i < targets->count; i++)
+		if (targets->items[i].pidfd >= 0)
+			return false;
+	return targets->count;
+}

@@ -1,0 +1,38 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
+/* The processes of -c and -p. A zeroed struct has none. */
+#ifndef PROFCTL_CMD_TARGETS_H
+#define PROFCTL_CMD_TARGETS_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+#include "cmd/child.h"
+
+struct target {
+	pid_t pid;
+	int pidfd; /* -1 once its end has been seen */
+	struct child child; /* for -c */
+};
+
+struct targets {
+	struct target *items;
+	size_t count, capacity;
+};
+
+void targets_deinit(struct targets *targets);
+
+/* The command is split at white space. It does not run until targets_release(). */
+must_check struct error *targets_spawn(struct targets *targets, const char *command);
+must_check struct error *targets_attach(struct targets *targets, const char *pid_text);
+
+must_check struct error *targets_release(struct targets *targets);
+
+/* Says how one more target has ended, for the caller to free, or returns NULL. Never waits. */
+char *targets_reap(struct targets *targets);
+
+/* False if there were never any. */
+bool targets_all_ended(const struct targets *targets);
+
+void targets_kill_children(struct targets *targets);
+
+#endif

@@ -1,0 +1,25 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
+/*
+ * One descriptor for all that can end a run from outside: SIGINT, SIGTERM and the exit of a
+ * target. A second signal ends the process on the spot, even in a blocked write.
+ */
+#ifndef PROFCTL_CMD_WATCH_H
+#define PROFCTL_CMD_WATCH_H
+
+#include <stdbool.h>
+
+#include "cmd/targets.h"
+
+/* Signals belong to the process, so there can be only one. */
+struct watch {
+	int fd; /* readable after a signal, and while a target has ended but is not yet reaped */
+};
+
+/* Call watch_deinit() whether this fails or not. */
+must_check struct error *watch_init(struct watch *watch, const struct targets *targets);
+void watch_deinit(struct watch *watch);
+
+must_check struct error *watch_wait(const struct watch *watch);
+bool watch_interrupted(void);
+
+#endif
