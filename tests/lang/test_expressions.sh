@@ -1,0 +1,105 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+# Integers, strings and their operators.
+# shellcheck source=tests/lang/lib.sh
+. "$(dirname "$0")/lib.sh"
+
+# Prints a random expression of that depth. Divisors and shift counts are ones that C defines.
+random_expression() {
+	local types=(char 'unsigned char' short 'unsigned short' int unsigned long 'unsigned long')
+	local literals=(0 1 7 255 65536 017 2147483647 2147483648 0x80000000 4294967295u 5L 3ul
+		0xffffffffffffffff 9223372036854775807 "'a'")
+	local infixes=(+ - '*' '&' '|' '^' '<' '<=' '>' '>=' '==' '!=' '&&' '||')
+	local prefixes=(- '~' '!' +) dividers=(/ %) shifts=('<<' '>>') below=$(($1 - 1))
+
+	case $(($1 ? RANDOM % 9 + 1 : 0)) in
+	0) echo -n "(Z + ${literals[RANDOM % ${#literals[@]}]})" ;;
+	1) echo -n "${prefixes[RANDOM % 4]} " && parenthesized "$below" ;;
+	2) echo -n "(${types[RANDOM % 8]})" && parenthesized "$below" ;;
+	3) parenthesized "$below" && echo -n " ${dividers[RANDOM % 2]} ((" &&
+		parenthesized "$below" && echo -n ' & ~1) | 2)' ;;
+	4) echo -n '(' && parenthesized "$below" && echo -n " ${shifts[RANDOM % 2]} $((RANDOM % 32)))" ;;
+	5) parenthesized "$below" && echo -n ' ? ' && random_expression "$below" && echo -n ' : ' &&
+		random_expression "$below" ;;
+	*) random_expression "$below" && echo -n " ${infixes[RANDOM % ${#infixes[@]}]} " &&
+		random_expression "$below" ;;
+	esac
+}
+
+parenthesized() {
+	echo -n '(' && random_expression "$1" && echo -n ')'
+}
+
+# Z is 0: once as a constant, for the folder, and once as a variable, for the evaluator.
+test_random_expressions_agree_with_the_c_compiler() {
+	RANDOM=1
+	for _ in {1..600}; do
+		random_expression 4 && echo
+	done >expressions
+	sed 's/.*/printf("%lx %lu\\n", (long)(&), sizeof(&));/' expressions >statements
+	printf '#include <stdio.h>\nvolatile int Z;\nint main(void) {\n%s\nputs("");}' \
+		"$(<statements)" >c.c
+	cc -w -fwrapv -fsigned-char c.c -o c
+	./c >expected
+	for zero in 0 '(int)arg0'; do
+		echo "BEGIN { $(sed "s/Z/$zero/g" statements) exit(0); }" >d.d
+		run 0 profctl -qs d.d
+		diff expected out
+	done
+}
+
+test_what_c_leaves_undefined_wraps() {
+	gives -2147483648 '2147483647 + 1'
+	gives -9223372036854775808 '(arg0 - 9223372036854775807 - 1) / -1'
+	gives 0 '(arg0 - 9223372036854775807 - 1) % -1'
+	gives 2 '1L << 65'
+}
+
+test_logical_xor_and_comma() {
+	gives 0 '2 ^^ 1'
+	gives 1 'arg0 ^^ 5'
+	gives 1 '1 || 1 ^^ 1'
+	gives 3 '(1, 2, 3)'
+}
+
+test_named_integer_types() {
+	gives 255 '(uint8_t)-1'
+	gives -1 '(int16_t)65535'
+	gives 8 'sizeof (long long int)'
+	gives 4 'sizeof pid'
+}
+
+test_strings_compare_by_content() {
+	gives 1 'execname == "profctl"'
+	gives 0 'execname != "profctl"'
+	gives 1 '"ab" < "abc" && "b" > "abc" && "a" <= "a" && "a" >= "a"'
+	gives 1 '"\303" > "z"'
+	prints no 'printf("%s", arg0 ? "yes" : "no")'
+}
+
+test_escapes() {
+	prints $'A\tB"\\C' 'printf("\x41\t\102\"\\%c", 67)'
+	gives 10 "'\\n'"
+}
+
+test_a_slash_in_a_predicate_divides() {
+	run 0 profctl -qn 'BEGIN/6/3==2/{printf("a")}BEGIN/1/2/ /**/{printf("b")}BEGIN{exit(0)}'
+	assert_file out 'a\n'
+}
+
+test_logical_operators_skip_a_fault_on_the_right() {
+	gives 0 'arg0 && 1 / arg0'
+	gives 1 '!arg0 || 1 / arg0'
+	gives 5 'arg0 ? 1 / arg0 : 5'
+}
+
+test_a_fault_abandons_its_clause_only() {
+	run 0 profctl -qn 'BEGIN { printf("lost"); @a = count(); @b[1 / arg0] = count(); exit(3); }
+		BEGIN /1 % arg0/ { printf("never"); }
+		BEGIN { printf("next"); exit(0); }'
+	assert_file out 'next\n %16d\n' 1
+	assert_match '^profctl: error on enabled probe ID 1 \(ID 1: dtrace:::BEGIN\): divide-by-zero in action #3 at DIF offset 43$' err
+	assert_match 'probe ID 2 .*: divide-by-zero in predicate at DIF offset [0-9]+$' err
+}
+
+run_tests

@@ -1,0 +1,89 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+# Record lines, printf(), and the layout and order of aggregations.
+# shellcheck source=tests/lang/lib.sh
+. "$(dirname "$0")/lib.sh"
+
+test_records_have_a_header_and_columns() {
+	run 0 profctl -n 'BEGIN { printf("hi"); } BEGIN { @ = count(); } BEGIN { exit(0); } END'
+	sed -E 's/^ *[0-9]+/  0/; $d' out >records
+	assert_file records '%3s %6s %32s\n  0 %6d %32s hi\n  0 %6d %32s \n  0 %6d %32s \n\n' \
+		CPU ID FUNCTION:NAME 1 :BEGIN 1 :BEGIN 2 :END
+}
+
+test_quiet_leaves_only_the_final_newline() {
+	run 0 profctl -qn 'BEGIN { exit(0); }'
+	assert_file out '\n'
+	assert_file err ''
+}
+
+test_exit_finishes_its_clause_then_runs_only_end() {
+	run 7 profctl -qn 'END { printf("c"); } BEGIN { printf("a"); exit(7); printf("b"); }
+		BEGIN { printf("x"); } END { printf("d"); }'
+	assert_file out 'abcd\n'
+}
+
+test_printf_flags_match_c() {
+	prints '[   42|42   |00042|+42| 42|  042|0x2a|052|2A|*|100%]' \
+		'printf("[%5d|%-5d|%05d|%+d|% d|%5.3d|%#x|%#o|%X|%c|100%%]", 42, 42, 42, 42, 42, 42, 42, 42, 42, 42)'
+	prints '[  ab|ab  |a|   7|7   |ab]' \
+		'printf("[%4s|%-4s|%.1s|%*d|%*d|%.*s]", "ab", "ab", "ab", 4, 7, -4, 7, 2, "abc")'
+}
+
+test_printf_takes_size_and_sign_from_the_type() {
+	prints 'ffffffff ffffffffffffffff 4294967295 4294967295 -1 5' \
+		'printf("%x %x %u %d %i %lld", -1, -1L, -1, -1u, -1u, 5)'
+}
+
+test_rows_go_by_value_then_by_unsigned_key() {
+	run 0 profctl -qn 'BEGIN { @[0] = count(); @[0] = count(); @[-1] = count(); @[256] = count();
+		@[1] = count(); exit(0); }'
+	assert_file out '\n %8d %16d\n %8d %16d\n %8d %16d\n %8d %16d\n' 1 1 256 1 -1 1 0 2
+}
+
+test_each_kind_of_key_has_its_width() {
+	run 0 profctl -qn 'BEGIN { @["s", (char)1, (short)2, 3, 4L, stack()] = count(); exit(0); }'
+	assert_file out '\n  %-50s %3d %5d %8d %16d\n %16d\n' s 1 2 3 4 1
+}
+
+test_a_key_takes_its_widest_type() {
+	prints '4294967297=1 1=2 ' \
+		'@[1] = count(); @[4294967297] = count(); @[1L] = count(); printa("%d=%@d ", @)'
+	prints '-1=2' '@[-1] = count(); @[-1u] = count(); printa("%d=%@d", @)'
+}
+
+test_keys_do_not_run_together() {
+	prints '|12345678|1 1234|5678|1 12345678||1 ' '@["12345678", ""] = count();
+		@["", "12345678"] = count(); @["1234", "5678"] = count(); printa("%s|%s|%@d ", @)'
+}
+
+test_only_unprinted_aggregations_come_at_the_end_in_order() {
+	run 0 profctl -qn 'BEGIN { @z[1] = count(); @p[2] = count(); @a[3] = count(); printa(@p);
+		exit(0); }'
+	assert_file out '\n %8d %16d\n\n %8d %16d\n %8d %16d\n' 2 1 1 1 3 1
+}
+
+test_printa_takes_the_at_flag_anywhere() {
+	prints '[  1|1  |  1|k]' '@["k", 9] = count(); printa("[%3@d|%-@3d|%@3u|%s]", @)'
+}
+
+test_printa_may_come_before_the_assignment() {
+	run 0 profctl -qn 'END { printa("%s %@d", @); } BEGIN { @["k"] = count(); exit(0); }'
+	assert_file out 'k 1\n'
+}
+
+test_a_task_name_is_escaped_but_a_literal_is_not() {
+	ln -s "$build/sanitized/profctl" $'a\e[2J\nb'
+	run 0 ./$'a\e[2J\nb' -qn 'BEGIN /execname == "a\033[2J\nb"/ { @[execname] = count();
+		printf("%s%s", arg0 ? "" : execname, "\t"); } BEGIN { exit(0); }'
+	assert_file out '%s\t\n  %-50s %16d\n' 'a\x1b[2J\x0ab' 'a\x1b[2J\x0ab' 1
+}
+
+test_aggsize_drops_new_keys_and_keeps_counting_old_ones() {
+	run 0 profctl -x aggsize=100 -qn 'BEGIN { @[1] = count(); @[2] = count(); @[3] = count();
+		@[1] = count(); exit(0); }'
+	assert_file out '\n %8d %16d\n' 1 2
+	assert_match '^profctl: 2 aggregation drops on CPU [0-9]+$' err
+}
+
+run_tests

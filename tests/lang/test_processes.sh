@@ -1,0 +1,105 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+# Targets and signals.
+# shellcheck disable=SC2016 # D has dollar signs and backticks of its own.
+
+# shellcheck source=tests/lang/lib.sh
+. "$(dirname "$0")/lib.sh"
+
+# program NAME LINE...: writes a shell script.
+program() {
+	printf '%s\n' '#!/bin/sh' "${@:2}" >"$1"
+	chmod +x "$1"
+}
+
+is_dead() {
+	! grep -qs '^State:.[^Z]' "/proc/$1/status"
+}
+
+test_the_command_is_the_target_and_starts_after_begin() {
+	program child 'echo "child $$ $# $2"'
+	run 0 profctl -c $' ./child a\t"b c" ' -qn 'BEGIN { printf("begin %d\n", $target); }
+		END { printf("end"); }'
+	pid=$(awk '/^begin/ { print $2 }' out)
+	assert_file out 'begin %d\nchild %d 3 "b\nend\n' "$pid" "$pid"
+}
+
+test_each_ending_is_reported_and_none_is_passed_on() {
+	program killed 'kill -TERM $$'
+	run 0 profctl -c true -c false -c ./killed -n BEGIN
+	assert_match '^profctl: pid [0-9]+ has exited$' err
+	assert_match '^profctl: pid [0-9]+ exited with status 1$' err
+	assert_match '^profctl: pid [0-9]+ terminated by SIGTERM$' err
+}
+
+test_a_command_that_cannot_run_is_an_error() {
+	refuses 'failed to execute no-such-command: No such file' BEGIN -c no-such-command
+	refuses 'failed to execute /tmp: Permission denied' BEGIN -c /tmp
+	refuses '-c needs a command' BEGIN -c ' '
+	echo text >garbage && chmod +x garbage
+	refuses 'failed to execute ./garbage: Exec format error' END -c ./garbage
+}
+
+test_the_command_never_runs_if_tracing_never_starts() {
+	run 1 profctl -c 'touch ran' -n 'BEGIN {'
+	run 0 profctl -c 'touch ran' -n 'BEGIN { exit(0); }'
+	[ ! -e ran ]
+}
+
+test_the_command_dies_with_profctl() {
+	program child 'echo $$ >pid' 'exec sleep 1000'
+	for signal in TERM KILL; do
+		rm -f pid
+		profctl -c ./child -n BEGIN &
+		wait_for test -s pid
+		kill -"$signal" $!
+		wait_for is_dead "$(<pid)"
+	done
+}
+
+test_tracing_ends_with_an_attached_process() {
+	sleep 1000 &
+	target=$!
+	profctl -p " $target" -n 'BEGIN { printf("is %d", $target); }' >out 2>err &
+	wait_for grep -qs "is $target" out
+	kill "$target"
+	wait $!
+	assert_match "^profctl: pid $target has exited$" err
+}
+
+test_an_attached_process_outlives_profctl() {
+	sleep 1000 &
+	run 0 profctl -p $! -n 'BEGIN { exit(0); }'
+	! is_dead $! || fail "the process died"
+}
+
+test_a_bad_pid_is_an_error() {
+	refuses '12x: invalid pid' BEGIN -p 12x
+	refuses '0: invalid pid' BEGIN -p 0
+	refuses 'failed to grab pid 2147483647: No such process' BEGIN -p 2147483647
+}
+
+test_a_signal_runs_end_and_prints_aggregations() {
+	for signal in INT TERM; do
+		profctl -qn 'BEGIN { printf("up"); @ = count(); } END { printf("end"); }' >"$signal" &
+		wait_for test -s "$signal"
+		kill -"$signal" $!
+		wait $!
+		assert_file "$signal" 'up\nend\n %16d\n' 1
+	done
+}
+
+# Nobody reads past END's first bytes, so profctl is stuck in a write.
+test_a_second_signal_abandons_the_output() {
+	mkfifo pipe
+	profctl -qn 'BEGIN { printf("up\n"); } END { printf("%65535d%65535d%65535d", 1, 2, 3); }' >pipe &
+	exec 3<pipe
+	read -r _ <&3
+	kill -INT $!
+	read -r -N 2 _ <&3
+	kill -INT $!
+	wait $!
+	(($(wc -c <&3) < 3 * 65535 - 2))
+}
+
+run_tests

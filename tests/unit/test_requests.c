@@ -1,0 +1,200 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+/* What the compiler asks of the module: captures, and filters that never change a result. */
+#include "compile.h"
+
+#include <stdlib.h>
+
+#include "base/buffer.h"
+#include "base/memory.h"
+#include "run/runner.h"
+
+#define USER (1U << DTP_CONTEXT_USER)
+#define KERNEL (1U << DTP_CONTEXT_KERNEL | 1U << DTP_CONTEXT_INTERRUPT | 1U << DTP_CONTEXT_IDLE)
+
+static void assert_filter(const char *text, uint32_t contexts, size_t pids, size_t cpus)
+{
+	struct program *program = compile(text, NULL);
+
+	assert_int_equal(program->requests[0].filter.contexts, contexts);
+	assert_int_equal(program->requests[0].filter.pid_count, pids);
+	assert_int_equal(program->requests[0].filter.cpu_count, cpus);
+	program_destroy(program);
+}
+
+static void plain_tests_reach_the_filter(void **state)
+{
+	(void)state;
+	assert_filter("profile-97 /arg0/", KERNEL, 0, 0);
+	assert_filter("profile-97 /!arg0/", USER, 0, 0);
+	assert_filter("profile-97 /0 != arg1 && pid == 3 + 4/", USER, 1, 0);
+	assert_filter("profile-97 /!(pid != 1 && pid != 2) && execname == \"a\"/", 0, 2, 0);
+	assert_filter("profile-97 /cpu == 0/ {} profile-97 /cpu == 3/", 0, 0, 2);
+}
+
+static void what_the_module_cannot_take_stays_out(void **state)
+{
+	(void)state;
+	assert_filter("profile-97 /arg0/ {} profile-97", 0, 0, 0);
+	assert_filter("profile-97 /arg0 || pid == 1/", 0, 0, 0);
+	assert_filter("profile-97 /1 / cpu && arg0/", 0, 0, 0);
+	assert_filter("profile-97 /pid == 0/", 0, 0, 0);
+	assert_filter("profile-97 /cpu == 4/", 0, 0, 0);
+}
+
+static void too_many_pids_make_no_filter(void **state)
+{
+	struct buffer text;
+
+	(void)state;
+	buffer_init(&text);
+	for (int pid = 1; pid <= DTP_MAX_PIDS + 1; pid++) {
+		fprintf(text.stream, "profile-97 /pid == %d/ {}", pid);
+		fflush(text.stream);
+		assert_filter(text.bytes, 0, pid <= DTP_MAX_PIDS ? pid : 0, 0);
+	}
+	buffer_deinit(&text);
+}
+
+static void each_probe_captures_its_deepest_stack(void **state)
+{
+	struct program *program =
+		compile("profile-97 { stack(3); } profile-97 { @[stack()] = count(); }"
+			"profile-199 { stack(50); } tick-1s {}",
+			"stackframes=7");
+
+	(void)state;
+	assert_int_equal(program->request_count, 3);
+	assert_int_equal(program->requests[0].kernel_frames, 7);
+	assert_int_equal(program->requests[1].kernel_frames, 50);
+	assert_int_equal(program->requests[2].kernel_frames, 0);
+	program_destroy(program);
+}
+
+static void jitter_is_for_profile_probes_only(void **state)
+{
+	struct program *program = compile("profile-97, tick-1s", "jitter");
+
+	(void)state;
+	assert_true(program->requests[0].jitter);
+	assert_false(program->requests[1].jitter);
+	program_destroy(program);
+}
+
+static void print_random_test(FILE *out, unsigned int *seed, int depth)
+{
+	static const char *const leaves[] = {
+		"arg0",	   "arg1",     "arg0 == 0", "arg1 == 9",	 "arg0 != 9",
+		"pid",	   "pid == 0", "pid == 1",  "2 == pid",		 "pid != 1",
+		"cpu",	   "cpu == 1", "cpu != 2",  "1 / cpu",		 "9 % arg1",
+		"pid > 1", "0",	       "1",	    "pid == 4294967297",
+	};
+	static const char *const joins[] = { "&&", "&&", "||", "^^" };
+
+	fputs(rand_r(seed) % 4 ? "(" : "!(", out);
+	if (depth && rand_r(seed) % 4) {
+		print_random_test(out, seed, depth - 1);
+		fputs(joins[rand_r(seed) % ARRAY_SIZE(joins)], out);
+		print_random_test(out, seed, depth - 1);
+	} else {
+		fputs(leaves[rand_r(seed) % ARRAY_SIZE(leaves)], out);
+	}
+	fputc(')', out);
+}
+
+static struct program *random_program(unsigned int seed)
+{
+	struct program *program;
+	struct buffer text;
+
+	buffer_init(&text);
+	for (int clauses = 1 + seed % 2; clauses; clauses--) {
+		fputs("profile-97 /", text.stream);
+		print_random_test(text.stream, &seed, 3);
+		fputs("/ {}", text.stream);
+	}
+	fflush(text.stream);
+	program = compile(text.bytes, NULL);
+	buffer_deinit(&text);
+	return program;
+}
+
+static bool allows(const uint32_t *ids, size_t count, uint32_t id)
+{
+	for (size_t i = 0; i < count; i++)
+		if (ids[i] == id)
+			return true;
+	return !count;
+}
+
+static bool passes(const struct probe_filter *filter, const struct event *event)
+{
+	return (!filter->contexts || filter->contexts & 1U << event->sample.context) &&
+	       allows(filter->pids, filter->pid_count, event->sample.pid) &&
+	       allows(filter->cpus, filter->cpu_count, event->cpu);
+}
+
+/* Counts through four contexts, four pids and four CPUs. */
+static struct event nth_sample(unsigned int n)
+{
+	struct event event = { .cpu = n / 16, .sample = { .context = n % 4, .pid = n / 4 % 4 } };
+
+	*(event.sample.context == DTP_CONTEXT_USER ? &event.sample.arg1 : &event.sample.arg0) = 9;
+	return event;
+}
+
+static void write_notice(void *out, const char *message)
+{
+	fputs(message, out);
+}
+
+/* Runs the samples that the filter rejects, and returns how many there were. */
+static int assert_rejects_do_nothing(const struct program *program)
+{
+	struct runner *runner;
+	struct buffer out;
+	struct sink sink;
+	int rejected = 0;
+
+	buffer_init(&out);
+	runner = runner_create(program, NULL, out.stream,
+			       (struct notifier){ write_notice, out.stream });
+	sink = runner_sink(runner);
+	for (unsigned int n = 0; n < 16 * TEST_CPUS; n++) {
+		struct event event = nth_sample(n);
+
+		if (!passes(&program->requests[0].filter, &event))
+			rejected += sink.event(sink.context, &event);
+	}
+	assert_int_equal(ftell(out.stream), 0);
+	runner_destroy(runner);
+	buffer_deinit(&out);
+	return rejected;
+}
+
+static void a_filtered_sample_would_neither_fire_nor_fault(void **state)
+{
+	int rejected = 0;
+
+	(void)state;
+	for (unsigned int seed = 0; seed < 5000; seed++) {
+		struct program *program = random_program(seed);
+
+		rejected += assert_rejects_do_nothing(program);
+		program_destroy(program);
+	}
+	assert_true(rejected > 10000);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(plain_tests_reach_the_filter),
+		cmocka_unit_test(what_the_module_cannot_take_stays_out),
+		cmocka_unit_test(too_many_pids_make_no_filter),
+		cmocka_unit_test(each_probe_captures_its_deepest_stack),
+		cmocka_unit_test(jitter_is_for_profile_probes_only),
+		cmocka_unit_test(a_filtered_sample_would_neither_fire_nor_fault),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
