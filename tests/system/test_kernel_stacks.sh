@@ -21,15 +21,19 @@ hottest() {
 }
 
 test_stacks_start_at_arg0_with_no_timer_frames() {
-	dd if=/dev/zero of=/dev/null bs=1M &
-	run 0 profctl -qx stackframes=100 -n '
-		profile-197,tick-97 /arg0/ { printf("%a", arg0); stack(); printf("\n"); }
-		tick-2s { exit(0); }'
-	awk 'BEGIN { RS = "" } $1 != $2 || $2 == $3 { print "bad:", $0 } END { print NR, "stacks" }' out >checked
-	assert_no_match '^bad' checked
-	assert_match '^[1-9][0-9]+ stacks' checked
+	run 0 profctl -x stackframes=100 -c 'dd if=/dev/zero of=/dev/null bs=1M' -n '
+		profile-197 /arg0/ { @[arg0, stack()] = count(); } tick-2s { exit(0); }'
 	assert_no_match 'dtp_(profile|tick)_fire|hrtimer_interrupt' out
 	assert_match 'vmlinux`vfs_read\+0x' out
+
+	# Each row is arg0 and then its frames. The first of them must be arg0, by kallsyms' account.
+	awk '/^ +-[0-9]+$/ { pc = $1; getline; split($1, leaf, /[`+]/); print pc, leaf[2], leaf[3] }' out |
+		sort -u >leaves
+	test -s leaves
+	cut -d' ' -f2 leaves | grep -wFf - /proc/kallsyms >symbols
+	while read -r pc name offset; do
+		assert_match "^$(printf %x $((pc - ${offset:-0}))) . $name\b" symbols
+	done <leaves
 }
 
 test_aframes_0_shows_the_timer_frames() {
@@ -79,6 +83,18 @@ test_the_one_liner_ends_at_its_tick_with_rings_overflowing() {
 	assert_match '^profctl: [0-9]+ drops on CPU 0$' err
 	assert_equal 1 "$(grep -c ':tick-3s $' out)"
 	assert_match 'vmlinux`' out
+}
+
+test_code_with_interrupts_off_is_sampled_late_and_says_so() {
+	insmod "$modules/tests/modules/irqs_off.ko"
+	at_exit 'rmmod irqs_off'
+	echo 'for _ in 1 2 3 4 5; do echo 1 >/sys/module/irqs_off/parameters/hold; done' >script
+	run 0 profctl -q -c 'sh script' -n '
+		profile-997 /arg0 && pid == $target/ { @[arg2 > 48000000, stack(3)] = count(); }'
+	assert_no_match wait_unseen out
+	assert_equal 5 "$(awk '/^ +[01]$/ && !row { late = $1; row = 1; next }
+		/hold_interrupts_off/ { held = 1 }
+		/^ +[0-9]+$/ { sum += late && held ? $1 : 0; row = held = 0 } END { print sum }' out)"
 }
 
 run_tests

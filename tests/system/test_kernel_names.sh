@@ -1,0 +1,162 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+# Names for kernel code that comes and goes, and under kptr_restrict.
+# shellcheck source=tests/system/lib.sh
+. "$(dirname "$0")/lib.sh"
+
+# Emulated guests take seconds to read kallsyms, hence the low rate and the large buffer.
+start_reading() {
+	profctl read --names --kernel --no-idle --bufsize 4m profile-97 >out 2>err &
+	reader=$!
+	dd if=/dev/zero of=/dev/null bs=1M &
+	wait_for test -s out
+	kill $!
+}
+
+stop_reading() {
+	kill -INT "$reader"
+	wait "$reader"
+}
+
+load() {
+	at_exit "rmmod $1 2>/dev/null"
+	insmod "$modules/tests/modules/$1.ko" "${@:2}"
+}
+
+spin_in() {
+	echo "${2-200}" >"/sys/module/$1/parameters/spin"
+}
+
+# spin_until_seen MODULE PATTERN
+spin_until_seen() {
+	spin_in "$1"
+	grep -q "$2" out
+}
+
+address_of() {
+	awk -v name="$1" '$1 == name { print $6 }' /proc/modules
+}
+
+# Kernels put a module in the lowest free place, once the last one's has been given back.
+load_at() {
+	load "$1"
+	[ "$(address_of "$1")" != "$2" ] || return 0
+	rmmod "$1"
+	sysctl -q vm.drop_caches=1
+	return 1
+}
+
+set_kptr_restrict() {
+	at_exit "sysctl -q kernel.kptr_restrict=$(sysctl -n kernel.kptr_restrict)"
+	sysctl -q kernel.kptr_restrict="$1"
+}
+
+test_a_module_loaded_before_the_run() {
+	load spinner_a
+	start_reading
+	wait_for spin_until_seen spinner_a 'arg0_name=spinner_a`spin_in_a+0x'
+	stop_reading
+	assert_match 'arg0_name=vmlinux`[a-z_]' out
+}
+
+test_init_text() {
+	start_reading
+	at_exit 'rmmod spinner_a'
+	insmod "$modules/tests/modules/spinner_a.ko" hold=1 &
+	wait_for grep -q 'arg0_name=spinner_a`spin_at_init_of_a+0x' out
+	echo 0 >/sys/module/spinner_a/parameters/hold
+	wait $!
+	stop_reading
+}
+
+# The aggregation is printed at the end, when the first module is long gone.
+test_two_modules_at_one_address_keep_their_own_names() {
+	local address
+	profctl -q -x bufsize=4m -n 'profile-97 /arg0/ { @[stack(1)] = count(); }
+		tick-10 { printf("tick\n"); }' >out &
+	reader=$!
+	wait_for test -s out
+	load spinner_a
+	address=$(address_of spinner_a)
+	spin_in spinner_a 500
+	catch_up
+	rmmod spinner_a
+	wait_for load_at spinner_b "$address"
+	spin_in spinner_b 500
+	catch_up
+	rmmod spinner_b
+	stop_reading
+	assert_match 'spinner_a`spin_in_a\+0x' out
+	assert_match 'spinner_b`spin_in_b\+0x' out
+	assert_no_match 'spinner_a.spin_in_b|spinner_b.spin_in_a' out
+}
+
+has_more_lines_than() {
+	(($(wc -l <out) > $1))
+}
+
+# Output comes between batches, so the second batch from now is past all that has happened.
+catch_up() {
+	wait_for has_more_lines_than "$(wc -l <out)"
+	wait_for has_more_lines_than "$(wc -l <out)"
+}
+
+test_a_module_gone_before_it_was_read_has_only_addresses() {
+	local address
+	start_reading
+	kill -STOP "$reader"
+	load spinner_a
+	address=$(address_of spinner_a)
+	spin_in spinner_a 500
+	rmmod spinner_a
+	wait_for load_at spinner_b "$address"
+	kill -CONT "$reader"
+	stop_reading
+	assert_match 'arg0_name=spinner_a`0xffff' out
+	assert_no_match 'spin_in_[ab]' out
+}
+
+test_a_bpf_program_loaded_during_the_run() {
+	[ -e /proc/sys/net/core/bpf_jit_kallsyms ] || skip "this kernel compiles no BPF"
+	start_reading
+	spin_in_bpf latecomer &
+	wait_for grep -qE 'arg0_name=bpf`bpf_prog_[0-9a-f]+_latecomer\+0x' out
+	stop_reading
+}
+
+read_names() {
+	run 0 "$@" profctl read --names --kernel -n 10 profile-97
+}
+
+# assert_nameless PATTERN
+assert_nameless() {
+	assert_no_match '`' out
+	assert_match 'arg0_name=0xffff' out
+	assert_equal 1 "$(grep -c "no names.*$1" err)"
+}
+
+test_kptr_restrict_0_and_1_give_root_names() {
+	local level
+	for level in 0 1; do
+		set_kptr_restrict $level
+		read_names
+		assert_match 'arg0_name=vmlinux`[a-z_]' out
+		assert_no_match 'no names' err
+	done
+}
+
+test_kptr_restrict_1_needs_cap_syslog() {
+	set_kptr_restrict 1
+	read_names setpriv --bounding-set -syslog
+	assert_nameless CAP_SYSLOG
+}
+
+test_kptr_restrict_2_gives_one_message() {
+	set_kptr_restrict 2
+	read_names
+	assert_nameless kptr_restrict=1
+	run 0 profctl doctor
+	assert_match '^warn +names .*kptr_restrict=2' out
+}
+
+run_tests
