@@ -41,6 +41,14 @@ static void what_the_module_cannot_take_stays_out(void **state)
 	assert_filter("profile-97 /cpu == 4/", 0, 0, 0);
 }
 
+static void a_tick_gets_no_cpu_filter(void **state)
+{
+	(void)state;
+	assert_filter("tick-1s /cpu == 0/", 0, 0, 0);
+	assert_filter("tick-1s /cpu == 1 && arg1 && pid == 7/", USER, 1, 0);
+	assert_filter("profile-1s /cpu == 1 && arg1 && pid == 7/", USER, 1, 1);
+}
+
 static void too_many_pids_make_no_filter(void **state)
 {
 	struct buffer text;
@@ -190,6 +198,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(plain_tests_reach_the_filter),
 		cmocka_unit_test(what_the_module_cannot_take_stays_out),
+		cmocka_unit_test(a_tick_gets_no_cpu_filter),
 		cmocka_unit_test(too_many_pids_make_no_filter),
 		cmocka_unit_test(each_probe_captures_its_deepest_stack),
 		cmocka_unit_test(jitter_is_for_profile_probes_only),

@@ -34,6 +34,9 @@ static void add_request(struct compiler *compiler, const struct probe *probe)
 	/* A tick is a clock for the program, so it keeps exact time. */
 	request->jitter = program->options.jitter && request->kind == DTP_PROFILE;
 	request->filter = filter_derive(probe, compiler->input->cpu_count, compiler->arena);
+	/* A tick takes turns among the CPUs of its filter, so it would fire on those more often. */
+	if (request->kind == DTP_TICK)
+		request->filter.cpu_count = 0;
 	for (size_t i = 0; i < probe->enabling_count; i++)
 		clause_visit(probe->enablings[i].clause, add_captures, request);
 	program->names_kernel_code |= request->kernel_frames > 0;
