@@ -73,6 +73,16 @@ test_list_reports_no_match_and_exits_0() {
 	assert_file err 'profctl: failed to match :::nosuch: No probe matches description\n'
 }
 
+test_list_has_no_probe_under_the_least_interval() {
+	local limit='is under the limit of 200000 ns (5000 Hz); slow down, or lower sysctl'
+
+	run 0 profctl -l -n profile-5001 -n 'tick-199us, profile-5000, tick-200us'
+	assert_file err "profctl: failed to match :::%s: %s: the interval of %s ns $limit %s\n" \
+		profile-5001 profile-5001 199960 kern.dtrace.profile.min_interval_ns \
+		tick-199us tick-199us 199000 kern.dtrace.profile.min_interval_ns
+	assert_equal 'NAME profile-5000 tick-200us' "$(awk '{ print $NF }' out | xargs)"
+}
+
 test_macro_arguments_take_a_type_from_their_text() {
 	prints '16 -8 profctl a b 16' 'printf("%d %d %s %s %s", $1, $2, $3, $4, $$5)' \
 		-- 0x10 -010 execname 'a b' 16

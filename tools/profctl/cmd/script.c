@@ -13,6 +13,7 @@
 #include "cmd/script_run.h"
 #include "cmd/script_usage.h"
 #include "cmd/targets.h"
+#include "events/machine.h"
 #include "lang/program.h"
 
 struct script {
@@ -103,6 +104,8 @@ static struct error *compile(struct script *script)
 		.macros = macros,
 		.macro_count = ARRAY_SIZE(macros) - !has_target,
 		.cpu_count = sysconf(_SC_NPROCESSORS_CONF),
+		/* A run hears of the limit from the module, but a listing never opens it. */
+		.min_interval_ns = flags->action == SCRIPT_LIST ? machine_min_interval_ns("") : 0,
 	};
 
 	return program_create(&script->program, &input);

@@ -8,12 +8,16 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/units.h"
+
 #ifndef CAP_PERFMON
 #define CAP_PERFMON 38
 #endif
 
 /* The kernel gives the initial user namespace a fixed inode number. */
 #define INITIAL_USER_NAMESPACE "user:[4026531837]"
+
+#define DEFAULT_MIN_INTERVAL_NS (200 * NS_PER_US)
 
 struct path {
 	char text[PATH_MAX];
@@ -115,4 +119,15 @@ void machine_note_device(struct machine *machine, int code, const struct dtp_inf
 	machine->module_loaded = true;
 	machine->abi_version = info->abi_version;
 	snprintf(machine->module_version, sizeof(machine->module_version), "%s", info->version);
+}
+
+uint64_t machine_min_interval_ns(const char *root)
+{
+	char value[32] = "";
+	const char *text = value;
+	uint64_t ns;
+
+	find_in_file(root, "/proc/sys/kern/dtrace/profile/min_interval_ns", "", value,
+		     sizeof(value));
+	return units_take_decimal(&text, &ns) ? ns : DEFAULT_MIN_INTERVAL_NS;
 }

@@ -31,6 +31,9 @@ struct machine {
 /* root goes before every path: "", but for tests. */
 void machine_inspect(struct machine *machine, const char *root);
 
+/* The module's least interval, or its default if it is not loaded. Needs no privilege. */
+uint64_t machine_min_interval_ns(const char *root);
+
 /* Adds the outcome of device_try_open(). */
 void machine_note_device(struct machine *machine, int code, const struct dtp_info *info);
 

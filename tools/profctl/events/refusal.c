@@ -40,16 +40,19 @@ struct error *refusal_of_setup(int code, const struct dtp_info *info, uint64_t r
 	return error;
 }
 
+struct error *refusal_of_interval(uint64_t interval_ns, uint64_t min_interval_ns)
+{
+	return error_create("the interval of %" PRIu64 " ns is under the limit of %" PRIu64
+			    " ns (%" PRIu64 " Hz); slow down, or lower " SYSCTL "min_interval_ns",
+			    interval_ns, min_interval_ns, NS_PER_SECOND / (min_interval_ns ?: 1));
+}
+
 static struct error *explain_interval(const struct dtp_info *info, uint64_t interval_ns)
 {
 	if (interval_ns > DTP_MAX_INTERVAL_NS)
 		return error_create("the interval is over the limit of %llu ns",
 				    DTP_MAX_INTERVAL_NS);
-	return error_create(
-		"the interval of %" PRIu64
-		" ns is under the limit of %llu ns (%llu Hz); slow down, or lower " SYSCTL
-		"min_interval_ns",
-		interval_ns, info->min_interval_ns, NS_PER_SECOND / (info->min_interval_ns ?: 1));
+	return refusal_of_interval(interval_ns, info->min_interval_ns);
 }
 
 static struct error *explain_filter(int code, const struct probe_filter *filter)

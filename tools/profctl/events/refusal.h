@@ -12,6 +12,9 @@ must_check struct error *refusal_of_setup(int code, const struct dtp_info *info,
 must_check struct error *refusal_of_probe(int code, const struct dtp_info *info,
 					  const struct probe_request *probe);
 
+/* For an interval under the least that the module allows. */
+must_check struct error *refusal_of_interval(uint64_t interval_ns, uint64_t min_interval_ns);
+
 /* What the module would refuse without saying which field, or let pass. NULL if nothing. */
 must_check struct error *refusal_foreseen(const struct dtp_info *info,
 					  const struct probe_request *probe);

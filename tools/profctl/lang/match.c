@@ -6,7 +6,9 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "base/text.h"
 #include "events/probe_name.h"
+#include "events/refusal.h"
 
 #define MAX_MATCHES 65536
 #define FIRST_TIMER_ID 4 /* in DTrace, 3 is ERROR */
@@ -60,14 +62,34 @@ static struct probe *timer_named(struct matcher *matcher, const char *name)
 		       add_probe(matcher->compiler, PROBE_TIMER, matcher->next_timer_id++, name);
 }
 
+/* Why there can be no timer of that name, or NULL. */
+static const char *check_timer(struct compiler *compiler, const char *name)
+{
+	uint64_t interval_ns, least = compiler->input->min_interval_ns;
+	enum dtp_probe_kind kind;
+	struct error *error = probe_name_parse(name, &kind, &interval_ns);
+	const char *cause;
+
+	if (!error && interval_ns < least)
+		error = text_wrap_error(refusal_of_interval(interval_ns, least), name);
+	cause = error ? compile_text(compiler, "%s", error->message) : NULL;
+	error_destroy(error);
+	return cause;
+}
+
 static void add_listed_probes(struct matcher *matcher)
 {
 	struct program *program = matcher->compiler->program;
 
 	program->begin = add_probe(matcher->compiler, PROBE_BEGIN, 1, "BEGIN");
 	program->end = add_probe(matcher->compiler, PROBE_END, 2, "END");
-	for (size_t i = 0; i < ARRAY_SIZE(listed_timers); i++)
-		timer_named(matcher, listed_timers[i]);
+	for (size_t i = 0; i < ARRAY_SIZE(listed_timers); i++) {
+		/* One that is too fast still takes an id, so that ids don't depend on the limit. */
+		if (check_timer(matcher->compiler, listed_timers[i]))
+			matcher->next_timer_id++;
+		else
+			timer_named(matcher, listed_timers[i]);
+	}
 	matcher->listed_count = program->probe_count;
 }
 
@@ -148,12 +170,8 @@ static bool asks_for_timer(const struct pattern *pattern)
 
 static void match_timer(struct matcher *matcher, const struct pattern *pattern)
 {
-	enum dtp_probe_kind kind;
-	uint64_t interval_ns;
-	struct error *error = probe_name_parse(pattern->fields[NAME], &kind, &interval_ns);
-	const char *cause = error ? compile_text(matcher->compiler, "%s", error->message) : NULL;
+	const char *cause = check_timer(matcher->compiler, pattern->fields[NAME]);
 
-	error_destroy(error);
 	if (cause)
 		fail_to_match(matcher, pattern, cause);
 	else

@@ -96,6 +96,7 @@ struct program_input {
 	const struct named_macro *macros;
 	size_t macro_count;
 	uint32_t cpu_count; /* filters name only CPUs below this, since others would be refused */
+	uint64_t min_interval_ns; /* no faster timer exists; 0 leaves that to the module */
 };
 
 must_check struct error *program_create(struct program **program,
