@@ -1,0 +1,199 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+/* Names for kernel addresses, from files in the formats of /proc and from module notices. */
+#include "folder.h"
+
+#include "base/buffer.h"
+#include "base/text.h"
+#include "symbols/kernel.h"
+#include "symbols/print.h"
+
+#define TEXT 0xffffffffc0000000
+#define INIT 0xffffffffc0100000
+#define NO_NAMES "kernel functions will have no names: "
+
+#define CORE \
+	"0000000000001000 A per_cpu\n" \
+	"ffffffff81000000 T _stext\n" \
+	"ffffffff81000000 t startup\n" \
+	"ffffffff81000010 t .Llabel\n" \
+	"ffffffff81000020 t $x\n" \
+	"not a symbol\n" \
+	"ffffffff810000f0 T __pfx_last\n" \
+	"ffffffff81000100 W last\n" \
+	"ffffffff81000200 T _etext\n" \
+	"ffffffff82000000 T freed_init\n"
+
+static void assert_key(struct kernel_symbols *symbols, uint64_t key, const char *expected)
+{
+	struct buffer out;
+
+	buffer_init(&out);
+	symbol_print(out.stream, kernel_symbols_name(symbols, key), text_print);
+	fflush(out.stream);
+	assert_string_equal(out.bytes, expected);
+	buffer_deinit(&out);
+}
+
+static uint64_t assert_name(struct kernel_symbols *symbols, uint64_t address, const char *expected)
+{
+	uint64_t key = kernel_symbols_key(symbols, address);
+
+	assert_key(symbols, key, expected);
+	return key;
+}
+
+static struct kernel_symbols *load(const char *message)
+{
+	struct kernel_symbols *symbols = kernel_symbols_create(".");
+
+	assert_error(kernel_symbols_load(symbols), message);
+	return symbols;
+}
+
+/* The only module, with NAME_work at TEXT and NAME_init at INIT. */
+static void list_module(const char *name)
+{
+	char *modules = xasprintf("%s 16384 0 - Live 0xffffffffc0000000 (O)\n", name);
+	char *kallsyms =
+		xasprintf("%sffffffffc0100000 t %s_init\t[%s]\nffffffffc0000000 t %s_work\t[%s]\n",
+			  CORE, name, name, name, name);
+
+	write_file("modules", modules);
+	write_file("kallsyms", kallsyms);
+	free(modules);
+	free(kallsyms);
+}
+
+static void notify(struct kernel_symbols *symbols, const char *name, enum dtp_module_state state,
+		   bool gone_since)
+{
+	struct module_change change = { name, state, TEXT, 4096, INIT, 4096, gone_since };
+
+	kernel_symbols_change(symbols, &change);
+}
+
+static void addresses_take_the_name_of_their_own_code(void **state)
+{
+	static const struct {
+		uint64_t address;
+		const char *name;
+	} rows[] = {
+		{ 0, "0x0" },
+		{ 0x1000, "0x1000" },
+		{ 0x8000000000000010, "0x8000000000000010" }, /* looks like a key */
+		{ 0xffffffff80ffffff, "0xffffffff80ffffff" },
+		{ 0xffffffff81000000, "vmlinux`startup" },
+		{ 0xffffffff81000028, "vmlinux`startup+0x28" },
+		{ 0xffffffff810000f0, "vmlinux`0xffffffff810000f0" },
+		{ 0xffffffff810001ff, "vmlinux`last+0xff" },
+		{ 0xffffffff81000200, "0xffffffff81000200" },
+		{ 0xffffffff82000000, "0xffffffff82000000" },
+		{ TEXT + 0x7f, "one`first+0x7f" },
+		{ TEXT + 0x80, "one`second" },
+		{ TEXT + 0x800, "one`0xffffffffc0000800" },
+		{ TEXT + 0x1000, "two`other" },
+		{ TEXT + 0x2000, "0xffffffffc0002000" },
+		{ INIT + 0x3f, "bpf`bpf_prog_a+0x3f" },
+		{ INIT + 0x103f, "bpf`bpf_prog_b+0xfff" },
+		{ INIT + 0x1040, "0xffffffffc0101040" },
+		{ UINT64_MAX, "0xffffffffffffffff" },
+	};
+	struct kernel_symbols *symbols;
+
+	(void)state;
+	write_file("modules", "two 4096 0 - Live 0xffffffffc0001000\nshort line\n"
+			      "one 16384 1 two, Live 0xffffffffc0000000\n");
+	write_file("kallsyms", CORE "ffffffffc0001000 t other\t[two]\n"
+				    "ffffffffc0000080 T second\t[one]\n"
+				    "ffffffffc0000000 t first\t[one]\n"
+				    "ffffffffc0000800 d data\t[one]\n"
+				    "ffffffffc0002000 t stray\t[unlisted]\n"
+				    "ffffffffc0100040 t bpf_prog_b\t[bpf]\n"
+				    "ffffffffc0100000 t bpf_prog_a\t[bpf]\n");
+	symbols = load("");
+	for (each_row(row, rows))
+		assert_name(symbols, row->address, row->name);
+	kernel_symbols_destroy(symbols);
+}
+
+static void keys_outlive_their_module(void **state)
+{
+	struct kernel_symbols *symbols;
+	uint64_t old, init;
+
+	(void)state;
+	list_module("old");
+	symbols = load("");
+	old = assert_name(symbols, TEXT + 1, "old`old_work+0x1");
+	notify(symbols, "old", DTP_MODULE_GONE, false);
+	list_module("new");
+	notify(symbols, "new", DTP_MODULE_LOADING, false);
+	init = assert_name(symbols, INIT, "new`new_init");
+	notify(symbols, "new", DTP_MODULE_LIVE, false);
+	assert_name(symbols, INIT, "0xffffffffc0100000");
+	assert_name(symbols, TEXT + 1, "new`new_work+0x1");
+	assert_key(symbols, old, "old`old_work+0x1");
+	assert_key(symbols, init, "new`new_init");
+	kernel_symbols_destroy(symbols);
+}
+
+static void a_module_that_has_gone_borrows_no_names(void **state)
+{
+	struct kernel_symbols *symbols;
+
+	(void)state;
+	write_file("kallsyms", CORE);
+	symbols = load("");
+	list_module("again");
+	notify(symbols, "again", DTP_MODULE_LOADING, true);
+	assert_name(symbols, TEXT, "again`0xffffffffc0000000");
+	notify(symbols, "again", DTP_MODULE_GONE, true);
+	notify(symbols, "again", DTP_MODULE_LOADING, false);
+	assert_name(symbols, TEXT, "again`again_work");
+	kernel_symbols_destroy(symbols);
+}
+
+static void lost_notices_leave_doubtful_samples_nameless(void **state)
+{
+	struct kernel_symbols *symbols;
+
+	(void)state;
+	list_module("old");
+	symbols = load("");
+	list_module("new");
+	kernel_symbols_change(symbols, &(struct module_change){});
+	assert_name(symbols, TEXT, "0xffffffffc0000000");
+	kernel_symbols_change(symbols, &(struct module_change){});
+	assert_name(symbols, TEXT, "new`new_work");
+	kernel_symbols_destroy(symbols);
+}
+
+static void missing_names_are_explained(void **state)
+{
+	struct kernel_symbols *symbols;
+
+	(void)state;
+	kernel_symbols_destroy(
+		load(NO_NAMES "./kallsyms: cannot read it: No such file or directory"));
+	write_file("kallsyms", "0000000000000000 T startup\n0000000000000000 t work\t[one]\n");
+	write_file("modules", "one 4096 0 - Live 0x0000000000000000\n");
+	write_file("sys/kernel/kptr_restrict", "2\n");
+	symbols = load(
+		NO_NAMES
+		"kernel.kptr_restrict=2 hides their addresses from everyone; run 'sudo sysctl kernel.kptr_restrict=1'");
+	assert_name(symbols, 0xffffffff81000000, "0xffffffff81000000");
+	kernel_symbols_destroy(symbols);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		test_in_folder(addresses_take_the_name_of_their_own_code),
+		test_in_folder(keys_outlive_their_module),
+		test_in_folder(a_module_that_has_gone_borrows_no_names),
+		test_in_folder(lost_notices_leave_doubtful_samples_nameless),
+		test_in_folder(missing_names_are_explained),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
