@@ -29,6 +29,9 @@
 #define DTP_IOC_STOP _IO(DTP_IOC_TYPE, 5) /* struct dtp_switch */
 #define DTP_IOC_COUNTERS _IO(DTP_IOC_TYPE, 6) /* struct dtp_counters */
 #define DTP_IOC_SYNC _IO(DTP_IOC_TYPE, 7) /* struct dtp_sync */
+#define DTP_IOC_LAYOUT _IO(DTP_IOC_TYPE, 8) /* struct dtp_layout */
+#define DTP_IOC_MAPPED_FILE _IO(DTP_IOC_TYPE, 9) /* struct dtp_mapped_file */
+#define DTP_IOC_DROP_LAYOUT _IO(DTP_IOC_TYPE, 10) /* struct dtp_drop_layout */
 
 #define DTP_FEATURE_CGROUP (1ULL << 0) /* DTP_PROBE_CGROUP */
 #define DTP_FEATURE_DESCENDANTS (1ULL << 1) /* DTP_PROBE_DESCENDANTS */
@@ -55,6 +58,8 @@ struct dtp_info {
 #define DTP_RING_BYTES_PER_TICK 4096 /* a ring serves one tick probe for each */
 #define DTP_MIN_WAKEUP_NS 10000000ULL
 #define DTP_MAX_WAKEUP_NS 3600000000000ULL
+#define DTP_MIN_LAYOUT_BYTES (16U << 10)
+#define DTP_MAX_LAYOUT_BYTES (1U << 30)
 
 /* Makes the rings. Once only; the first DTP_IOC_ADD_PROBE does it if nobody has. */
 struct dtp_setup {
@@ -64,6 +69,7 @@ struct dtp_setup {
 	__u64 ring_bytes; /* per CPU, rounded up to a power of two; default 512 KB */
 	__u64 wakeup_bytes; /* wake after this much in one ring; default 1/4, at most 1/2 */
 	__u64 wakeup_ns; /* or after about this long; default 100 ms */
+	__u64 layout_bytes; /* memory for DTP_CAPTURE_LAYOUT; by default there is none */
 	/* out: the arguments for mmap(), which must be MAP_SHARED */
 	__u64 tails_offset; /* writable: a __u64 for each CPU, the bytes consumed */
 	__u64 tails_bytes;
@@ -88,6 +94,7 @@ enum dtp_probe_kind {
 #define DTP_CAPTURE_TASK (1ULL << 2)
 #define DTP_CAPTURE_USER_REGS (1ULL << 3) /* needs CAP_SYS_ADMIN */
 #define DTP_CAPTURE_USER_BYTES (1ULL << 4) /* needs CAP_SYS_ADMIN */
+#define DTP_CAPTURE_LAYOUT (1ULL << 5) /* needs layout_bytes */
 
 /* What the timer interrupted. */
 enum dtp_context {
@@ -100,6 +107,7 @@ enum dtp_context {
 #define DTP_MAX_INTERVAL_NS (1ULL << 61)
 #define DTP_MAX_FRAMES 2048
 #define DTP_MAX_USER_BYTES (1U << 20)
+#define DTP_MAX_USER_PIECES 8 /* of DTP_SECTION_USER_BYTES in one sample */
 #define DTP_MAX_PIDS 64
 
 /* A probe added to a running consumer starts at once. A sample must pass every filter. */
@@ -170,6 +178,82 @@ struct dtp_sync {
 	/* out */
 	__u64 watermark; /* every record older than this is now in its ring */
 	__u64 lost_notices; /* module records that found no room, so far */
+	__u64 layouts; /* how many wait; those of the older records are among them */
+	__u64 lost_layouts; /* that could not be taken or kept, so far */
+};
+
+/*
+ * Layouts. A layout lists the executable mappings of an address space, and each
+ * sample names the one that was in force. They wait in a queue of their own,
+ * which a full ring does not affect. These commands work on the oldest.
+ */
+#define DTP_MAX_MAPPINGS 4096
+
+enum dtp_mapping_kind {
+	DTP_MAPPING_FILE = 1, /* a regular file, also a memfd or shared anonymous memory */
+	DTP_MAPPING_VDSO = 2,
+	DTP_MAPPING_ANONYMOUS = 3, /* anything else, such as a JIT compiler's code */
+};
+
+/* Equal bytes mean one file with the same contents. */
+struct dtp_file_identity {
+	__u64 inode;
+	__u32 device; /* of the filesystem that stores it, which stat() may not show */
+	__u32 generation;
+	__u64 size;
+	__s64 mtime_sec;
+	__u32 mtime_nsec;
+	__u32 reserved;
+};
+
+struct dtp_mapping {
+	__u64 start, end;
+	__u64 offset; /* of start, in the file */
+	__u32 kind; /* enum dtp_mapping_kind */
+	__u32 flags; /* none yet */
+	struct dtp_file_identity file; /* zero unless it is a file */
+};
+
+#define DTP_LAYOUT_END (1U << 0) /* no layout follows for this space; only id, space and time */
+#define DTP_LAYOUT_TRUNCATED (1U << 1) /* there were more than DTP_MAX_MAPPINGS */
+
+struct dtp_layout {
+	__u32 size;
+	__u32 flags; /* none yet */
+	__u64 mappings; /* address of an array to fill, in order of address */
+	__u32 mapping_size; /* of an item: sizeof(struct dtp_mapping) */
+	__u32 mapping_count; /* in, the array's length; out, how many were filled */
+	/* out */
+	__u64 id; /* never 0, and never used again by this consumer */
+	__u64 space; /* the address space: a fork or an exec makes a new one */
+	__u64 time; /* only older samples name the space's earlier layouts */
+	__u64 start_time; /* of the process */
+	__u32 state; /* DTP_LAYOUT_* */
+	__u32 pid; /* as in a sample */
+	__u32 own_pid; /* as the process itself sees it */
+	__u32 uid; /* that owns the files it makes, in the initial user namespace */
+};
+
+#define DTP_MAPPED_FILE_OPEN (1U << 0) /* needs CAP_SYS_ADMIN */
+
+struct dtp_mapped_file {
+	__u32 size;
+	__u32 flags; /* DTP_MAPPED_FILE_* */
+	__u64 layout; /* the oldest one's id */
+	__u32 mapping; /* which of its mappings, from 0 */
+	__u32 path_bytes; /* the room at path; 0 asks for none */
+	__u64 path; /* address; gets the text that /proc/PID/maps shows, unescaped, and a NUL */
+	/* out */
+	__u64 stat_device, stat_inode; /* as stat() shows them, or 0 */
+	__s32 fd; /* read-only and close-on-exec; -1 unless asked for */
+	__u32 reserved;
+};
+
+/* Removes the oldest layout, and with it the hold on its files. */
+struct dtp_drop_layout {
+	__u32 size;
+	__u32 flags; /* none yet */
+	__u64 layout; /* its id */
 };
 
 /*
@@ -247,7 +331,8 @@ enum dtp_section_type {
 	DTP_SECTION_USER_STACK = 2, /* struct dtp_stack */
 	DTP_SECTION_TASK = 3, /* struct dtp_task */
 	DTP_SECTION_USER_REGS = 4, /* struct dtp_user_regs */
-	DTP_SECTION_USER_BYTES = 5, /* struct dtp_user_bytes */
+	DTP_SECTION_USER_BYTES = 5, /* struct dtp_user_bytes; there can be several */
+	DTP_SECTION_LAYOUT = 6, /* struct dtp_layout_id */
 };
 
 #define DTP_SECTION_TRUNCATED (1U << 0) /* there was more than the probe's limit */
@@ -288,6 +373,11 @@ struct dtp_user_bytes {
 	struct dtp_section section;
 	__u64 address; /* of bytes[0] */
 	__u8 bytes[];
+};
+
+struct dtp_layout_id {
+	struct dtp_section section;
+	__u64 id; /* a layout that was lost has an id too, or 0 */
 };
 
 #endif

@@ -8,6 +8,8 @@
 
 #include <linux/dtrace_profile.h>
 
+struct user_layout;
+
 struct stack {
 	const uint64_t *frames; /* addresses, the leaf first */
 	uint32_t depth;
@@ -33,6 +35,8 @@ struct sample {
 	bool foreign; /* outside our pid namespace: pid and tid are 0 */
 	char comm[16]; /* any bytes, padded with NULs */
 	struct stack kernel_stack, user_stack;
+	const uint64_t *user_keys; /* one for each user frame; see space/user_names.h */
+	struct user_layout *layout; /* what user addresses meant; NULL if unknown */
 	struct task_details task;
 };
 

@@ -27,6 +27,9 @@ struct probe_request {
 	bool jitter;
 	uint32_t kernel_frames; /* 0 for no kernel stack */
 	uint32_t user_frames; /* 0 for no user stack */
+	bool user_names; /* samples get their layout, and user frames their keys */
+	bool frame_pointers_only; /* the module walks the user stack, and copies nothing */
+	uint32_t user_bytes; /* the most of a user stack to copy; 0 for the default */
 	bool task_details;
 	struct probe_filter filter;
 };

@@ -1,0 +1,28 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
+/* The function names of one ELF file: symtab, dynsym, MiniDebugInfo and PLT stubs. */
+#ifndef PROFCTL_SYMBOLS_ELF_H
+#define PROFCTL_SYMBOLS_ELF_H
+
+#include "object/object.h"
+
+struct elf_symbols;
+
+struct function_symbol {
+	const char *name; /* demangled, and any bytes; lasts as long as its table */
+	uint64_t start;
+};
+
+/* Reads now all that it will need, so that the object's files can be closed. */
+struct elf_symbols *elf_symbols_create(const struct object *object);
+void elf_symbols_destroy(struct elf_symbols *symbols);
+
+/* Whether it has more than the exported names, so that a debug file would add nothing. */
+bool elf_symbols_are_full(const struct elf_symbols *symbols);
+
+/* Adds the names of a debug file that came later. The object can then be destroyed. */
+void elf_symbols_add(struct elf_symbols *symbols, const struct object *debug);
+
+/* By link address. False unless a function really covers it: a wrong name is worse than none. */
+bool elf_symbols_find(struct elf_symbols *symbols, uint64_t address, struct function_symbol *found);
+
+#endif

@@ -1,0 +1,17 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
+/* One ELF file's call-frame information, reduced once for each address to a small rule. */
+#ifndef PROFCTL_UNWIND_FRAME_TABLE_H
+#define PROFCTL_UNWIND_FRAME_TABLE_H
+
+#include <libelf.h>
+
+struct frame_table;
+
+/*
+ * Reads now all that it will need, so that the files can be closed. Both handles must outlast
+ * the table; debug may be NULL. A damaged file gives a table with no rules.
+ */
+struct frame_table *frame_table_create(Elf *elf, Elf *debug);
+void frame_table_destroy(struct frame_table *table);
+
+#endif
