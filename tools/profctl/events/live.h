@@ -8,10 +8,12 @@
 #include "events/probe.h"
 
 struct live;
+struct user_names;
 
 struct live_options {
 	uint64_t ring_bytes; /* per CPU; 0 picks a size that suits the probes */
 	uint64_t latency_ns; /* how long an event may wait in its ring; 0 for the default */
+	struct user_names *user_names; /* may be NULL if no probe has user_names */
 };
 
 /* Opens the device and adds the probes, stopped. */
