@@ -24,7 +24,10 @@ void perf_map_destroy(struct perf_map *map);
 must_check struct error *perf_map_open(struct perf_map *map, int root_fd);
 bool perf_map_is_open(const struct perf_map *map);
 
-/* Takes in the whole lines added since the last call. One system call if there are none. */
+/*
+ * Takes in the whole lines added since the last call. One system call if there are none. A file
+ * that was rewritten is read afresh, and one that was deleted or replaced is then closed.
+ */
 void perf_map_update(struct perf_map *map);
 
 /* Lets go of the file, and keeps the names. */

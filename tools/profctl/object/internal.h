@@ -1,0 +1,26 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
+/* What the readers of an object share, and its users need not know. */
+#ifndef PROFCTL_OBJECT_INTERNAL_H
+#define PROFCTL_OBJECT_INTERNAL_H
+
+#include "object/object.h"
+
+struct object {
+	int fd; /* -1 for an image, and once closed */
+	char *image;
+	uint64_t size;
+	Elf *elf;
+	struct build_id build_id;
+	struct object *debug;
+};
+
+/*
+ * A further handle, or NULL. libelf keeps all that it reads until elf_end(), so what is needed
+ * only once is best read through one of these.
+ */
+Elf *object_begin_elf(const struct object *object);
+
+/* False if there is none. */
+bool object_has_build_id(const struct object *object, const struct build_id *id);
+
+#endif

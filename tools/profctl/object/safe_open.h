@@ -1,0 +1,19 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
+/* Opens files at paths that other users control. */
+#ifndef PROFCTL_OBJECT_SAFE_OPEN_H
+#define PROFCTL_OBJECT_SAFE_OPEN_H
+
+#include <sys/stat.h>
+
+#define OWN_ROOT (-1)
+
+/*
+ * Opens a regular file to read, and never anything else. The path and its links cannot lead out
+ * of root_fd, which may be OWN_ROOT. flags is 0 or O_NOFOLLOW.
+ *
+ * Returns a descriptor or a negative errno value: -ENXIO for what is not a regular file, or is
+ * one of the kernel's own, as in /proc. *status tells what was found, and is zeroed if nothing was.
+ */
+int safe_open(int root_fd, const char *path, int flags, struct stat *status);
+
+#endif
