@@ -5,7 +5,8 @@ dtrace_profile-y := $(addprefix module/, \
 	main.o device.o ioctl.o read.o sysctl.o \
 	consumer.o probe.o caps.o filter.o lineage.o modwatch.o \
 	profile.o tick.o sample.o \
-	capture.o task.o kstack.o ustack.o \
+	capture.o task.o kstack.o ustack.o ucopy.o \
+	spaces.o survey.o surveyor.o snapshot.o layouts.o mapped_file.o \
 	stream.o ring.o pages.o watermark.o)
 
 version := $(shell sed -n 's/^PACKAGE_VERSION="\(.*\)"/\1/p' $(src)/dkms.conf)

@@ -20,7 +20,7 @@ static inline bool dtp_access_is_admin(void)
 	return ns_capable_noaudit(&init_user_ns, CAP_SYS_ADMIN);
 }
 
-/* Registers and stack bytes hold secrets, so a passed descriptor does not pass them on. */
+/* Registers, stack bytes and files hold secrets, so a passed descriptor does not pass them on. */
 static inline int dtp_access_raw_data(const struct dtp_consumer *consumer)
 {
 	return consumer->opener_is_admin && capable(CAP_SYS_ADMIN) ? 0 : -EPERM;

@@ -4,7 +4,9 @@
 #include <linux/sizes.h>
 
 #include "kstack.h"
+#include "spaces.h"
 #include "task.h"
+#include "ucopy.h"
 #include "ustack.h"
 
 #define DEFAULT_FRAMES 128
@@ -28,7 +30,9 @@ static u32 max_size(const struct dtp_capture *capture)
 	if (capture->what & DTP_CAPTURE_USER_REGS)
 		size += DTP_USER_REGS_SIZE;
 	if (capture->what & DTP_CAPTURE_USER_BYTES)
-		size += sizeof(struct dtp_user_bytes) + capture->user_bytes;
+		size += DTP_MAX_USER_PIECES * sizeof(struct dtp_user_bytes) + capture->user_bytes;
+	if (capture->what & DTP_CAPTURE_LAYOUT)
+		size += sizeof(struct dtp_layout_id);
 	return size;
 }
 
@@ -74,18 +78,28 @@ static void capture_identity(struct dtp_sample *sample, struct pid_namespace *ns
 	sample->comm[sizeof(sample->comm) - 1] = '\0';
 }
 
+static u32 capture_layout(struct dtp_layout_id *out, struct dtp_spaces *spaces,
+			  struct pt_regs *regs)
+{
+	out->section = (struct dtp_section){ .size = sizeof(*out), .type = DTP_SECTION_LAYOUT };
+	out->id = dtp_spaces_layout(spaces, instruction_pointer(regs));
+	return sizeof(*out);
+}
+
 static void *capture_user(const struct dtp_capture *capture, void *end)
 {
 	struct pt_regs *regs = dtp_ustack_regs();
 
 	if (!regs)
 		return end;
+	if (capture->what & DTP_CAPTURE_LAYOUT)
+		end += capture_layout(end, capture->spaces, regs);
 	if (capture->what & DTP_CAPTURE_USER_STACK)
 		end += dtp_ustack_walk(end, capture->user_frames, regs);
 	if (capture->what & DTP_CAPTURE_USER_REGS)
-		end += dtp_ustack_copy_regs(end, regs);
+		end += dtp_ucopy_regs(end, regs);
 	if (capture->what & DTP_CAPTURE_USER_BYTES)
-		end += dtp_ustack_copy_bytes(end, capture->user_bytes, regs);
+		end += dtp_ucopy_stack(end, capture->user_bytes, regs);
 	return end;
 }
 
@@ -102,7 +116,7 @@ void dtp_capture(const struct dtp_capture *capture, struct dtp_sample *sample, s
 		end += dtp_task_capture(end, capture->ns);
 	if (what & DTP_CAPTURE_KERNEL_STACK)
 		end += dtp_kstack_capture(end, capture->kernel_frames, capture->aframes, regs);
-	if (what & (DTP_CAPTURE_USER_STACK | DTP_CAPTURES_RAW))
+	if (what & (DTP_CAPTURE_LAYOUT | DTP_CAPTURE_USER_STACK | DTP_CAPTURES_RAW))
 		end = capture_user(capture, end);
 	sample->record.size = end - (void *)sample;
 }

@@ -7,7 +7,8 @@
 #include <linux/pid_namespace.h>
 #include <linux/ptrace.h>
 
-#define DTP_CAPTURES_WALKED (DTP_CAPTURE_KERNEL_STACK | DTP_CAPTURE_USER_STACK | DTP_CAPTURE_TASK)
+#define DTP_CAPTURES_WALKED \
+	(DTP_CAPTURE_KERNEL_STACK | DTP_CAPTURE_USER_STACK | DTP_CAPTURE_TASK | DTP_CAPTURE_LAYOUT)
 #define DTP_CAPTURES_RAW (DTP_CAPTURE_USER_REGS | DTP_CAPTURE_USER_BYTES)
 
 /* The most that a sample takes without its stacks. */
@@ -18,7 +19,8 @@ struct dtp_capture {
 	u32 kernel_frames, user_frames, user_bytes;
 	u32 aframes;
 	u32 max_size; /* of a whole record */
-	struct pid_namespace *ns; /* borrowed from the consumer */
+	struct pid_namespace *ns; /* this and spaces are borrowed from the consumer */
+	struct dtp_spaces *spaces;
 };
 
 int dtp_capture_init(struct dtp_capture *capture, const struct dtp_add_probe *request,

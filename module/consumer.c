@@ -83,6 +83,7 @@ void dtp_consumer_destroy(struct dtp_consumer *consumer)
 	xa_for_each(&consumer->probes, id, probe)
 		dtp_probe_destroy(probe);
 	xa_destroy(&consumer->probes);
+	dtp_spaces_destroy(consumer->spaces);
 	dtp_stream_deinit(&consumer->stream);
 	put_pid_ns(consumer->ns);
 	free_cpumask_var(consumer->online);
@@ -102,17 +103,38 @@ static void add_missing_rings(struct dtp_consumer *consumer)
 	mutex_unlock(&consumer->lock);
 }
 
+static int set_up(struct dtp_consumer *consumer, struct dtp_setup *setup)
+{
+	u64 budget = setup->layout_bytes;
+	struct dtp_spaces *spaces;
+	int err;
+
+	if (dtp_stream_rings(&consumer->stream))
+		return -EBUSY;
+	if (budget && (budget < DTP_MIN_LAYOUT_BYTES || budget > DTP_MAX_LAYOUT_BYTES))
+		return -ERANGE;
+	spaces = budget ? dtp_spaces_create(budget, &consumer->stream, consumer->ns) : NULL;
+	if (IS_ERR(spaces))
+		return PTR_ERR(spaces);
+	err = dtp_stream_setup(&consumer->stream, setup);
+	if (err) {
+		dtp_spaces_destroy(spaces);
+		return err;
+	}
+	smp_store_release(&consumer->spaces, spaces); /* Pairs with dtp_consumer_spaces(). */
+	add_missing_rings(consumer); /* for CPUs that came online meanwhile */
+	if (setup->flags & DTP_SETUP_MODULES)
+		dtp_modwatch_start(&consumer->modwatch, &consumer->stream);
+	return 0;
+}
+
 int dtp_consumer_setup(struct dtp_consumer *consumer, struct dtp_setup *setup)
 {
 	int err;
 
 	if (mutex_lock_killable(&consumer->setup_lock))
 		return -EINTR;
-	err = dtp_stream_setup(&consumer->stream, setup);
-	if (!err)
-		add_missing_rings(consumer); /* for CPUs that came online meanwhile */
-	if (!err && setup->flags & DTP_SETUP_MODULES)
-		dtp_modwatch_start(&consumer->modwatch, &consumer->stream);
+	err = set_up(consumer, setup);
 	mutex_unlock(&consumer->setup_lock);
 	return err;
 }
@@ -130,6 +152,8 @@ static int ensure_setup(struct dtp_consumer *consumer, const struct dtp_probe *p
 	struct dtp_setup defaults = {};
 	int err;
 
+	if (probe->capture.what & DTP_CAPTURE_LAYOUT && !probe->capture.spaces)
+		return -ENXIO;
 	if (dtp_stream_rings(&consumer->stream))
 		return 0;
 	if (!fits(probe, DTP_DEFAULT_RING_BYTES, 0))
@@ -169,6 +193,7 @@ int dtp_consumer_add_probe(struct dtp_consumer *consumer, struct dtp_add_probe *
 
 	if (IS_ERR(probe))
 		return PTR_ERR(probe);
+	probe->capture.spaces = dtp_consumer_spaces(consumer);
 	err = ensure_setup(consumer, probe);
 	if (!err) {
 		mutex_lock(&consumer->lock);

@@ -4,8 +4,8 @@
  *
  * Probe context. A timer callback runs in a hard interrupt, on PREEMPT_RT too, and may have
  * interrupted anything that leaves interrupts on. It never sleeps, allocates or pages in, and takes
- * no lock but the raw ones that queueing work needs. It writes only to its timer, and to its own
- * CPU's counters and ring.
+ * only raw locks: spaces->lock, and those that queueing work and waking a thread need. It writes
+ * only to its timer, to its own CPU's counters and ring, and to the spaces (spaces.h).
  *
  * Everything else runs under consumer->lock, and disarms a probe before changing it. Probes and
  * rings live until the last close, so probe context, read() and mmap() need no references.
@@ -14,7 +14,9 @@
  *
  *	lineages_lock -> CPU hotplug lock -> consumer->lock -> usage_lock (caps.c)
  *	consumer->setup_lock -> consumer->lock -> tick->lock -> hrtimer base
- *	stream->read_lock -> mmap lock
+ *	consumer->setup_lock -> threads_lock (surveyor.c) -> CPU hotplug lock
+ *	surveyed_lock -> spaces->survey_lock -> a target's mmap lock (only tried) -> spaces->lock
+ *	stream->read_lock, layouts->read_lock -> the reader's mmap lock
  *
  * The hotplug callbacks take consumer->lock, so holding it keeps the CPUs in consumer->online up.
  * What can stall for long, touching user memory and the first allocation of rings, is done outside.
@@ -25,6 +27,7 @@
 #include <linux/xarray.h>
 
 #include "modwatch.h"
+#include "spaces.h"
 #include "stream.h"
 
 /* Raw data and a reader without CAP_SYS_ADMIN exclude each other, whichever comes first. */
@@ -45,7 +48,13 @@ struct dtp_consumer {
 	struct hlist_node hotplug;
 	struct dtp_stream stream;
 	struct dtp_modwatch modwatch;
+	struct dtp_spaces *spaces; /* NULL unless setup asked for layouts; then it stays */
 };
+
+static inline struct dtp_spaces *dtp_consumer_spaces(const struct dtp_consumer *consumer)
+{
+	return smp_load_acquire(&consumer->spaces); /* Pairs with set_up(). */
+}
 
 static inline int dtp_consumer_decide(struct dtp_consumer *consumer, enum dtp_secrecy secrecy)
 {

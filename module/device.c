@@ -42,6 +42,7 @@ static ssize_t device_read(struct file *file, char __user *buffer, size_t length
 static __poll_t device_poll(struct file *file, struct poll_table_struct *table)
 {
 	struct dtp_consumer *consumer = file->private_data;
+	struct dtp_spaces *spaces = dtp_consumer_spaces(consumer);
 	__poll_t events = 0;
 
 	poll_wait(file, &consumer->stream.readers, table);
@@ -49,6 +50,8 @@ static __poll_t device_poll(struct file *file, struct poll_table_struct *table)
 		events |= EPOLLHUP;
 	if (dtp_stream_is_due(&consumer->stream))
 		events |= EPOLLIN | EPOLLRDNORM;
+	if (spaces && dtp_layouts_count(&spaces->layouts))
+		events |= EPOLLPRI;
 	return events;
 }
 

@@ -8,6 +8,7 @@
 #include "caps.h"
 #include "capture.h"
 #include "lineage.h"
+#include "survey.h"
 #include "watermark.h"
 
 union argument {
@@ -22,6 +23,9 @@ union argument {
 	struct dtp_switch switched;
 	struct dtp_counters counters;
 	struct dtp_sync sync;
+	struct dtp_layout layout;
+	struct dtp_mapped_file mapped_file;
+	struct dtp_drop_layout drop_layout;
 };
 
 static int info(struct dtp_consumer *consumer, union argument *argument)
@@ -79,9 +83,46 @@ static int counters(struct dtp_consumer *consumer, union argument *argument)
 
 static int sync(struct dtp_consumer *consumer, union argument *argument)
 {
-	argument->sync.watermark = dtp_watermark();
-	argument->sync.lost_notices = atomic64_read(&consumer->modwatch.lost);
+	u64 watermark = dtp_watermark();
+	struct dtp_spaces *spaces = dtp_consumer_spaces(consumer);
+
+	if (spaces)
+		dtp_survey_settle(spaces);
+	argument->sync = (struct dtp_sync){
+		.watermark = watermark,
+		.lost_notices = atomic64_read(&consumer->modwatch.lost),
+		.layouts = spaces ? dtp_layouts_count(&spaces->layouts) : 0,
+		.lost_layouts = spaces ? atomic64_read(&spaces->layouts.lost) : 0,
+	};
 	return 0;
+}
+
+static int may_read_layouts(struct dtp_consumer *consumer)
+{
+	return dtp_consumer_spaces(consumer) ? dtp_access_records(consumer) : -ENXIO;
+}
+
+static int layout(struct dtp_consumer *consumer, union argument *argument)
+{
+	int err = may_read_layouts(consumer);
+
+	return err ?: dtp_layouts_peek(&consumer->spaces->layouts, &argument->layout);
+}
+
+static int mapped_file(struct dtp_consumer *consumer, union argument *argument)
+{
+	int err = may_read_layouts(consumer);
+
+	if (!err && argument->flags & DTP_MAPPED_FILE_OPEN)
+		err = dtp_access_raw_data(consumer);
+	return err ?: dtp_layouts_file(&consumer->spaces->layouts, &argument->mapped_file);
+}
+
+static int drop_layout(struct dtp_consumer *consumer, union argument *argument)
+{
+	int err = may_read_layouts(consumer);
+
+	return err ?: dtp_layouts_drop(&consumer->spaces->layouts, argument->drop_layout.layout);
 }
 
 struct command {
@@ -108,7 +149,11 @@ static const struct command commands[] = {
 	COMMAND(DTP_IOC_START, start, dtp_switch, time, .privileged = true),
 	COMMAND(DTP_IOC_STOP, stop, dtp_switch, time),
 	COMMAND(DTP_IOC_COUNTERS, counters, dtp_counters, counts.stripped),
-	COMMAND(DTP_IOC_SYNC, sync, dtp_sync, lost_notices),
+	COMMAND(DTP_IOC_SYNC, sync, dtp_sync, lost_layouts),
+	COMMAND(DTP_IOC_LAYOUT, layout, dtp_layout, uid),
+	COMMAND(DTP_IOC_MAPPED_FILE, mapped_file, dtp_mapped_file, reserved,
+		.flags = DTP_MAPPED_FILE_OPEN),
+	COMMAND(DTP_IOC_DROP_LAYOUT, drop_layout, dtp_drop_layout, layout),
 };
 
 static const struct command *find_command(unsigned int number)

@@ -8,4 +8,7 @@
 /* Runs in the timer's interrupt. Leaves the timer's expiry at its next deadline. */
 void dtp_sample(struct dtp_timer *timer);
 
+/* Counts a thread's work for samples against this CPU's budget. */
+void dtp_sample_charge(u64 start, u64 end);
+
 #endif

@@ -157,7 +157,7 @@ static int charge_and_allocate(struct dtp_stream *stream, const struct cpumask *
 int dtp_stream_setup(struct dtp_stream *stream, struct dtp_setup *setup)
 {
 	cpumask_var_t cpus;
-	int err = stream->rings ? -EBUSY : apply_defaults(setup);
+	int err = apply_defaults(setup);
 
 	if (err)
 		return err;

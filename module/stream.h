@@ -29,7 +29,7 @@ extern struct workqueue_struct *dtp_stream_workqueue;
 void dtp_stream_init(struct dtp_stream *stream);
 void dtp_stream_deinit(struct dtp_stream *stream);
 
-/* Under the consumer's setup_lock. Makes rings for the CPUs that are online at its start. */
+/* Once, under the consumer's setup_lock. Makes rings for the CPUs that are online at its start. */
 int dtp_stream_setup(struct dtp_stream *stream, struct dtp_setup *setup);
 
 /* These two are under the consumer's lock. */

@@ -21,12 +21,18 @@ static inline bool dtp_throttle_active(const struct dtp_throttle *throttle, u64 
 	return throttle->paid_off_at > now + DTP_THROTTLE_CREDIT_NS;
 }
 
-static inline void dtp_throttle_charge(struct dtp_throttle *throttle, u64 start, u64 end)
+/* A virtual machine that was paused meanwhile has not spent that time sampling; hence a limit. */
+static inline void dtp_throttle_charge_up_to(struct dtp_throttle *throttle, u64 start, u64 end,
+					     u64 most_debt)
 {
-	/* A virtual machine that was paused in mid-sample has not spent that time sampling. */
-	u64 debt = min((end - start) * DTP_THROTTLE_SHARE, DTP_THROTTLE_CREDIT_NS);
+	u64 debt = min((end - start) * DTP_THROTTLE_SHARE, most_debt);
 
 	throttle->paid_off_at = max(throttle->paid_off_at, start) + debt;
+}
+
+static inline void dtp_throttle_charge(struct dtp_throttle *throttle, u64 start, u64 end)
+{
+	dtp_throttle_charge_up_to(throttle, start, end, DTP_THROTTLE_CREDIT_NS);
 }
 
 #endif

@@ -7,14 +7,10 @@
 
 #include "compat/arch.h"
 
-#define DTP_USER_REGS_SIZE (sizeof(struct dtp_user_regs) + DTP_ARCH_REGS * sizeof(u64))
-
 /* The task's user registers, or NULL if it has no user side just now. */
 struct pt_regs *dtp_ustack_regs(void);
 
-/* Each writes a section and returns its size. */
+/* Writes a section and returns its size. */
 u32 dtp_ustack_walk(struct dtp_stack *stack, u32 frames, struct pt_regs *regs);
-u32 dtp_ustack_copy_regs(struct dtp_user_regs *out, struct pt_regs *regs);
-u32 dtp_ustack_copy_bytes(struct dtp_user_bytes *out, u32 limit, struct pt_regs *regs);
 
 #endif

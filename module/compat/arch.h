@@ -7,6 +7,8 @@
 #include <linux/sched.h>
 #include <linux/uaccess.h>
 
+#include <asm/ucontext.h>
+
 #if defined(CONFIG_X86_64)
 
 #include <asm/unwind.h>

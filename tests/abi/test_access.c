@@ -10,7 +10,8 @@
 
 #define CAP(name) (1ULL << CAP_##name)
 #define EVERYTHING UINT64_MAX
-#define WALKED (DTP_CAPTURE_KERNEL_STACK | DTP_CAPTURE_USER_STACK | DTP_CAPTURE_TASK)
+#define WALKED \
+	(DTP_CAPTURE_KERNEL_STACK | DTP_CAPTURE_USER_STACK | DTP_CAPTURE_TASK | DTP_CAPTURE_LAYOUT)
 #define RAW (DTP_CAPTURE_USER_REGS | DTP_CAPTURE_USER_BYTES)
 
 /* Our uid stays 0, so the device's mode lets us in and only the module can refuse. */
@@ -80,7 +81,12 @@ static void a_user_namespace_gives_no_rights(void **state)
 
 static void assert_walked_stacks_only(struct client *client)
 {
+	set_up(client, .layout_bytes = 1 << 20);
 	assert_int_equal(captures_offered(client), WALKED);
+	assert_int_equal(try_ioctl(client, DTP_IOC_MAPPED_FILE, dtp_mapped_file,
+				   .flags = DTP_MAPPED_FILE_OPEN),
+			 EPERM);
+	assert_int_equal(try_ioctl(client, DTP_IOC_MAPPED_FILE, dtp_mapped_file), ENOENT);
 	assert_int_equal(try_capture(client, DTP_CAPTURE_USER_REGS), EPERM);
 	assert_int_equal(try_capture(client, DTP_CAPTURE_USER_BYTES), EPERM);
 	assert_int_equal(try_capture(client, WALKED), 0);

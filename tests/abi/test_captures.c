@@ -4,6 +4,7 @@
 
 #include <pthread.h>
 #include <sched.h>
+#include <signal.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
@@ -254,6 +255,73 @@ static void a_stack_copy_ends_at_the_first_hole(void **state)
 	assert_int_equal(bytes->section.flags, DTP_SECTION_INCOMPLETE);
 }
 
+/* Returns the word that the sample's pieces have at that address. */
+static uint64_t copied_word(const struct dtp_sample *sample, uint64_t address, unsigned int *pieces)
+{
+	const char *end = (const char *)sample + sample->record.size;
+	const char *at = find_section(sample, DTP_SECTION_USER_BYTES);
+	uint64_t word = 0;
+
+	for (*pieces = 0; at < end; ++*pieces) {
+		const struct dtp_user_bytes *piece = (const void *)at;
+
+		if (address - piece->address < piece->section.size - sizeof(*piece))
+			memcpy(&word, piece->bytes + (address - piece->address), sizeof(word));
+		at += piece->section.size;
+	}
+	return word;
+}
+
+static void assert_marker_copied_in_a_second_piece(struct client *client, void (*body)(void))
+{
+	unsigned int pieces;
+
+	sample(client, body, .captures = DTP_CAPTURE_USER_BYTES);
+	assert_int_equal(copied_word(next_sample(client), shared->marker_address, &pieces), MARKER);
+	assert_int_equal(pieces, 2);
+}
+
+static NOINLINE void spin_when_ready(int unused)
+{
+	(void)unused;
+	shared->ready = true;
+	spin();
+}
+
+static void spin_below_untouched_pages(void)
+{
+	volatile uint64_t locals[12800];
+
+	locals[12799] = MARKER;
+	shared->marker_address = (uintptr_t)&locals[12799];
+	madvise((void *)((uintptr_t)&locals[512] & ~4095UL), 23 * 4096UL, MADV_DONTNEED);
+	spin_when_ready(0);
+}
+
+static void a_stack_copy_steps_over_untouched_pages(void **state)
+{
+	assert_marker_copied_in_a_second_piece(*state, spin_below_untouched_pages);
+}
+
+static void spin_on_a_signal_stack(void)
+{
+	static char stack[32768];
+	volatile uint64_t marker = MARKER;
+
+	shared->marker_address = (uintptr_t)&marker;
+	memset(stack, 0, sizeof(stack));
+	sigaltstack(&(stack_t){ .ss_sp = stack, .ss_size = sizeof(stack) }, NULL);
+	sigaction(SIGUSR1,
+		  &(struct sigaction){ .sa_handler = spin_when_ready, .sa_flags = SA_ONSTACK },
+		  NULL);
+	raise(SIGUSR1);
+}
+
+static void a_signal_stack_comes_with_the_stack_that_it_interrupted(void **state)
+{
+	assert_marker_copied_in_a_second_piece(*state, spin_on_a_signal_stack);
+}
+
 static void the_idle_task_has_no_user_side(void **state)
 {
 	add_profile(*state, 5 * MS, .contexts = 1 << DTP_CONTEXT_IDLE,
@@ -321,6 +389,8 @@ int main(void)
 		TEST(the_live_stack_of_a_second_thread),
 		TEST(a_stack_copy_over_the_limit_is_marked),
 		TEST(a_stack_copy_ends_at_the_first_hole),
+		TEST(a_stack_copy_steps_over_untouched_pages),
+		TEST(a_signal_stack_comes_with_the_stack_that_it_interrupted),
 		TEST(the_idle_task_has_no_user_side),
 		TEST(pids_are_as_the_opener_sees_them),
 	};

@@ -1,0 +1,51 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
+/* Reads the executable mappings of an address space. */
+#ifndef DTP_SNAPSHOT_H
+#define DTP_SNAPSHOT_H
+
+#include <linux/pid_namespace.h>
+
+#include "layouts.h"
+
+/* What the timer needs to tell whether a layout still holds. It never changes. */
+struct dtp_outline {
+	u64 layout;
+	unsigned long exec_vm; /* this and unmaps are the space's, as they were */
+	int unmaps;
+	u32 count;
+	bool truncated;
+	struct rcu_head rcu;
+	struct {
+		unsigned long start, end;
+	} ranges[];
+};
+
+/* The caller holds the mmap lock. Gives the outline and *layout, or NULL if there is no room. */
+struct dtp_outline *dtp_snapshot(struct dtp_layouts *layouts, struct mm_struct *mm,
+				 struct dtp_held_layout **layout);
+
+/* Frees it once no timer can be looking. Takes NULL. */
+void dtp_outline_destroy(struct dtp_layouts *layouts, struct dtp_outline *outline);
+
+/* Fills in whose layout it is. */
+void dtp_snapshot_process(struct dtp_layout *header, struct task_struct *task,
+			  struct pid_namespace *ns);
+
+/* Whether any executable mapping may lie from start to last. */
+static inline bool dtp_outline_touches(const struct dtp_outline *outline, unsigned long start,
+				       unsigned long last)
+{
+	u32 low = 0, high = outline->count;
+
+	while (low < high) {
+		u32 middle = (low + high) / 2;
+
+		if (outline->ranges[middle].end <= start)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low < outline->count ? outline->ranges[low].start <= last : outline->truncated;
+}
+
+#endif
