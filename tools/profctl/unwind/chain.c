@@ -1,0 +1,117 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+#include "unwind/chain.h"
+
+#include "unwind/lookup.h"
+
+static bool has_frame_record(const struct rule *rule)
+{
+	return rule->kind == RULE_NONE || rule->flags & RULE_KEEPS_FP;
+}
+
+/* A zero ends the chain wherever some function happened to have one in the register. */
+static enum stack_end chain_end(const struct frame_chain *chain, const struct rule *last)
+{
+	if (chain->end != STACK_WHOLE)
+		return chain->end;
+	return last->flags & RULE_GO && chain->depth > 1 ? STACK_WHOLE : STACK_INCOMPLETE;
+}
+
+/* Adds frames from this place on. lost is the end if a function keeps no frame record. */
+static enum stack_end follow(const struct frame_chain *chain, uint32_t at, const struct rule *rule,
+			     const struct code_finder *code, struct frames *out,
+			     enum stack_end lost)
+{
+	const struct code_region *region = out->items[out->depth - 1].region;
+
+	for (; at < chain->depth; at++) {
+		uint64_t address = chain->frames[at];
+
+		region = region_at(code, region, address - 1);
+		if (!region)
+			return STACK_INCOMPLETE;
+		if (out->depth == out->limit)
+			return STACK_TRUNCATED;
+		rule = rule_at(region, address - 1);
+		out->items[out->depth++] =
+			(struct frame){ address, region, !(rule->flags & RULE_SIGNAL) };
+		if (rule->kind == RULE_OUTERMOST)
+			return STACK_WHOLE;
+		if (!has_frame_record(rule) && (at + 1 < chain->depth || !(rule->flags & RULE_GO)))
+			return lost;
+	}
+	return chain_end(chain, rule);
+}
+
+/* Where the chain has the return address of the frame record at target; 0 if it never got there. */
+static uint32_t find_place(struct cursor *cursor, uint64_t target)
+{
+	const struct frame_chain *chain = &cursor->state->chain;
+	uint64_t fp = cursor->state->regs[ARCH_FP], address;
+
+	for (uint32_t at = 1; at <= chain->depth; at++) {
+		if (fp == target)
+			return at;
+		if (at == chain->depth || !cursor_read(cursor, fp + WORD, &address) ||
+		    (address & ARCH_CODE_MASK) != chain->frames[at] ||
+		    !cursor_read(cursor, fp, &fp))
+			break;
+	}
+	return 0;
+}
+
+void chain_splice(struct cursor *cursor, const struct rule *rule, const struct code_finder *code,
+		  struct frames *out)
+{
+	uint32_t at;
+
+	out->end = cursor_ran_out(cursor) ? STACK_TRUNCATED : STACK_INCOMPLETE;
+	if (!cursor->missed || !has_frame_record(rule) || !cursor_knows(cursor, ARCH_FP))
+		return;
+	/* Where sp locates the frame, the frame pointer must agree: it may not be set yet. */
+	if (ARCH_IS_X86 && rule->kind == RULE_OFFSETS && !(rule->flags & RULE_FROM_FP) &&
+	    cursor->regs[ARCH_FP] != cursor->regs[ARCH_SP] + rule->cfa_offset + rule->fp_offset)
+		return;
+	at = find_place(cursor, cursor->regs[ARCH_FP]);
+	if (at)
+		out->end = follow(&cursor->state->chain, at, rule, code, out, out->end);
+}
+
+/* Whether a function with no frame record still has its caller's frame pointer, or has it back. */
+static bool leaves_fp_alone(const struct rule *rule)
+{
+	if (rule->kind == RULE_GENERAL)
+		return !rule->general->regs[ARCH_FP].count;
+	return rule->kind == RULE_OFFSETS && !(rule->flags & RULE_FROM_FP) &&
+	       (!rule->fp_offset || (int64_t)rule->cfa_offset + rule->fp_offset < 0);
+}
+
+static enum stack_end follow_from_leaf(const struct frame_chain *chain, const struct rule *rule,
+				       const struct code_finder *code, struct frames *out)
+{
+	enum stack_end end;
+
+	if (rule->kind == RULE_OUTERMOST)
+		return STACK_WHOLE;
+	if (has_frame_record(rule))
+		return follow(chain, 1, rule, code, out, STACK_INCOMPLETE);
+	if (!leaves_fp_alone(rule))
+		return STACK_INCOMPLETE;
+	/* The frames are real, but the leaf's own caller is not among them. */
+	end = follow(chain, 1, rule, code, out, STACK_INCOMPLETE);
+	return end == STACK_WHOLE ? STACK_INCOMPLETE : end;
+}
+
+void unwind_chain(const struct frame_chain *chain, const struct code_finder *code,
+		  struct frames *out)
+{
+	const struct code_region *region;
+
+	out->depth = 0;
+	out->end = STACK_INCOMPLETE;
+	if (!chain->depth)
+		return;
+	region = code->find(code->context, chain->frames[0]);
+	out->items[out->depth++] = (struct frame){ chain->frames[0], region, false };
+	if (region)
+		out->end = follow_from_leaf(chain, rule_at(region, chain->frames[0]), code, out);
+}

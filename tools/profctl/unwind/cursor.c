@@ -1,0 +1,68 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+#include "unwind/cursor.h"
+
+/* An address further than this past the copy is garbage, not a large frame. */
+#define MAX_FRAME_BYTES (UINT64_C(1) << 30)
+
+void cursor_init(struct cursor *cursor, const struct thread_state *state)
+{
+	memset(cursor, 0, offsetof(struct cursor, pending));
+	cursor->state = state;
+	cursor->pc = state->pc;
+	if (state->reg_count >= ARCH_REG_COUNT) {
+		memcpy(cursor->regs, state->regs, sizeof(cursor->regs));
+		cursor->known = UINT32_MAX;
+	}
+	cursor->lowest_sp = cursor->regs[ARCH_SP];
+}
+
+bool cursor_move_window(struct cursor *cursor, uint64_t address)
+{
+	for (size_t i = 0; i < cursor->state->piece_count; i++) {
+		const struct stack_piece *piece = &cursor->state->pieces[i];
+
+		if (piece->size >= WORD && address - piece->address <= piece->size - WORD) {
+			cursor->window = *piece;
+			cursor->window.size -= WORD - 1;
+			return true;
+		}
+	}
+	cursor->missed = address;
+	return false;
+}
+
+bool cursor_ran_out(const struct cursor *cursor)
+{
+	const struct thread_state *state = cursor->state;
+
+	for (size_t i = 0; state->pieces_truncated && i < state->piece_count; i++)
+		if (cursor->missed && cursor->missed - state->pieces[i].address < MAX_FRAME_BYTES)
+			return true;
+	return false;
+}
+
+/* Only the outermost save matters. One that can't be read was popped already, or is lost. */
+static void settle_register(struct cursor *cursor, int slot, int reg)
+{
+	for (size_t i = cursor->pending_count; i--;) {
+		const struct pending_save *save = &cursor->pending[i];
+		uint64_t address = save->cfa + save->saved.words[slot] * WORD;
+
+		if (address == save->cfa)
+			continue;
+		cursor_restore(cursor, reg, address, cursor->lowest_sp);
+		return;
+	}
+}
+
+void cursor_settle(struct cursor *cursor)
+{
+	static const uint8_t regs[] = { ARCH_SAVED };
+
+	if (!cursor->pending_count)
+		return;
+	for (int slot = 0; slot < ARCH_SAVED_COUNT; slot++)
+		settle_register(cursor, slot, regs[slot]);
+	cursor->known &= ARCH_SAVED_MASK | REG_BIT(ARCH_SP) | REG_BIT(ARCH_FP);
+	cursor->pending_count = 0;
+}

@@ -1,0 +1,89 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+#include "unwind/frame_table.h"
+
+#include <stdlib.h>
+
+#include "base/memory.h"
+#include "unwind/cfi.h"
+#include "unwind/debug_frame.h"
+#include "unwind/lookup.h"
+
+static bool is_native(Elf *elf, GElf_Ehdr *header)
+{
+	return elf && gelf_getehdr(elf, header) && header->e_machine == ARCH_MACHINE &&
+	       header->e_ident[EI_CLASS] == ELFCLASS64 && header->e_ident[EI_DATA] == ELFDATA2LSB;
+}
+
+static void open_debug_frame(struct frame_table *table, Elf *elf)
+{
+	GElf_Ehdr header;
+
+	if (table->dwarf || !is_native(elf, &header))
+		return;
+	table->dwarf = debug_frame_open(elf);
+	table->debug_frame = table->dwarf ? dwarf_getcfi(table->dwarf) : NULL;
+}
+
+struct frame_table *frame_table_create(Elf *elf, Elf *debug)
+{
+	struct frame_table *table = xcalloc(1, sizeof(*table));
+	GElf_Ehdr header;
+
+	rule_cache_init(&table->cache);
+	if (!is_native(elf, &header))
+		return table;
+	table->eh_frame = dwarf_getcfi_elf(elf);
+	if (ARCH_IS_X86) {
+		stubs_init(&table->stubs, elf, header.e_entry);
+		go_table_init(&table->go, elf);
+	}
+	open_debug_frame(table, elf);
+	open_debug_frame(table, debug);
+	return table;
+}
+
+void frame_table_destroy(struct frame_table *table)
+{
+	if (!table)
+		return;
+	if (table->eh_frame)
+		dwarf_cfi_end(table->eh_frame);
+	dwarf_end(table->dwarf);
+	rule_cache_deinit(&table->cache);
+	free(table);
+}
+
+static bool is_unknown(const struct rule *rule)
+{
+	return rule->kind == RULE_NONE && !rule->flags;
+}
+
+static struct rule debug_frame_rule(struct frame_table *table, uint64_t address)
+{
+	struct rule rule = cfi_rule(table->debug_frame, address, &table->cache);
+
+	return table->go.is_go ? go_complete_rule(rule) : rule;
+}
+
+static struct rule best_rule(struct frame_table *table, uint64_t address)
+{
+	struct rule rule = stubs_rule(&table->stubs, address);
+
+	if (is_unknown(&rule))
+		rule = cfi_rule(table->eh_frame, address, &table->cache);
+	if (is_unknown(&rule))
+		rule = go_table_rule(&table->go, address);
+	if (is_unknown(&rule))
+		rule = debug_frame_rule(table, address);
+	if (is_unknown(&rule))
+		rule = cfi_clone_rule(table->eh_frame, address, &table->cache);
+	return rule;
+}
+
+const struct rule *frame_table_learn(struct frame_table *table, uint64_t address)
+{
+	struct rule *rule = rule_cache_add(&table->cache, address);
+
+	*rule = best_rule(table, address);
+	return rule;
+}
