@@ -14,6 +14,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#undef ARRAY_SIZE /* libiberty has its own */
 #include "base/memory.h"
 #include "base/units.h"
 
