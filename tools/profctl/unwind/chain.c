@@ -16,10 +16,9 @@ static enum stack_end chain_end(const struct frame_chain *chain, const struct ru
 	return last->flags & RULE_GO && chain->depth > 1 ? STACK_WHOLE : STACK_INCOMPLETE;
 }
 
-/* Adds frames from this place on. lost is the end if a function keeps no frame record. */
+/* Adds frames from this place on. The rule is that of the last one so far. */
 static enum stack_end follow(const struct frame_chain *chain, uint32_t at, const struct rule *rule,
-			     const struct code_finder *code, struct frames *out,
-			     enum stack_end lost)
+			     const struct code_finder *code, struct frames *out)
 {
 	const struct code_region *region = out->items[out->depth - 1].region;
 
@@ -37,7 +36,7 @@ static enum stack_end follow(const struct frame_chain *chain, uint32_t at, const
 		if (rule->kind == RULE_OUTERMOST)
 			return STACK_WHOLE;
 		if (!has_frame_record(rule) && (at + 1 < chain->depth || !(rule->flags & RULE_GO)))
-			return lost;
+			return STACK_INCOMPLETE;
 	}
 	return chain_end(chain, rule);
 }
@@ -62,6 +61,7 @@ static uint32_t find_place(struct cursor *cursor, uint64_t target)
 void chain_splice(struct cursor *cursor, const struct rule *rule, const struct code_finder *code,
 		  struct frames *out)
 {
+	enum stack_end end;
 	uint32_t at;
 
 	out->end = cursor_ran_out(cursor) ? STACK_TRUNCATED : STACK_INCOMPLETE;
@@ -72,8 +72,10 @@ void chain_splice(struct cursor *cursor, const struct rule *rule, const struct c
 	    cursor->regs[ARCH_FP] != cursor->regs[ARCH_SP] + rule->cfa_offset + rule->fp_offset)
 		return;
 	at = find_place(cursor, cursor->regs[ARCH_FP]);
-	if (at)
-		out->end = follow(&cursor->state->chain, at, rule, code, out, out->end);
+	end = at ? follow(&cursor->state->chain, at, rule, code, out) : STACK_INCOMPLETE;
+	/* Where the chain gives out, more bytes would still have helped. */
+	if (end != STACK_INCOMPLETE)
+		out->end = end;
 }
 
 /* Whether a function with no frame record still has its caller's frame pointer, or has it back. */
@@ -93,11 +95,11 @@ static enum stack_end follow_from_leaf(const struct frame_chain *chain, const st
 	if (rule->kind == RULE_OUTERMOST)
 		return STACK_WHOLE;
 	if (has_frame_record(rule))
-		return follow(chain, 1, rule, code, out, STACK_INCOMPLETE);
+		return follow(chain, 1, rule, code, out);
 	if (!leaves_fp_alone(rule))
 		return STACK_INCOMPLETE;
 	/* The frames are real, but the leaf's own caller is not among them. */
-	end = follow(chain, 1, rule, code, out, STACK_INCOMPLETE);
+	end = follow(chain, 1, rule, code, out);
 	return end == STACK_WHOLE ? STACK_INCOMPLETE : end;
 }
 

@@ -6,14 +6,16 @@
 
 void cursor_init(struct cursor *cursor, const struct thread_state *state)
 {
-	memset(cursor, 0, offsetof(struct cursor, pending));
 	cursor->state = state;
 	cursor->pc = state->pc;
-	if (state->reg_count >= ARCH_REG_COUNT) {
-		memcpy(cursor->regs, state->regs, sizeof(cursor->regs));
-		cursor->known = UINT32_MAX;
-	}
+	cursor->is_return = false;
+	cursor->known = UINT32_MAX;
+	memcpy(cursor->regs, state->regs, sizeof(cursor->regs));
 	cursor->lowest_sp = cursor->regs[ARCH_SP];
+	cursor->window = (struct stack_piece){ 0 };
+	cursor->missed = 0;
+	cursor->pending_count = 0;
+	cursor_move_window(cursor, cursor->lowest_sp);
 }
 
 bool cursor_move_window(struct cursor *cursor, uint64_t address)

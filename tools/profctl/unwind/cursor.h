@@ -33,6 +33,7 @@ struct cursor {
 	struct pending_save pending[MAX_PENDING_SAVES];
 };
 
+/* The state must have every register. */
 void cursor_init(struct cursor *cursor, const struct thread_state *state);
 void cursor_settle(struct cursor *cursor);
 bool cursor_move_window(struct cursor *cursor, uint64_t address);

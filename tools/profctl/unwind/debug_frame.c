@@ -2,10 +2,9 @@
 #include "unwind/debug_frame.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 #include "base/memory.h"
-#include "unwind/sections.h"
+#include "unwind/span.h"
 
 struct hidden {
 	Elf_Scn *scn;
@@ -16,10 +15,11 @@ struct hidden {
 static size_t hide_others(Elf *elf, Elf_Scn *kept, struct hidden **hidden)
 {
 	size_t count = 0, capacity = 0;
-	GElf_Shdr header;
 
 	for (Elf_Scn *scn = NULL; (scn = elf_nextscn(elf, scn));) {
-		if (scn == kept || !strstr(section_name(elf, scn, &header), "debug_"))
+		GElf_Shdr header = section_header(scn);
+
+		if (scn == kept || header.sh_type != SHT_PROGBITS)
 			continue;
 		*hidden = xgrow(*hidden, &capacity, count + 1, sizeof(**hidden));
 		(*hidden)[count++] = (struct hidden){ scn, header };
@@ -41,12 +41,22 @@ static Dwarf *open_alone(Elf *elf, Elf_Scn *scn)
 	return dwarf;
 }
 
+static bool is_too_large(Elf_Scn *scn)
+{
+	GElf_Shdr header = section_header(scn);
+	GElf_Chdr packed;
+
+	if (header.sh_size > MAX_TABLE_BYTES)
+		return true;
+	return header.sh_flags & SHF_COMPRESSED &&
+	       (!gelf_getchdr(scn, &packed) || packed.ch_size > MAX_TABLE_BYTES);
+}
+
 Dwarf *debug_frame_open(Elf *elf)
 {
-	GElf_Shdr header;
-	Elf_Scn *scn = section_find(elf, ".debug_frame", &header);
+	Elf_Scn *scn = section_by_name(elf, ".debug_frame");
 
 	if (!scn)
-		scn = section_find(elf, ".zdebug_frame", &header);
-	return scn ? open_alone(elf, scn) : NULL;
+		scn = section_by_name(elf, ".zdebug_frame");
+	return scn && !is_too_large(scn) ? open_alone(elf, scn) : NULL;
 }

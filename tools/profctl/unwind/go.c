@@ -53,7 +53,6 @@ static uint32_t take_varint(const struct go_table *go, uint64_t *at)
 static void read_header(struct go_table *go, Elf *elf)
 {
 	uint32_t magic = number_at(go, 0, 4);
-	GElf_Shdr text;
 
 	if (magic != MAGIC_1_18 && magic != MAGIC_1_20)
 		return;
@@ -64,21 +63,19 @@ static void read_header(struct go_table *go, Elf *elf)
 	go->functions = number_at(go, HEADER_INDEX, 8);
 	go->text = number_at(go, HEADER_TEXT, 8);
 	/* It may be left to a relocation. With no C linked in, Go's code starts the section. */
-	if (!go->text && !section_find(elf, ".eh_frame", &text) &&
-	    section_find(elf, ".text", &text))
-		go->text = text.sh_addr;
+	if (!go->text && !section_by_name(elf, ".eh_frame"))
+		go->text = section_header(section_by_name(elf, ".text")).sh_addr;
 	if (!go->text)
 		go->function_count = 0;
 }
 
 void go_table_init(struct go_table *go, Elf *elf)
 {
-	GElf_Shdr header;
 
-	*go = (struct go_table){ .section = section_read(elf, ".gopclntab") };
+	*go = (struct go_table){ .section = span_of_section(elf, ".gopclntab") };
 	if (!go->section.size)
-		go->section = section_read(elf, ".data.rel.ro.gopclntab");
-	go->is_go = go->section.size || section_find(elf, ".go.buildinfo", &header);
+		go->section = span_of_section(elf, ".data.rel.ro.gopclntab");
+	go->is_go = go->section.size || section_by_name(elf, ".go.buildinfo");
 	read_header(go, elf);
 }
 
@@ -134,7 +131,7 @@ static bool is_named(const struct go_table *go, uint64_t record, const char *nam
 static struct rule switching_rule(const struct go_table *go, uint64_t record)
 {
 	/* The scheduler starts afresh here: the goroutine may already be running elsewhere. */
-	if (is_named(go, record, "runtime.mcall"))
+	if (is_named(go, record, "runtime.mcall") || is_named(go, record, "runtime.morestack"))
 		return (struct rule){ .kind = RULE_OUTERMOST };
 	if (is_named(go, record, "runtime.systemstack") ||
 	    is_named(go, record, "runtime.asmcgocall") ||

@@ -7,11 +7,11 @@
 #define PROFCTL_UNWIND_GO_H
 
 #include "unwind/rule.h"
-#include "unwind/sections.h"
+#include "unwind/span.h"
 
 struct go_table {
 	bool is_go; /* even if there is no table that can be read */
-	struct section section;
+	struct span section;
 	uint64_t text, function_count;
 	uint64_t names, deltas, functions; /* offsets in the section */
 	size_t flags_field;

@@ -18,17 +18,19 @@ struct frame_table {
 
 const struct rule *frame_table_learn(struct frame_table *table, uint64_t address);
 
-/* The rule lasts until the next look-up. */
+/* By the address that the linker gave. The rule lasts until the next look-up. */
+static inline const struct rule *table_rule(struct frame_table *table, uint64_t address)
+{
+	const struct cached_rule *slot = rule_cache_slot(&table->cache, address + 1);
+
+	return slot->key == address + 1 ? &slot->rule : frame_table_learn(table, address);
+}
+
 static inline const struct rule *rule_at(const struct code_region *region, uint64_t address)
 {
 	static const struct rule none = { .kind = RULE_NONE };
-	uint64_t key = address - region->bias + 1;
-	const struct cached_rule *slot;
 
-	if (!region->table)
-		return &none;
-	slot = rule_cache_slot(&region->table->cache, key);
-	return slot->key == key ? &slot->rule : frame_table_learn(region->table, key - 1);
+	return region->table ? table_rule(region->table, address - region->bias) : &none;
 }
 
 /* Most callers are in the same file as their callee, which saves asking. */

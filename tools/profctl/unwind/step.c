@@ -93,13 +93,27 @@ static bool step_by_expressions(struct cursor *cursor, const struct rule *rule)
 	return true;
 }
 
-/* Go's tables don't say at which instruction the frame pointer is saved. */
-static bool step_by_flagged_offsets(struct cursor *cursor, struct rule rule)
+static bool step_by_offsets(struct cursor *cursor, const struct rule *rule)
 {
-	if (rule.flags & RULE_GO &&
-	    !fp_is_in_frame(cursor, cursor->regs[ARCH_SP] + rule.cfa_offset))
-		rule.fp_offset = 0;
-	return step_by_offsets(cursor, &rule);
+	uint64_t sp = cursor->regs[ARCH_SP], cfa = sp, pc;
+
+	if (rule->flags & RULE_FROM_FP) {
+		if (!cursor_knows(cursor, ARCH_FP))
+			return false;
+		cfa = cursor->regs[ARCH_FP];
+	}
+	cfa += rule->cfa_offset;
+	if (cfa <= sp || !cursor_read(cursor, cfa + rule->return_offset, &pc))
+		return false;
+	/* Go's tables don't say at which instruction the frame pointer is saved. */
+	if (rule->fp_offset && (!(rule->flags & RULE_GO) || fp_is_in_frame(cursor, cfa)))
+		cursor_restore(cursor, ARCH_FP, cfa + rule->fp_offset, sp);
+	if (cursor->pending_count == MAX_PENDING_SAVES)
+		cursor_settle(cursor);
+	cursor->pending[cursor->pending_count++] = (struct pending_save){ cfa, rule->saved };
+	cursor->regs[ARCH_SP] = cfa;
+	cursor->pc = pc & ARCH_CODE_MASK;
+	return true;
 }
 
 static bool step_by_kind(struct cursor *cursor, const struct rule *rule)
@@ -108,7 +122,7 @@ static bool step_by_kind(struct cursor *cursor, const struct rule *rule)
 	case RULE_NONE:
 		return step_by_frame_pointer(cursor, rule);
 	case RULE_OFFSETS:
-		return step_by_flagged_offsets(cursor, *rule);
+		return step_by_offsets(cursor, rule);
 	case RULE_GENERAL:
 		return step_by_expressions(cursor, rule);
 	default:

@@ -34,19 +34,19 @@ static const struct instruction {
 	{ "\xcc", 1, 0 },
 };
 
-static bool has_at(const struct section *code, size_t at, const char *bytes)
+static bool has_at(const struct span *code, size_t at, const char *bytes)
 {
 	size_t size = strlen(bytes);
 
 	return at < code->size && size <= code->size - at && !memcmp(code->bytes + at, bytes, size);
 }
 
-static size_t first_instruction(const struct section *code)
+static size_t first_instruction(const struct span *code)
 {
 	return has_at(code, 0, ENDBR64) ? strlen(ENDBR64) : 0;
 }
 
-static const struct instruction *plt_instruction(const struct section *plt, size_t at)
+static const struct instruction *plt_instruction(const struct span *plt, size_t at)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(plt_instructions); i++)
 		if (has_at(plt, at, plt_instructions[i].start))
@@ -55,7 +55,7 @@ static const struct instruction *plt_instruction(const struct section *plt, size
 }
 
 /* An entry runs straight through, so its pushes up to the PC give the depth of the stack. */
-static struct rule plt_rule(const struct section *plt, size_t offset)
+static struct rule plt_rule(const struct span *plt, size_t offset)
 {
 	size_t at = offset - offset % PLT_ENTRY;
 	/* The usual header is entered with an index already pushed; mold's is not. */
@@ -68,7 +68,7 @@ static struct rule plt_rule(const struct section *plt, size_t offset)
 }
 
 /* _init and _fini only align the stack, from their first instruction to their last. */
-static struct rule init_rule(const struct section *code, size_t offset)
+static struct rule init_rule(const struct span *code, size_t offset)
 {
 	size_t first = first_instruction(code);
 
@@ -78,26 +78,26 @@ static struct rule init_rule(const struct section *code, size_t offset)
 	return rule_after_pushing(offset <= first || offset == code->size - 1 ? 0 : WORD);
 }
 
-static struct section read_code(Elf *elf, uint64_t address, size_t size)
+static struct span read_code(Elf *elf, uint64_t address, size_t size)
 {
 	GElf_Phdr segment;
 
-	for (int i = 0; gelf_getphdr(elf, i, &segment); i++) {
+	for (int i = 0; segment_next(elf, PT_LOAD, &i, &segment);) {
 		uint64_t offset = address - segment.p_vaddr;
 		Elf_Data *data;
 
-		if (segment.p_type != PT_LOAD || offset >= segment.p_filesz)
+		if (offset >= segment.p_filesz)
 			continue;
 		if (size > segment.p_filesz - offset)
 			size = segment.p_filesz - offset;
 		data = elf_getdata_rawchunk(elf, segment.p_offset + offset, size, ELF_T_BYTE);
 		if (data)
-			return (struct section){ address, data->d_size, data->d_buf };
+			return (struct span){ address, data->d_size, data->d_buf };
 	}
-	return (struct section){ 0 };
+	return (struct span){ 0 };
 }
 
-static size_t size_through(const struct section *code, const char *bytes, size_t size)
+static size_t size_through(const struct span *code, const char *bytes, size_t size)
 {
 	for (size_t at = 0; at < code->size; at++)
 		if (has_at(code, at, bytes))
@@ -109,7 +109,7 @@ static size_t size_through(const struct section *code, const char *bytes, size_t
  * A library's entry point may be any function, so the code must look the part. glibc's loader
  * hands over its stack and at last jumps to the program; others clear rbp and make one call.
  */
-static size_t entry_size(const struct section *code)
+static size_t entry_size(const struct span *code)
 {
 	size_t first = first_instruction(code);
 
@@ -122,13 +122,13 @@ static size_t entry_size(const struct section *code)
 
 void stubs_init(struct stubs *stubs, Elf *elf, uint64_t entry)
 {
-	struct section code = read_code(elf, entry, MAX_ENTRY_BYTES);
+	struct span code = read_code(elf, entry, MAX_ENTRY_BYTES);
 
 	*stubs = (struct stubs){
-		.plts = { section_read(elf, ".plt"), section_read(elf, ".plt.got"),
-			  section_read(elf, ".plt.sec"), section_read(elf, ".iplt") },
-		.init = section_read(elf, ".init"),
-		.fini = section_read(elf, ".fini"),
+		.plts = { span_of_section(elf, ".plt"), span_of_section(elf, ".plt.got"),
+			  span_of_section(elf, ".plt.sec"), span_of_section(elf, ".iplt") },
+		.init = span_of_section(elf, ".init"),
+		.fini = span_of_section(elf, ".fini"),
 		.entry = entry,
 		.entry_size = entry_size(&code),
 	};

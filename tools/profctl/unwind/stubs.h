@@ -4,10 +4,10 @@
 #define PROFCTL_UNWIND_STUBS_H
 
 #include "unwind/rule.h"
-#include "unwind/sections.h"
+#include "unwind/span.h"
 
 struct stubs {
-	struct section plts[4], init, fini;
+	struct span plts[4], init, fini;
 	uint64_t entry, entry_size;
 };
 

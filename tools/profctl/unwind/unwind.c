@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 #include "unwind/unwind.h"
 
+#include <sys/param.h>
+
 #include "unwind/chain.h"
 #include "unwind/lookup.h"
 #include "unwind/step.h"
@@ -24,43 +26,99 @@ static bool is_outermost(const struct cursor *cursor, const struct rule *rule)
 	return rule->kind == RULE_OUTERMOST;
 }
 
-/* Adds the cursor's frame and its callers. If a step fails, returns its rule and sets no end. */
-static const struct rule *walk(struct cursor *cursor, const struct code_finder *code,
-			       struct frames *out)
+static uint64_t word_at(const uint8_t *bytes)
 {
-	struct frame *frame = out->items, *last = frame + out->limit - 1;
-	const struct code_region *region = frame->region;
-	const struct rule *rule = rule_at(region, cursor->pc), *failed = NULL;
+	uint64_t word;
 
-	for (;;) {
-		if (!is_common(rule) || !step_by_offsets(cursor, rule)) {
-			/* A trampoline is returned to at its first byte, and has a name of its own.
-			 */
-			frame->is_return &= !(rule->flags & RULE_SIGNAL);
-			if (is_outermost(cursor, rule)) {
-				out->end = STACK_WHOLE;
-				break;
-			}
-			if (!step(cursor, rule)) {
-				failed = rule;
-				break;
-			}
-		}
-		region = region_at(code, region, cursor->pc - cursor->is_return);
-		if (!region || frame == last) {
-			out->end = region ? STACK_TRUNCATED : STACK_INCOMPLETE;
+	memcpy(&word, bytes, WORD);
+	return word;
+}
+
+/*
+ * Most of every stack passes through here: step() and add_frame() for the common rule, with the
+ * state in locals. It leaves anything unusual to them, and returns the last frame's rule.
+ */
+static __attribute__((noinline)) const struct rule *hurry(struct cursor *cursor,
+							  const struct rule *rule,
+							  const struct code_finder *code,
+							  struct frames *out)
+{
+	struct frame *frame = &out->items[out->depth];
+	struct pending_save *save = &cursor->pending[cursor->pending_count];
+	uint32_t room = MIN(out->limit - out->depth, MAX_PENDING_SAVES - cursor->pending_count);
+	const struct frame *first = frame, *end = frame + room;
+	const struct code_region *region = frame[-1].region;
+	const struct stack_piece window = cursor->window;
+	uint64_t sp = cursor->regs[ARCH_SP], fp = cursor->regs[ARCH_FP];
+
+	while (frame < end && is_common(rule)) {
+		uint64_t cfa = (rule->flags & RULE_FROM_FP ? fp : sp) + rule->cfa_offset, pc;
+		uint64_t pc_at = cfa - window.address + rule->return_offset;
+		uint64_t fp_at = cfa - window.address + rule->fp_offset;
+
+		if (cfa <= sp || pc_at >= window.size || fp_at >= window.size)
 			break;
-		}
-		*++frame = (struct frame){ cursor->pc, region, cursor->is_return };
-		rule = rule_at(region, cursor->pc - cursor->is_return);
+		pc = word_at(window.bytes + pc_at) & ARCH_CODE_MASK;
+		region = region_at(code, region, pc - 1);
+		if (!region)
+			break;
+		if (rule->fp_offset)
+			fp = word_at(window.bytes + fp_at);
+		sp = cfa;
+		*save++ = (struct pending_save){ cfa, rule->saved };
+		*frame++ = (struct frame){ pc, region, true };
+		rule = rule_at(region, pc - 1);
 	}
-	out->depth = frame - out->items + 1;
-	return failed;
+	cursor->regs[ARCH_SP] = sp;
+	cursor->regs[ARCH_FP] = fp;
+	cursor->pc = frame[-1].address;
+	cursor->is_return |= frame != first;
+	cursor->pending_count += frame - first;
+	out->depth += frame - first;
+	return rule;
+}
+
+/* Returns the new frame's rule, or sets the end and returns NULL. */
+static const struct rule *add_frame(const struct cursor *cursor, const struct code_finder *code,
+				    struct frames *out)
+{
+	uint64_t address = cursor->pc - cursor->is_return;
+	const struct code_region *region =
+		region_at(code, out->items[out->depth - 1].region, address);
+	struct frame *frame = &out->items[out->depth];
+
+	if (!region || out->depth == out->limit) {
+		out->end = region ? STACK_TRUNCATED : STACK_INCOMPLETE;
+		return NULL;
+	}
+	*frame = (struct frame){ cursor->pc, region, cursor->is_return };
+	out->depth++;
+	return rule_at(region, address);
+}
+
+static void walk(struct cursor *cursor, const struct code_finder *code, struct frames *out)
+{
+	const struct rule *rule = rule_at(out->items[0].region, cursor->pc);
+
+	for (; rule; rule = add_frame(cursor, code, out)) {
+		if (is_common(rule) && cursor_knows(cursor, ARCH_FP))
+			rule = hurry(cursor, rule, code, out);
+		/* A trampoline is returned to at its first byte, and has a name of its own. */
+		if (rule->flags & RULE_SIGNAL)
+			out->items[out->depth - 1].is_return = false;
+		if (is_outermost(cursor, rule)) {
+			out->end = STACK_WHOLE;
+			return;
+		}
+		if (!step(cursor, rule)) {
+			chain_splice(cursor, rule, code, out);
+			return;
+		}
+	}
 }
 
 void unwind(const struct thread_state *state, const struct code_finder *code, struct frames *out)
 {
-	const struct rule *failed;
 	struct cursor cursor;
 
 	out->items[0] = (struct frame){ state->pc, code->find(code->context, state->pc), false };
@@ -69,7 +127,5 @@ void unwind(const struct thread_state *state, const struct code_finder *code, st
 	if (state->is_32bit || !out->items[0].region || state->reg_count < ARCH_REG_COUNT)
 		return;
 	cursor_init(&cursor, state);
-	failed = walk(&cursor, code, out);
-	if (failed)
-		chain_splice(&cursor, failed, code, out);
+	walk(&cursor, code, out);
 }
