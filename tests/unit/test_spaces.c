@@ -1,0 +1,281 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+/* Layouts and their files: names, lifetimes and descriptors. */
+#include "world.h"
+
+#include <inttypes.h>
+#include <sys/auxv.h>
+
+#define OTHER_BASE UINT64_C(0x550000000000)
+
+static __attribute__((noinline)) int landmark(int number)
+{
+	return number * number + world.offers;
+}
+
+static uint64_t linked(void)
+{
+	return (uintptr_t)landmark - world.bias;
+}
+
+static void assert_bare(uint64_t key, const char *module)
+{
+	char *expected = xasprintf("%s`0x%" PRIx64, module,
+				   linked() - world.text.p_vaddr + world.text.p_offset);
+
+	assert_string_equal(name_of(key), expected);
+	free(expected);
+}
+
+static void one_file_has_the_same_keys_wherever_it_is_loaded(void **state)
+{
+	struct user_layout *first, *second;
+	uint64_t key;
+
+	(void)state;
+	copy_program("a");
+	first = map_program(1, "a", BASE);
+	second = map_program(2, "a", OTHER_BASE);
+	key = key_of(first, BASE + linked() + 2);
+	assert_int_equal(key, key_of(second, OTHER_BASE + linked() + 2));
+	assert_int_equal(world.offers, 1);
+	assert_string_equal(name_of(key), "a`landmark+0x2");
+	assert_int_equal(user_names_name(world.names, key).address, linked() + 2);
+	assert_int_equal(user_names_function(world.names, key), key_of(first, BASE + linked()));
+	assert_int_equal(user_names_module(world.names, key),
+			 user_names_module(world.names, key_of(first, BASE + linked())));
+	assert_string_equal(name_of(user_names_module(world.names, key)), "a`0x0");
+}
+
+static void a_return_address_is_named_by_the_call_before_it(void **state)
+{
+	struct user_layout *layout = map_program(1, "/proc/self/exe", BASE);
+
+	(void)state;
+	assert_string_equal(name_of(return_key_of(layout, BASE + linked() + 1)),
+			    "exe`landmark+0x1");
+	assert_null(strstr(name_of(return_key_of(layout, BASE + linked())), "landmark"));
+	assert_string_equal(name_of(key_of(layout, BASE + linked())), "exe`landmark");
+}
+
+static void an_address_outside_every_mapping_stays_itself(void **state)
+{
+	static const uint64_t rows[] = { 0, 0x1234, 0xffffffffff600000, USER_KEY_INCOMPLETE };
+	struct user_layout *layout = map_program(1, "/proc/self/exe", BASE);
+
+	(void)state;
+	for (each_row(row, rows)) {
+		uint64_t key = key_of(layout, *row);
+		struct symbol symbol = user_names_name(world.names, key);
+
+		assert_true(key == key_of(NULL, *row) && key < USER_KEY_INCOMPLETE);
+		assert_true(symbol.address == *row && !symbol.module && !symbol.name);
+		assert_int_equal(user_names_function(world.names, key), key);
+		assert_int_equal(user_names_module(world.names, key), key);
+	}
+}
+
+static void a_reused_address_has_the_names_of_each_layout(void **state)
+{
+	struct user_layout *before, *after;
+	uint64_t key;
+
+	(void)state;
+	copy_program("a");
+	copy_program("b");
+	before = map_program(1, "a", BASE);
+	after = map_program(1, "b", BASE);
+	spaces_pass(world.spaces, 19);
+	assert_ptr_equal(spaces_find(world.spaces, 1), before);
+	key = key_of(before, BASE + linked());
+	spaces_pass(world.spaces, 20);
+	assert_null(spaces_find(world.spaces, 1));
+	assert_string_equal(name_of(key_of(after, BASE + linked())), "b`landmark");
+	assert_string_equal(name_of(key), "a`landmark");
+}
+
+static void a_deleted_file_keeps_its_names(void **state)
+{
+	struct user_layout *layout;
+
+	(void)state;
+	copy_program("a");
+	world.shown_path = "/gone/a (deleted)";
+	layout = map_program(1, "a", BASE);
+	unlink("a");
+	assert_string_equal(name_of(key_of(layout, BASE + linked())), "a`landmark");
+}
+
+static void an_overwritten_file_gets_no_names(void **state)
+{
+	struct user_layout *program, *emptied;
+
+	(void)state;
+	copy_program("a");
+	copy_program("b");
+	utimensat(AT_FDCWD, "a", (struct timespec[2]){}, 0);
+	program = map_program(1, "a", BASE);
+	emptied = map_program(2, "b", BASE);
+	copy_program("a");
+	write_file("b", "");
+	assert_bare(key_of(program, BASE + linked()), "a");
+	assert_bare(key_of(emptied, BASE + linked()), "b");
+	assert_string_equal(name_of(key_of(map_program(3, "a", BASE), BASE + linked())),
+			    "a`landmark");
+}
+
+static void a_damaged_file_keeps_its_module(void **state)
+{
+	(void)state;
+	write_file("a", ELFMAG "and no more");
+	assert_bare(key_of(map_program(1, "a", BASE), BASE + linked()), "a");
+}
+
+static void a_descriptor_lasts_only_while_its_file_is_mapped_and_unread(void **state)
+{
+	struct user_layout *layout;
+
+	(void)state;
+	copy_program("a");
+	map_program(1, "a", BASE);
+	map_program(2, "a", BASE);
+	end_space(1);
+	assert_int_equal(held_descriptors(), 1);
+	end_space(2);
+	assert_int_equal(held_descriptors(), 0);
+	layout = map_program(3, "a", BASE);
+	assert_int_equal(held_descriptors(), 1);
+	key_of(layout, BASE + linked());
+	assert_int_equal(held_descriptors(), 0);
+	end_space(3);
+	map_program(4, "a", BASE);
+	assert_int_equal(held_descriptors(), 0);
+	assert_int_equal(world.offers, 2);
+}
+
+static void short_lives_leave_nothing_behind(void **state)
+{
+	int64_t spare = world.spaces->host.spare_fds;
+
+	(void)state;
+	write_file("a", ELFMAG);
+	for (int i = 1; i <= 1000; i++) {
+		utimensat(AT_FDCWD, "a", (struct timespec[2]){ [1].tv_sec = i }, 0);
+		world.header.start_time = i;
+		map_program(i, "a", BASE);
+		end_space(i);
+	}
+	assert_int_equal(world.offers, 1000);
+	assert_null(tree_any(&world.spaces->files.tree));
+	assert_null(tree_any(&world.spaces->processes.tree));
+	assert_null(tree_any(&world.spaces->by_id));
+	assert_int_equal(world.spaces->host.spare_fds, spare);
+}
+
+static void at_the_cap_a_file_is_read_at_once(void **state)
+{
+	struct user_layout *layout;
+
+	(void)state;
+	world.spaces->host.spare_fds = 1;
+	copy_program("a");
+	copy_program("b");
+	map_program(1, "a", BASE);
+	layout = map_program(2, "b", BASE);
+	assert_int_equal(held_descriptors(), 1);
+	write_file("b", "");
+	assert_string_equal(name_of(key_of(layout, BASE + linked())), "b`landmark");
+}
+
+static void a_path_must_lead_to_the_very_file(void **state)
+{
+	(void)state;
+	copy_program("a");
+	mkdir("decoy", 0700);
+	copy_program("decoy/a");
+	mkdir("pipe", 0700);
+	mkfifo("pipe/a", 0600);
+	world.withholds = true;
+	world.shown_path = "decoy/a";
+	assert_bare(key_of(map_program(1, "a", BASE), BASE + linked()), "a");
+	map_program(1, "a", BASE);
+	assert_int_equal(world.offers, 1);
+	world.shown_path = "pipe/a";
+	assert_bare(key_of(map_program(2, "a", BASE), BASE + linked()), "a");
+	world.shown_path = NULL;
+	assert_string_equal(name_of(key_of(map_program(3, "a", BASE), BASE + linked())),
+			    "a`landmark");
+}
+
+/* On the monotonic clock, as the module would give it. */
+static uint64_t own_start_time(void)
+{
+	FILE *file = fopen("/proc/self/stat", "re");
+	char stat[1024] = "";
+	const char *field = stat;
+	struct timespec boot;
+
+	assert_non_null(fgets(stat, sizeof(stat), file));
+	fclose(file);
+	for (int blanks = 0; *field && blanks < 21; field++)
+		blanks += *field == ' ';
+	clock_gettime(CLOCK_BOOTTIME, &boot);
+	return strtoull(field, NULL, 10) * (NS_PER_SECOND / sysconf(_SC_CLK_TCK)) -
+	       (boot.tv_sec * NS_PER_SECOND + boot.tv_nsec - monotonic_ns());
+}
+
+static void a_process_is_asked_only_while_the_pid_is_its_own(void **state)
+{
+	(void)state;
+	world.withholds = true;
+	world.shown_path = "/gone/a (deleted)";
+	world.header.pid = getpid();
+	world.header.start_time = 0;
+	assert_bare(key_of(map_program(1, "/proc/self/exe", BASE), BASE + linked()), "a");
+	world.header.start_time = own_start_time();
+	assert_string_equal(
+		name_of(key_of(map_program(2, "/proc/self/exe", BASE), BASE + linked())),
+		"a`landmark");
+}
+
+static struct symbol name_in_vdso(uint64_t start, uint64_t offset)
+{
+	const struct dtp_mapping vdso = { start, start + 0x2000, .kind = DTP_MAPPING_VDSO };
+
+	return user_names_name(world.names, key_of(add_layout(1, &vdso, NULL, 1), start + offset));
+}
+
+static void only_a_64_bit_vdso_has_our_names(void **state)
+{
+	uint64_t offset = 0;
+
+	(void)state;
+	if (!getauxval(AT_SYSINFO_EHDR))
+		skip();
+	while (offset < 0x2000 && !name_in_vdso(BASE, offset).name)
+		offset += 16;
+	assert_in_range(offset, 16, 0x1fff);
+	assert_string_equal(name_in_vdso(BASE, offset).module, "[vdso]");
+	assert_string_equal(name_in_vdso(0xf7f00000, offset).module, "[vdso]");
+	assert_null(name_in_vdso(0xf7f00000, offset).name);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		test_in_world(one_file_has_the_same_keys_wherever_it_is_loaded),
+		test_in_world(a_return_address_is_named_by_the_call_before_it),
+		test_in_world(an_address_outside_every_mapping_stays_itself),
+		test_in_world(a_reused_address_has_the_names_of_each_layout),
+		test_in_world(a_deleted_file_keeps_its_names),
+		test_in_world(an_overwritten_file_gets_no_names),
+		test_in_world(a_damaged_file_keeps_its_module),
+		test_in_world(a_descriptor_lasts_only_while_its_file_is_mapped_and_unread),
+		test_in_world(short_lives_leave_nothing_behind),
+		test_in_world(at_the_cap_a_file_is_read_at_once),
+		test_in_world(a_path_must_lead_to_the_very_file),
+		test_in_world(a_process_is_asked_only_while_the_pid_is_its_own),
+		test_in_world(only_a_64_bit_vdso_has_our_names),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}

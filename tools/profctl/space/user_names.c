@@ -1,0 +1,103 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+#include "space/user_names.h"
+
+#include <stdlib.h>
+
+#include "base/memory.h"
+#include "space/contents.h"
+#include "space/spaces.h"
+
+#define GENERATED_MODULE "[jit]"
+
+struct user_names {
+	struct spaces spaces;
+};
+
+struct user_names *user_names_create(void (*report)(void *context, const char *message),
+				     void *context)
+{
+	struct user_names *names = xcalloc(1, sizeof(*names));
+
+	spaces_init(&names->spaces, report, context);
+	return names;
+}
+
+void user_names_destroy(struct user_names *names)
+{
+	if (!names)
+		return;
+	spaces_deinit(&names->spaces);
+	free(names);
+}
+
+struct spaces *user_names_spaces(struct user_names *names)
+{
+	return &names->spaces;
+}
+
+uint64_t user_names_key(struct user_names *names, struct user_layout *layout, uint64_t address)
+{
+	struct frame frame = { .address = address };
+
+	if (layout)
+		frame.region = user_layout_finder(layout).find(layout, address);
+	return user_layout_key(layout, &names->spaces.keys, &frame);
+}
+
+/* A line that had not been written at the time of the sample is filled in. */
+static bool find_function(struct place *place, struct function_symbol *found)
+{
+	uint64_t address = place->address - place->is_return;
+
+	if (place->kind == PLACE_LINKED)
+		return contents_find_function(place->file, address, found);
+	if (!place->process)
+		return false;
+	place->line = place->line ?: process_find_line(place->process, address);
+	if (place->line)
+		*found = perf_map_line(place->process->map, place->line);
+	return place->line;
+}
+
+struct symbol user_names_name(struct user_names *names, uint64_t key)
+{
+	struct place place = keys_unpack(&names->spaces.keys, key);
+	struct symbol symbol = { .address = place.address };
+	struct function_symbol function;
+
+	if (place.kind != PLACE_UNKNOWN)
+		symbol.module = place.file ? contents_module(place.file) : GENERATED_MODULE;
+	if (find_function(&place, &function)) {
+		symbol.name = function.name;
+		symbol.offset = place.address - function.start;
+	}
+	return symbol;
+}
+
+uint64_t user_names_function(struct user_names *names, uint64_t key)
+{
+	struct place place = keys_unpack(&names->spaces.keys, key);
+	struct function_symbol function;
+
+	if (!find_function(&place, &function))
+		return key;
+	place.address = function.start;
+	place.is_return = false;
+	return keys_pack(&names->spaces.keys, &place);
+}
+
+/* All generated code counts as one file, since it has one module name. */
+uint64_t user_names_module(struct user_names *names, uint64_t key)
+{
+	struct place place = keys_unpack(&names->spaces.keys, key);
+	const struct place module = { .kind = place.file ? PLACE_OFFSET : PLACE_GENERATED,
+				      .file = place.file };
+
+	return place.kind == PLACE_UNKNOWN ? key : keys_pack(&names->spaces.keys, &module);
+}
+
+void user_names_settle(struct user_names *names)
+{
+	if (names->spaces.files.fetcher)
+		fetcher_wait(names->spaces.files.fetcher);
+}
