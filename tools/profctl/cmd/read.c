@@ -10,6 +10,7 @@
 #include "cmd/read_flags.h"
 #include "cmd/watch.h"
 #include "events/live.h"
+#include "events/stack_tally.h"
 #include "output/sample_line.h"
 #include "run/losses.h"
 
@@ -20,6 +21,7 @@ struct reader {
 	struct probe_request *probes;
 	struct sample_format format;
 	struct losses losses;
+	struct stack_tally tally;
 	uint64_t now;
 	int write_errno;
 };
@@ -48,6 +50,7 @@ static bool take_event(void *context, const struct event *event)
 		sample_line_print(stdout, &reader->format, &reader->probes[event->probe], event);
 		note_write_error(reader);
 		reader->losses.samples++;
+		stack_tally_add(&reader->tally, &event->sample);
 	} else if (event->type == EVENT_LOSS) {
 		losses_add_event(&reader->losses, event);
 	} else if (event->type == EVENT_MODULE && reader->format.symbols) {
@@ -76,6 +79,15 @@ static void load_symbols(struct reader *reader)
 	error_destroy(advice);
 }
 
+static void report_stacks(const struct stack_tally *tally)
+{
+	char *message = stack_tally_message(tally);
+
+	if (message)
+		warnx("%s", message);
+	free(message);
+}
+
 static struct error *stream(struct reader *reader, struct live *live, int interrupt_fd)
 {
 	const struct sink sink = { .event = take_event, .pause = take_pause, .context = reader };
@@ -87,6 +99,7 @@ static struct error *stream(struct reader *reader, struct live *live, int interr
 	if (!error)
 		error = live_finish(live, &sink);
 	losses_report_last(&reader->losses, &notifier);
+	report_stacks(&reader->tally);
 
 	/* A reader such as head(1) closes the pipe when it has enough. */
 	if (!error && reader->write_errno && reader->write_errno != EPIPE)
@@ -96,7 +109,10 @@ static struct error *stream(struct reader *reader, struct live *live, int interr
 
 static struct error *open_and_stream(struct reader *reader)
 {
-	const struct live_options options = { .ring_bytes = reader->flags->ring_bytes };
+	const struct live_options options = {
+		.ring_bytes = reader->flags->ring_bytes,
+		.user_names = reader->format.user_names,
+	};
 	struct live *live = NULL;
 	struct watch watch;
 	struct error *error = watch_init(&watch, &(struct targets){});
@@ -117,6 +133,7 @@ static struct error *read_probes(const struct read_flags *flags)
 	struct reader reader = { .flags = flags, .format.json = flags->json };
 	struct error *error = NULL;
 
+	reader.format.user_names = user_names_create(print_notice, NULL);
 	reader.probes = xcalloc(flags->probe_count, sizeof(*reader.probes));
 	for (size_t i = 0; !error && i < flags->probe_count; i++)
 		error = read_flags_request(flags, flags->probe_names[i], &reader.probes[i]);
@@ -126,6 +143,7 @@ static struct error *read_probes(const struct read_flags *flags)
 	if (!error)
 		error = open_and_stream(&reader);
 	kernel_symbols_destroy(reader.format.symbols);
+	user_names_destroy(reader.format.user_names);
 	losses_deinit(&reader.losses);
 	free(reader.probes);
 	return error;

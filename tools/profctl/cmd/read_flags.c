@@ -9,13 +9,15 @@
 #include "base/units.h"
 #include "events/probe_name.h"
 
-#define DEFAULT_FRAMES 128
+#define DEFAULT_KERNEL_FRAMES 128
 #define MAX_CPUS 65536
 #define FULL_NAME_PREFIX "profile:::"
 
 enum {
 	OPTION_JSON = UCHAR_MAX + 1,
 	OPTION_FRAMES,
+	OPTION_FRAME_POINTERS,
+	OPTION_USTACK_BYTES,
 	OPTION_NAMES,
 	OPTION_KERNEL,
 	OPTION_USER,
@@ -33,6 +35,8 @@ static const struct option long_options[] = {
 	{ "stack", no_argument, NULL, 'k' },
 	{ "ustack", no_argument, NULL, 'u' },
 	{ "frames", required_argument, NULL, OPTION_FRAMES },
+	{ "frame-pointers", no_argument, NULL, OPTION_FRAME_POINTERS },
+	{ "ustack-bytes", required_argument, NULL, OPTION_USTACK_BYTES },
 	{ "names", no_argument, NULL, OPTION_NAMES },
 	{ "task", no_argument, NULL, 't' },
 	{ "jitter", no_argument, NULL, 'j' },
@@ -55,11 +59,14 @@ void read_flags_print_help(FILE *out)
 	      "Output:\n"
 	      "      --json           print JSON Lines\n"
 	      "  -n, --count N        exit after N samples\n"
-	      "      --names          name kernel addresses\n"
+	      "      --names          name kernel and user addresses\n"
 	      "Capture:\n"
 	      "  -k, --stack          the kernel stack\n"
-	      "  -u, --ustack         the user stack, by frame pointers\n"
-	      "      --frames N       at most N frames of each stack (128)\n"
+	      "  -u, --ustack         the user stack, unwound from a copy\n"
+	      "      --frame-pointers walk it by frame pointers, and copy nothing\n"
+	      "      --ustack-bytes SIZE\n"
+	      "                       copy at most this much of it (64k)\n"
+	      "      --frames N       at most N frames of each stack (kernel 128, user 2048)\n"
 	      "  -t, --task           the task's parent, user, priority, cgroup and times\n"
 	      "  -j, --jitter         fire at a random point of each period\n"
 	      "  -b, --bufsize SIZE   bytes of buffer for each CPU, such as 4m\n"
@@ -74,7 +81,7 @@ void read_flags_print_help(FILE *out)
 	      "Examples:\n"
 	      "  profctl read -n 10 profile-97\n"
 	      "  profctl read --kernel --no-idle --stack --names profile-997\n"
-	      "  profctl read --json --ustack -p 1234 profile-997 | jq -c .ustack\n",
+	      "  profctl read --json -u --names -p 1234 profile-997 | jq .ustack_names\n",
 	      out);
 }
 
@@ -87,6 +94,7 @@ static bool *find_switch(struct read_flags *flags, int option)
 		['t'] = &flags->task_details,
 		['j'] = &flags->jitter,
 		[OPTION_JSON] = &flags->json,
+		[OPTION_FRAME_POINTERS] = &flags->frame_pointers,
 		[OPTION_NAMES] = &flags->names,
 		[OPTION_KERNEL] = &flags->kernel_only,
 		[OPTION_USER] = &flags->user_only,
@@ -103,13 +111,21 @@ static bool parse_positive(const char *text, uint64_t *number, uint64_t most)
 	return units_take_decimal(&text, number) && !*text && *number && *number <= most;
 }
 
+static bool parse_size(const char *text, uint64_t *bytes, uint64_t most)
+{
+	return units_parse_size(text, bytes) && *bytes && *bytes <= most;
+}
+
 static struct error *take_value(struct read_flags *flags, int option, const char *value)
 {
 	if (option == 'n' && !parse_positive(value, &flags->count, UINT64_MAX))
 		return error_create("--count takes a number from 1 up");
 	if (option == OPTION_FRAMES && !parse_positive(value, &flags->frames, DTP_MAX_FRAMES))
 		return error_create("--frames takes a number from 1 to %d", DTP_MAX_FRAMES);
-	if (option == 'b' && (!units_parse_size(value, &flags->ring_bytes) || !flags->ring_bytes))
+	if (option == OPTION_USTACK_BYTES &&
+	    !parse_size(value, &flags->user_bytes, DTP_MAX_USER_BYTES))
+		return error_create("--ustack-bytes takes a size such as 128k, up to 1m");
+	if (option == 'b' && !parse_size(value, &flags->ring_bytes, UINT64_MAX))
 		return error_create("--bufsize takes a size such as 512k or 4m, up to 1g");
 	if (option == 'p' && !number_list_parse(&flags->pids, value, DTP_MAX_PIDS))
 		return error_create("--pid takes up to %d process ids, such as 81,82",
@@ -155,6 +171,10 @@ static struct error *check_whole(const struct read_flags *flags)
 		return error_create("--descendants needs --pid");
 	if (flags->frames && !flags->kernel_stack && !flags->user_stack)
 		return error_create("--frames needs --stack or --ustack");
+	if (flags->frame_pointers && !flags->user_stack)
+		return error_create("--frame-pointers needs --ustack");
+	if (flags->user_bytes && (!flags->user_stack || flags->frame_pointers))
+		return error_create("--ustack-bytes needs --ustack, without --frame-pointers");
 	return NULL;
 }
 
@@ -207,15 +227,19 @@ static struct probe_filter filter(const struct read_flags *flags)
 struct error *read_flags_request(const struct read_flags *flags, const char *name,
 				 struct probe_request *request)
 {
-	uint32_t frames = flags->frames ?: DEFAULT_FRAMES;
+	uint32_t kernel_frames = flags->frames ?: DEFAULT_KERNEL_FRAMES;
+	uint32_t user_frames = flags->frames ?: DTP_MAX_FRAMES;
 
 	if (!strncmp(name, FULL_NAME_PREFIX, strlen(FULL_NAME_PREFIX)))
 		name += strlen(FULL_NAME_PREFIX);
 	*request = (struct probe_request){
 		.name = name,
 		.jitter = flags->jitter,
-		.kernel_frames = flags->kernel_stack ? frames : 0,
-		.user_frames = flags->user_stack ? frames : 0,
+		.kernel_frames = flags->kernel_stack ? kernel_frames : 0,
+		.user_frames = flags->user_stack ? user_frames : 0,
+		.user_names = flags->names,
+		.frame_pointers_only = flags->frame_pointers,
+		.user_bytes = flags->user_bytes,
 		.task_details = flags->task_details,
 		.filter = filter(flags),
 	};

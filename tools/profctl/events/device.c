@@ -10,6 +10,7 @@
 
 #include "base/memory.h"
 #include "base/text.h"
+#include "base/units.h"
 #include "events/diagnosis.h"
 #include "events/refusal.h"
 
@@ -49,20 +50,32 @@ void device_close(struct device *device)
 	device->fd = -1;
 }
 
-struct error *device_setup(struct device *device, uint64_t ring_bytes, uint64_t latency_ns,
+struct error *device_setup(struct device *device, struct buffer_sizes sizes, uint64_t latency_ns,
 			   struct dtp_setup *layout)
 {
+	/* A layout that waits keeps its files' filesystems busy. */
+	uint64_t longest = sizes.layout_bytes ? NS_PER_SECOND : DTP_MAX_WAKEUP_NS;
 	int code;
 
 	*layout = (struct dtp_setup){
 		.size = sizeof(*layout),
 		.flags = DTP_SETUP_MODULES,
-		.ring_bytes = ring_bytes,
+		.ring_bytes = sizes.ring_bytes,
+		.layout_bytes = sizes.layout_bytes,
 	};
 	if (latency_ns)
-		layout->wakeup_ns = MIN(MAX(latency_ns, DTP_MIN_WAKEUP_NS), DTP_MAX_WAKEUP_NS);
+		layout->wakeup_ns = MIN(MAX(latency_ns, DTP_MIN_WAKEUP_NS), longest);
 	code = call(device, DTP_IOC_SETUP, layout);
-	return code ? refusal_of_setup(code, &device->info, ring_bytes) : NULL;
+	return code ? refusal_of_setup(code, &device->info, sizes.ring_bytes) : NULL;
+}
+
+static uint64_t captures(const struct probe_request *probe)
+{
+	return (probe->kernel_frames ? DTP_CAPTURE_KERNEL_STACK : 0) |
+	       (probe->user_frames ? DTP_CAPTURE_USER_STACK : 0) |
+	       (probe->task_details ? DTP_CAPTURE_TASK : 0) |
+	       (probe_copied_bytes(probe) ? DTP_CAPTURE_USER_REGS | DTP_CAPTURE_USER_BYTES : 0) |
+	       (probe_needs_layouts(probe) ? DTP_CAPTURE_LAYOUT : 0);
 }
 
 static struct dtp_add_probe describe(const struct probe_request *probe)
@@ -77,11 +90,10 @@ static struct dtp_add_probe describe(const struct probe_request *probe)
 		.kind = probe->kind,
 		.contexts = filter->contexts,
 		.interval_ns = probe->interval_ns,
-		.captures = (probe->kernel_frames ? DTP_CAPTURE_KERNEL_STACK : 0) |
-			    (probe->user_frames ? DTP_CAPTURE_USER_STACK : 0) |
-			    (probe->task_details ? DTP_CAPTURE_TASK : 0),
+		.captures = captures(probe),
 		.kernel_frames = probe->kernel_frames,
 		.user_frames = probe->user_frames,
+		.user_bytes = probe_copied_bytes(probe),
 		.pids = filter->pid_count ? (uintptr_t)filter->pids : 0,
 		.pid_count = filter->pid_count,
 	};
@@ -159,4 +171,33 @@ struct error *device_counts(struct device *device, uint32_t probe, uint32_t cpu,
 
 	*counts = counters.counts;
 	return code ? error_from_errno(code, "cannot read a probe's counters") : NULL;
+}
+
+struct error *device_layout(struct device *device, struct dtp_layout *header,
+			    struct dtp_mapping *mappings)
+{
+	int code;
+
+	*header = (struct dtp_layout){
+		.size = sizeof(*header),
+		.mappings = (uintptr_t)mappings,
+		.mapping_size = sizeof(*mappings),
+		.mapping_count = DTP_MAX_MAPPINGS,
+	};
+	code = call(device, DTP_IOC_LAYOUT, header);
+	return code ? error_from_errno(code, "cannot read a process's mappings") : NULL;
+}
+
+struct error *device_drop_layout(struct device *device, uint64_t id)
+{
+	struct dtp_drop_layout drop = { .size = sizeof(drop), .layout = id };
+	int code = call(device, DTP_IOC_DROP_LAYOUT, &drop);
+
+	return code ? error_from_errno(code, "cannot release a process's mappings") : NULL;
+}
+
+int device_mapped_file(struct device *device, struct dtp_mapped_file *file)
+{
+	file->size = sizeof(*file);
+	return call(device, DTP_IOC_MAPPED_FILE, file);
 }

@@ -18,7 +18,18 @@ int device_try_open(struct device *device);
 must_check struct error *device_open(struct device *device);
 void device_close(struct device *device);
 
-must_check struct error *device_setup(struct device *device, uint64_t ring_bytes,
+/* Whether the module gives us stack bytes and mapped files: both take CAP_SYS_ADMIN. */
+static inline bool device_trusts_us(const struct device *device)
+{
+	return device->info.captures & DTP_CAPTURE_USER_BYTES;
+}
+
+struct buffer_sizes {
+	uint64_t ring_bytes;
+	uint64_t layout_bytes; /* 0 for no layouts */
+};
+
+must_check struct error *device_setup(struct device *device, struct buffer_sizes sizes,
 				      uint64_t latency_ns, struct dtp_setup *layout);
 must_check struct error *device_add_probe(struct device *device, const struct probe_request *probe);
 must_check struct error *device_start(struct device *device);
@@ -30,5 +41,13 @@ must_check struct error *device_sync(struct device *device, struct dtp_sync *syn
 /* Probes count from 0, as in events. */
 must_check struct error *device_counts(struct device *device, uint32_t probe, uint32_t cpu,
 				       struct dtp_counts *counts);
+
+/* The oldest layout, which stays in the queue. There must be room for DTP_MAX_MAPPINGS. */
+must_check struct error *device_layout(struct device *device, struct dtp_layout *header,
+				       struct dtp_mapping *mappings);
+must_check struct error *device_drop_layout(struct device *device, uint64_t id);
+
+/* Sets the size itself. Returns 0 or an errno value. */
+int device_mapped_file(struct device *device, struct dtp_mapped_file *file);
 
 #endif

@@ -76,6 +76,8 @@ static bool give_record(struct feed *feed, const struct sink *sink, const struct
 		return false;
 	if (status == RECORD_STRIPPED && !feed->ended)
 		give_stripping(feed, sink, &event);
+	if (event.type == EVENT_SAMPLE && feed->resolver && !feed->ended)
+		resolver_complete(feed->resolver, record, &event);
 	give_event(feed, sink, &event);
 	return true;
 }

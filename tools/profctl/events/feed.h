@@ -7,10 +7,12 @@
 #include "events/event.h"
 #include "events/ledger.h"
 #include "events/merge.h"
+#include "events/resolver.h"
 
 struct feed {
 	struct merge merge;
 	struct ledger ledger;
+	struct resolver *resolver; /* the caller's; NULL if no probe has a user side */
 	uint64_t time; /* of the last record */
 	uint64_t lost_notices;
 	bool ended; /* by the sink */

@@ -5,24 +5,79 @@
 #include <poll.h>
 #include <stdlib.h>
 #include <sys/param.h>
+#include <sys/sysinfo.h>
 
 #include "base/memory.h"
 #include "events/device.h"
 #include "events/feed.h"
+#include "events/layout_queue.h"
 #include "events/rings.h"
 #include "events/sizing.h"
+#include "space/spaces.h"
+
+#define RETIRED_WAIT_MS 100
 
 struct live {
 	struct device device;
 	struct rings rings;
 	struct feed feed;
+	struct spaces *spaces; /* NULL, like the next two, if no probe needs layouts */
+	struct resolver *resolver;
+	struct user_names *own_names; /* if the caller gave none */
 	size_t probe_count;
 	uint64_t last_now;
 };
 
+static bool any_needs_layouts(const struct probe_request *probes, size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		if (probe_needs_layouts(&probes[i]))
+			return true;
+	return false;
+}
+
+/* Unwinding takes the spaces even when nobody wants names. */
+static void set_up_user_side(struct live *live, struct user_names *names,
+			     const struct probe_request *probes)
+{
+	if (!names)
+		names = live->own_names = user_names_create(NULL, NULL);
+	live->spaces = user_names_spaces(names);
+	live->resolver = resolver_create(live->spaces, probes, live->probe_count);
+	if (!device_trusts_us(&live->device))
+		host_report(
+			&live->spaces->host,
+			"without CAP_SYS_ADMIN, user stacks follow frame pointers, and names come only from files that can be opened by path");
+}
+
+/* The probes, less what the module would not give us. The caller frees them. */
+static struct probe_request *grant(const struct live *live, const struct probe_request *probes)
+{
+	struct probe_request *granted = xcalloc(live->probe_count, sizeof(*granted));
+
+	for (size_t i = 0; i < live->probe_count; i++) {
+		granted[i] = probes[i];
+		granted[i].frame_pointers_only |= !device_trusts_us(&live->device);
+	}
+	return granted;
+}
+
 static bool is_shortage(const struct error *error)
 {
 	return error && (error->code == EDQUOT || error->code == ENOMEM);
+}
+
+/* Halves whichever takes more and can still give way. Returns false if neither can. */
+static bool shrink(struct buffer_sizes *sizes, uint64_t least_ring, uint32_t cpus)
+{
+	bool rings_can = sizes->ring_bytes > least_ring;
+	bool layouts_can = sizes->layout_bytes / 2 >= DTP_MIN_LAYOUT_BYTES;
+
+	if (rings_can && (!layouts_can || sizes->ring_bytes * cpus >= sizes->layout_bytes))
+		sizes->ring_bytes /= 2;
+	else if (layouts_can)
+		sizes->layout_bytes /= 2;
+	return rings_can || layouts_can;
 }
 
 /* A size that we picked gives way to the machine's limits; the user's does not. */
@@ -30,36 +85,55 @@ static struct error *set_up_rings(struct live *live, const struct live_options *
 				  const struct probe_request *probes)
 {
 	uint64_t least = MAX(options->ring_bytes, sizing_least(probes, live->probe_count));
-	uint64_t bytes = options->ring_bytes ? least : sizing_default(probes, live->probe_count);
+	uint32_t cpus = get_nprocs();
+	struct buffer_sizes sizes = {
+		.ring_bytes = options->ring_bytes ? least :
+						    sizing_default(probes, live->probe_count, cpus),
+		.layout_bytes = live->spaces ? sizing_layouts(cpus) : 0,
+	};
 	struct dtp_setup layout;
 	struct error *error;
 
-	for (;; bytes /= 2) {
-		error = device_setup(&live->device, bytes, options->latency_ns, &layout);
-		if (!is_shortage(error) || bytes <= least)
+	for (;;) {
+		error = device_setup(&live->device, sizes, options->latency_ns, &layout);
+		if (!is_shortage(error) || !shrink(&sizes, least, cpus))
 			break;
 		error_destroy(error);
 	}
 	return error ?: rings_init(&live->rings, live->device.fd, &layout, live->device.info.cpus);
 }
 
+static struct error *set_up(struct live *live, const struct live_options *options,
+			    const struct probe_request *probes)
+{
+	struct probe_request *granted;
+	struct error *error;
+
+	if (any_needs_layouts(probes, live->probe_count))
+		set_up_user_side(live, options->user_names, probes);
+	granted = grant(live, probes);
+	error = set_up_rings(live, options, granted);
+	for (size_t i = 0; !error && i < live->probe_count; i++)
+		error = device_add_probe(&live->device, &granted[i]);
+	free(granted);
+	return error;
+}
+
 struct error *live_create(struct live **result, const struct live_options *options,
 			  const struct probe_request *probes, size_t probe_count)
 {
 	struct live *live = xcalloc(1, sizeof(*live));
-	struct error *error = device_open(&live->device);
+	struct error *error;
 
 	live->probe_count = probe_count;
-	if (!error)
-		error = set_up_rings(live, options, probes);
-	for (size_t i = 0; !error && i < probe_count; i++)
-		error = device_add_probe(&live->device, &probes[i]);
+	error = device_open(&live->device) ?: set_up(live, options, probes);
 	if (error) {
 		live_destroy(live);
 		*result = NULL;
 		return error;
 	}
 	feed_init(&live->feed, live->rings.per_cpu, live->rings.count, probe_count);
+	live->feed.resolver = live->resolver;
 	*result = live;
 	return NULL;
 }
@@ -69,6 +143,8 @@ void live_destroy(struct live *live)
 	if (!live)
 		return;
 	feed_deinit(&live->feed);
+	resolver_destroy(live->resolver);
+	user_names_destroy(live->own_names);
 	rings_deinit(&live->rings);
 	device_close(&live->device);
 	free(live);
@@ -95,6 +171,18 @@ static void pause_sink(const struct sink *sink)
 		sink->pause(sink->context);
 }
 
+static struct error *drain_with_layouts(struct live *live, const struct sink *sink,
+					const struct dtp_sync *sync)
+{
+	struct error *error;
+
+	spaces_begin(live->spaces, sync->watermark);
+	error = layout_queue_drain(&live->device, sync, live->spaces) ?:
+			feed_drain(&live->feed, sink, sync);
+	spaces_pass(live->spaces, sync->watermark);
+	return error;
+}
+
 /* The watermark comes first: a ring that is still empty after it has nothing older. */
 static struct error *drain(struct live *live, const struct sink *sink)
 {
@@ -103,6 +191,8 @@ static struct error *drain(struct live *live, const struct sink *sink)
 
 	if (!error)
 		error = rings_map_new(&live->rings);
+	if (!error && live->spaces)
+		return drain_with_layouts(live, sink, &sync);
 	return error ?: feed_drain(&live->feed, sink, &sync);
 }
 
@@ -112,8 +202,10 @@ static struct error *wait_for_records(struct live *live, int interrupt_fd, bool 
 		{ .fd = live->device.fd, .events = POLLIN },
 		{ .fd = interrupt_fd, .events = POLLIN },
 	};
+	/* A retired layout holds files until the next drain, and no record need ever come. */
+	int timeout = live->spaces && live->spaces->retired ? RETIRED_WAIT_MS : -1;
 
-	if (TEMP_FAILURE_RETRY(poll(fds, ARRAY_SIZE(fds), -1)) < 0)
+	if (TEMP_FAILURE_RETRY(poll(fds, ARRAY_SIZE(fds), timeout)) < 0)
 		return error_from_errno(errno, "cannot wait for samples");
 	if (fds[0].revents & ~POLLIN)
 		return error_create("the probes are not running");
@@ -156,6 +248,8 @@ struct error *live_finish(struct live *live, const struct sink *sink)
 {
 	struct error *error = device_stop(&live->device) ?: drain(live, sink);
 
+	if (live->spaces)
+		spaces_end_all(live->spaces);
 	for (uint32_t probe = 0; !error && probe < live->probe_count; probe++)
 		error = settle_probe(live, sink, probe);
 	pause_sink(sink);

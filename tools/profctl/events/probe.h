@@ -34,4 +34,19 @@ struct probe_request {
 	struct probe_filter filter;
 };
 
+#define DEFAULT_USER_BYTES (64U << 10)
+
+static inline bool probe_needs_layouts(const struct probe_request *probe)
+{
+	return probe->user_frames || probe->user_names;
+}
+
+/* The most that the module copies of a user stack, in whole words. */
+static inline uint64_t probe_copied_bytes(const struct probe_request *probe)
+{
+	if (!probe->user_frames || probe->frame_pointers_only)
+		return 0;
+	return ((probe->user_bytes ?: DEFAULT_USER_BYTES) + UINT64_C(7)) / 8 * 8;
+}
+
 #endif

@@ -39,6 +39,12 @@ static bool decode_section(const struct dtp_section *section, struct sample *sam
 			return false;
 		decode_task((const struct dtp_task *)section, &sample->task);
 		return true;
+	case DTP_SECTION_USER_REGS:
+		return section->size >= sizeof(struct dtp_user_regs);
+	case DTP_SECTION_USER_BYTES:
+		return section->size >= sizeof(struct dtp_user_bytes);
+	case DTP_SECTION_LAYOUT:
+		return section->size >= sizeof(struct dtp_layout_id);
 	default:
 		return true;
 	}
@@ -84,6 +90,8 @@ static enum record_status decode_sample(const struct dtp_sample *raw, struct eve
 	sample->foreign = raw->flags & DTP_SAMPLE_FOREIGN;
 	decode_comm(raw->comm, sample->comm);
 	sample->kernel_stack = sample->user_stack = (struct stack){};
+	sample->user_keys = NULL;
+	sample->layout = NULL;
 	sample->task = (struct task_details){};
 	if (!decode_sections(&raw->record, sample))
 		return RECORD_CORRUPT;
@@ -146,4 +154,43 @@ enum record_status record_decode(const struct dtp_record *record, struct event *
 	if (record->type == DTP_RECORD_MODULE)
 		return decode_module((const struct dtp_module *)record, event);
 	return RECORD_UNKNOWN;
+}
+
+static void decode_regs(const struct dtp_user_regs *raw, struct thread_state *state)
+{
+	state->pc = raw->pc;
+	state->regs = (const uint64_t *)raw->regs;
+	state->reg_count = (raw->section.size - sizeof(*raw)) / sizeof(uint64_t);
+	state->is_32bit = raw->section.flags & DTP_SECTION_32BIT;
+}
+
+static void decode_piece(const struct dtp_user_bytes *raw, struct user_side *side)
+{
+	struct thread_state *state = &side->state;
+	bool fits = state->piece_count < DTP_MAX_USER_PIECES;
+
+	state->pieces_truncated |= !fits || raw->section.flags & DTP_SECTION_TRUNCATED;
+	if (fits)
+		side->pieces[state->piece_count++] = (struct stack_piece){
+			.address = raw->address,
+			.size = raw->section.size - sizeof(*raw),
+			.bytes = raw->bytes,
+		};
+}
+
+void record_user_side(const struct dtp_record *record, struct user_side *side)
+{
+	side->layout = 0;
+	side->state = (struct thread_state){ .pieces = side->pieces };
+	for (uint32_t at = record->fixed_size; at < record->size;) {
+		const struct dtp_section *section = (const void *)record + at;
+
+		if (section->type == DTP_SECTION_USER_REGS)
+			decode_regs((const struct dtp_user_regs *)section, &side->state);
+		else if (section->type == DTP_SECTION_USER_BYTES)
+			decode_piece((const struct dtp_user_bytes *)section, side);
+		else if (section->type == DTP_SECTION_LAYOUT)
+			side->layout = ((const struct dtp_layout_id *)section)->id;
+		at += section->size;
+	}
 }

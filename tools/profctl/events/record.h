@@ -4,6 +4,7 @@
 #define PROFCTL_EVENTS_RECORD_H
 
 #include "events/event.h"
+#include "unwind/unwind.h"
 
 enum record_status {
 	RECORD_EVENT,
@@ -14,5 +15,15 @@ enum record_status {
 
 /* The caller has checked that record->size bytes, and at least a header, can be read. */
 enum record_status record_decode(const struct dtp_record *record, struct event *event);
+
+/* What a sample holds for the source alone. It must not move: the state points at the pieces. */
+struct user_side {
+	uint64_t layout; /* 0 for none */
+	struct thread_state state; /* with no chain; regs is NULL if there are none */
+	struct stack_piece pieces[DTP_MAX_USER_PIECES];
+};
+
+/* For a sample that record_decode() has accepted. */
+void record_user_side(const struct dtp_record *record, struct user_side *side);
 
 #endif

@@ -125,6 +125,9 @@ struct error *refusal_foreseen(const struct dtp_info *info, const struct probe_r
 
 	if (probe->kernel_frames > DTP_MAX_FRAMES || probe->user_frames > DTP_MAX_FRAMES)
 		error = error_create("the limit for a stack is %d frames", DTP_MAX_FRAMES);
+	else if (probe->user_bytes > DTP_MAX_USER_BYTES)
+		error = error_create("the limit for a copy of a user stack is %u KB",
+				     DTP_MAX_USER_BYTES / 1024);
 	else
 		error = check_filter(info, &probe->filter);
 	return text_wrap_error(error, probe->name);

@@ -9,16 +9,35 @@
 #define SMALLEST_DEFAULT (128U << 10)
 #define LARGEST_DEFAULT (4U << 20)
 
+#define TYPICAL_COPY (6U << 10)
+#define LARGEST_WITH_COPIES (16U << 20)
+#define ALL_RINGS_WITH_COPIES (256U << 20)
+#define MOST_REGS 32
+
+#define LEAST_LAYOUT_BYTES (8U << 20)
+#define LAYOUT_BYTES_PER_CPU (UINT64_C(256) << 10)
+
 /* The module walks the timer's own frames into the record before it drops them. */
 #define SPARE_BYTES 1024
 
-static uint64_t record_bytes(const struct probe_request *probe, uint64_t most_frames)
+static uint64_t copy_bytes(const struct probe_request *probe, uint64_t most_bytes)
+{
+	if (!probe_copied_bytes(probe))
+		return 0;
+	return sizeof(struct dtp_user_regs) + MOST_REGS * sizeof(uint64_t) +
+	       DTP_MAX_USER_PIECES * sizeof(struct dtp_user_bytes) +
+	       MIN(probe_copied_bytes(probe), most_bytes);
+}
+
+static uint64_t record_bytes(const struct probe_request *probe, uint64_t most_frames,
+			     uint64_t most_bytes)
 {
 	uint64_t frames =
 		MIN(probe->kernel_frames, most_frames) + MIN(probe->user_frames, most_frames);
 
 	return sizeof(struct dtp_sample) + sizeof(struct dtp_task) + 2 * sizeof(struct dtp_stack) +
-	       frames * sizeof(uint64_t);
+	       sizeof(struct dtp_layout_id) + frames * sizeof(uint64_t) +
+	       copy_bytes(probe, most_bytes);
 }
 
 static uint64_t round_up(uint64_t bytes)
@@ -35,18 +54,47 @@ uint64_t sizing_least(const struct probe_request *probes, size_t count)
 	uint64_t largest = 0, ticks = 0;
 
 	for (size_t i = 0; i < count; i++) {
-		largest = MAX(largest, record_bytes(&probes[i], DTP_MAX_FRAMES) + SPARE_BYTES);
+		largest =
+			MAX(largest, record_bytes(&probes[i], DTP_MAX_FRAMES, DTP_MAX_USER_BYTES) +
+					     SPARE_BYTES);
 		ticks += probes[i].kind == DTP_TICK;
 	}
 	return round_up(MAX(2 * largest, ticks * DTP_RING_BYTES_PER_TICK));
 }
 
-uint64_t sizing_default(const struct probe_request *probes, size_t count)
+static uint64_t typical_bytes(const struct probe_request *probe)
 {
-	uint64_t least = sizing_least(probes, count), per_second = 0;
+	uint64_t span_ns = probe_copied_bytes(probe) ? NS_PER_SECOND / 2 : NS_PER_SECOND;
 
-	for (size_t i = 0; i < count; i++)
-		per_second += record_bytes(&probes[i], TYPICAL_FRAMES) * NS_PER_SECOND /
-			      MAX(probes[i].interval_ns, 1);
-	return round_up(MAX(MIN(per_second, LARGEST_DEFAULT), MAX(least, SMALLEST_DEFAULT)));
+	return record_bytes(probe, TYPICAL_FRAMES, TYPICAL_COPY) * span_ns /
+	       MAX(probe->interval_ns, 1);
+}
+
+static uint64_t largest_with_copies(uint32_t cpus)
+{
+	uint64_t bytes = LARGEST_WITH_COPIES;
+
+	while (bytes * cpus > ALL_RINGS_WITH_COPIES)
+		bytes /= 2;
+	return bytes;
+}
+
+uint64_t sizing_default(const struct probe_request *probes, size_t count, uint32_t cpus)
+{
+	uint64_t least = sizing_least(probes, count), largest = LARGEST_DEFAULT, wanted = 0;
+
+	for (size_t i = 0; i < count; i++) {
+		wanted += typical_bytes(&probes[i]);
+		if (!probe_copied_bytes(&probes[i]))
+			continue;
+		/* However small a sample turns out, it needs room for the largest. */
+		wanted += record_bytes(&probes[i], DTP_MAX_FRAMES, DTP_MAX_USER_BYTES);
+		largest = largest_with_copies(cpus);
+	}
+	return round_up(MAX(MIN(wanted, largest), MAX(least, SMALLEST_DEFAULT)));
+}
+
+uint64_t sizing_layouts(uint32_t cpus)
+{
+	return MIN(MAX(cpus * LAYOUT_BYTES_PER_CPU, LEAST_LAYOUT_BYTES), DTP_MAX_LAYOUT_BYTES);
 }

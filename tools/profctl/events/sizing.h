@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
-/* How large a ring a set of probes needs. Both results are powers of two. */
+/* How much memory a set of probes needs. The size of a ring is a power of two. */
 #ifndef PROFCTL_EVENTS_SIZING_H
 #define PROFCTL_EVENTS_SIZING_H
 
@@ -8,7 +8,10 @@
 /* The least that the module accepts. */
 uint64_t sizing_least(const struct probe_request *probes, size_t count);
 
-/* Room for about a second of samples, within reason. */
-uint64_t sizing_default(const struct probe_request *probes, size_t count);
+/* Room for about a second of samples, or half that with copies of stacks, within reason. */
+uint64_t sizing_default(const struct probe_request *probes, size_t count, uint32_t cpus);
+
+/* For the layouts of the whole machine. */
+uint64_t sizing_layouts(uint32_t cpus);
 
 #endif

@@ -53,14 +53,23 @@ static void print_hex(const struct line *line, uint64_t address)
 	fprintf(line->out, line->format->json ? "\"0x%" PRIx64 "\"" : "0x%" PRIx64, address);
 }
 
-static void print_name(const struct line *line, uint64_t address)
+static void print_symbol(const struct line *line, struct symbol symbol)
 {
-	struct kernel_symbols *symbols = line->format->symbols;
-	struct symbol symbol = kernel_symbols_name(symbols, kernel_symbols_key(symbols, address));
-
 	print_if_json(line, '"');
 	symbol_print(line->out, symbol, text_print_json);
 	print_if_json(line, '"');
+}
+
+static void print_name(const struct line *line, uint64_t address)
+{
+	struct kernel_symbols *symbols = line->format->symbols;
+
+	print_symbol(line, kernel_symbols_name(symbols, kernel_symbols_key(symbols, address)));
+}
+
+static void print_user_name(const struct line *line, uint64_t key)
+{
+	print_symbol(line, user_names_name(line->format->user_names, key));
 }
 
 static void put_address(const struct line *line, const char *name, uint64_t address,
@@ -130,11 +139,23 @@ static void put_task(const struct line *line, const struct task_details *task)
 	put_number(line, "cpu_time_ns", task->cpu_time_ns);
 }
 
+static void put_user_names(const struct line *line, const struct sample *sample)
+{
+	const struct stack keys = { .frames = sample->user_keys,
+				    .depth = sample->user_stack.depth };
+
+	put_frames(line, "ustack_names", &keys, print_user_name);
+}
+
 static void put_extras(const struct line *line, const struct probe_request *probe,
 		       const struct sample *sample)
 {
 	if (line->format->symbols)
 		put_address(line, "arg0_name", sample->arg0, print_name);
+	if (probe->user_names)
+		put_address(line, "arg1_name",
+			    user_names_key(line->format->user_names, sample->layout, sample->arg1),
+			    print_user_name);
 	if (probe->task_details)
 		put_task(line, &sample->task);
 	if (probe->kernel_frames)
@@ -143,6 +164,8 @@ static void put_extras(const struct line *line, const struct probe_request *prob
 		put_frames(line, "stack_names", &sample->kernel_stack, print_name);
 	if (probe->user_frames)
 		put_stack(line, "ustack", &sample->user_stack);
+	if (probe->user_frames && probe->user_names)
+		put_user_names(line, sample);
 }
 
 void sample_line_print(FILE *out, const struct sample_format *format,

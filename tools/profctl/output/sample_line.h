@@ -7,11 +7,13 @@
 
 #include "events/event.h"
 #include "events/probe.h"
+#include "space/user_names.h"
 #include "symbols/kernel.h"
 
 struct sample_format {
 	bool json;
 	struct kernel_symbols *symbols; /* NULL for no names */
+	struct user_names *user_names; /* for the probes that have user_names */
 };
 
 /* The probe decides which fields there are, so all its lines have the same ones but for marks. */
