@@ -21,7 +21,11 @@
 	"ffffffff810000f0 T __pfx_last\n" \
 	"ffffffff81000100 W last\n" \
 	"ffffffff81000200 T _etext\n" \
-	"ffffffff82000000 T freed_init\n"
+	"ffffffff81800000 T in_data\n" \
+	"ffffffff82000000 T _sinittext\n" \
+	"ffffffff82000010 T start_kernel\n" \
+	"ffffffff82000020 T _einittext\n" \
+	"ffffffff82000030 T exit_text\n"
 
 static void assert_key(struct kernel_symbols *symbols, uint64_t key, const char *expected)
 {
@@ -86,8 +90,10 @@ static void addresses_take_the_name_of_their_own_code(void **state)
 		{ 0xffffffff81000028, "vmlinux`startup+0x28" },
 		{ 0xffffffff810000f0, "vmlinux`0xffffffff810000f0" },
 		{ 0xffffffff810001ff, "vmlinux`last+0xff" },
-		{ 0xffffffff81000200, "0xffffffff81000200" },
-		{ 0xffffffff82000000, "0xffffffff82000000" },
+		{ 0xffffffff81000200, "vmlinux`0xffffffff81000200" },
+		{ 0xffffffff81800000, "vmlinux`0xffffffff81800000" },
+		{ 0xffffffff82000011, "vmlinux`start_kernel+0x1" },
+		{ 0xffffffff82000030, "0xffffffff82000030" },
 		{ TEXT + 0x7f, "one`first+0x7f" },
 		{ TEXT + 0x80, "one`second" },
 		{ TEXT + 0x800, "one`0xffffffffc0000800" },

@@ -110,15 +110,20 @@ static void add_symbol(struct symtab *symtab, const struct kallsyms_line *line)
 		symtab_add(symtab, line->address, named ? line->name : NULL, binding);
 }
 
-/* The kernel lists itself in order of address. What follows _etext is data, or freed init code. */
+/*
+ * The kernel lists itself in order of address: text, data, and then init text. That is freed, but
+ * no other code takes its addresses, and the boot CPU's idle stack still ends there.
+ */
 static void take_core_symbol(struct core *core, const struct kallsyms_line *line)
 {
-	if (core->end)
-		return;
-	if (!strcmp(line->name, "_etext"))
+	if (!strcmp(line->name, "_etext") || !strcmp(line->name, "_einittext")) {
+		symtab_add(&core->symtab, line->address, NULL, BINDING_LOCAL);
 		core->end = line->address;
-	else if (is_text(line->type))
+	} else if (!strcmp(line->name, "_sinittext")) {
+		core->end = 0;
+	} else if (!core->end && is_text(line->type)) {
 		add_symbol(&core->symtab, line);
+	}
 }
 
 static struct owner *find_owner(struct reader *reader, const char *name)
