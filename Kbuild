@@ -6,7 +6,7 @@ dtrace_profile-y := $(addprefix module/, \
 	consumer.o probe.o caps.o filter.o lineage.o modwatch.o \
 	profile.o tick.o sample.o \
 	capture.o task.o kstack.o ustack.o ucopy.o \
-	spaces.o survey.o surveyor.o snapshot.o layouts.o mapped_file.o \
+	spaces.o watch.o sweep.o survey.o surveyor.o snapshot.o layouts.o mapped_file.o \
 	stream.o ring.o pages.o watermark.o)
 
 version := $(shell sed -n 's/^PACKAGE_VERSION="\(.*\)"/\1/p' $(src)/dkms.conf)

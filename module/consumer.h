@@ -14,7 +14,7 @@
  *
  *	lineages_lock -> CPU hotplug lock -> consumer->lock -> usage_lock (caps.c)
  *	consumer->setup_lock -> consumer->lock -> tick->lock -> hrtimer base
- *	consumer->setup_lock -> threads_lock (surveyor.c) -> CPU hotplug lock
+ *	consumer->setup_lock -> threads_lock (surveyor.c)
  *	surveyed_lock -> spaces->survey_lock -> a target's mmap lock (only tried) -> spaces->lock
  *	stream->read_lock, layouts->read_lock -> the reader's mmap lock
  *

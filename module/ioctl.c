@@ -8,7 +8,7 @@
 #include "caps.h"
 #include "capture.h"
 #include "lineage.h"
-#include "survey.h"
+#include "surveyor.h"
 #include "watermark.h"
 
 union argument {
@@ -87,7 +87,7 @@ static int sync(struct dtp_consumer *consumer, union argument *argument)
 	struct dtp_spaces *spaces = dtp_consumer_spaces(consumer);
 
 	if (spaces)
-		dtp_survey_settle(spaces);
+		dtp_surveyor_settle(spaces);
 	argument->sync = (struct dtp_sync){
 		.watermark = watermark,
 		.lost_notices = atomic64_read(&consumer->modwatch.lost),

@@ -44,7 +44,7 @@ void *dtp_layouts_alloc(struct dtp_layouts *layouts, size_t bytes)
 	void *memory = NULL;
 
 	if (atomic64_add_return(bytes, &layouts->used) <= layouts->budget)
-		memory = kvzalloc(bytes, GFP_KERNEL | __GFP_RETRY_MAYFAIL | __GFP_NOWARN);
+		memory = kvzalloc(bytes, GFP_KERNEL | __GFP_NOWARN);
 	if (!memory)
 		dtp_layouts_give_back(layouts, bytes);
 	return memory;
@@ -86,7 +86,7 @@ void dtp_layouts_push(struct dtp_layouts *layouts, struct dtp_held_layout *layou
 	WRITE_ONCE(layouts->count, layouts->count + 1);
 	spin_unlock(&layouts->lock);
 
-	if (atomic64_read(&layouts->used) > layouts->budget / 2)
+	if (dtp_layouts_are_tight(layouts))
 		mod_delayed_work(dtp_stream_workqueue, &layouts->wake, 0);
 	else
 		queue_delayed_work(dtp_stream_workqueue, &layouts->wake,

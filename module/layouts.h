@@ -47,6 +47,11 @@ static inline void dtp_layouts_give_back(struct dtp_layouts *layouts, size_t byt
 	atomic64_sub(bytes, &layouts->used);
 }
 
+static inline bool dtp_layouts_are_tight(const struct dtp_layouts *layouts)
+{
+	return atomic64_read(&layouts->used) > layouts->budget / 2;
+}
+
 struct dtp_held_layout *dtp_layout_create(struct dtp_layouts *layouts, u32 mapping_count);
 void dtp_layout_destroy(struct dtp_layouts *layouts, struct dtp_held_layout *layout);
 

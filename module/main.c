@@ -7,6 +7,7 @@
 #include "kstack.h"
 #include "lineage.h"
 #include "sysctl.h"
+#include "watch.h"
 
 static int __init dtp_init(void)
 {
@@ -15,10 +16,16 @@ static int __init dtp_init(void)
 	dtp_kstack_measure();
 	dtp_lineage_init();
 
+	err = dtp_watch_init();
+	if (err)
+		return err;
+
 	/* Unbound, so that a CPU taken by a real-time task cannot hold up every reader. */
 	dtp_stream_workqueue = alloc_workqueue(KBUILD_MODNAME, WQ_UNBOUND | WQ_HIGHPRI, 0);
-	if (!dtp_stream_workqueue)
-		return -ENOMEM;
+	if (!dtp_stream_workqueue) {
+		err = -ENOMEM;
+		goto exit_watch;
+	}
 	err = dtp_consumer_init();
 	if (err)
 		goto destroy_workqueue;
@@ -36,6 +43,8 @@ exit_consumer:
 	dtp_consumer_exit();
 destroy_workqueue:
 	destroy_workqueue(dtp_stream_workqueue);
+exit_watch:
+	dtp_watch_exit();
 	return err;
 }
 
@@ -45,7 +54,9 @@ static void __exit dtp_exit(void)
 	dtp_device_exit();
 	dtp_sysctl_exit();
 	dtp_consumer_exit();
+	rcu_barrier(); /* Retired spaces reach the workqueue through RCU. */
 	destroy_workqueue(dtp_stream_workqueue);
+	dtp_watch_exit();
 	dtp_lineage_exit();
 }
 

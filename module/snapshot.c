@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 #include "snapshot.h"
 
-#include <linux/cred.h>
-#include <linux/sched/signal.h>
 #include <linux/slab.h>
-#include <linux/user_namespace.h>
 
 #include "compat/mm.h"
+
+/* Bounds the time that a survey takes. A process may have a million. */
+#define MAX_VMAS 65536
 
 static struct dtp_file_identity identify(const struct inode *inode)
 {
@@ -44,10 +44,13 @@ static u32 count_executable(struct mm_struct *mm)
 {
 	VMA_ITERATOR(vmas, mm, 0);
 	struct vm_area_struct *vma;
-	u32 count = 0;
+	u32 count = 0, seen = 0;
 
-	for_each_vma(vmas, vma)
+	for_each_vma(vmas, vma) {
+		if (++seen > MAX_VMAS)
+			break;
 		count += !!(vma->vm_flags & VM_EXEC);
+	}
 	return count;
 }
 
@@ -81,7 +84,7 @@ struct dtp_outline *dtp_snapshot(struct dtp_layouts *layouts, struct mm_struct *
 		return NULL;
 	}
 	outline->count = count;
-	outline->truncated = total > count;
+	outline->truncated = total > count || mm->map_count > MAX_VMAS;
 	outline->exec_vm = READ_ONCE(mm->exec_vm);
 	(*layout)->header.state = outline->truncated ? DTP_LAYOUT_TRUNCATED : 0;
 	fill(*layout, outline, mm);
@@ -94,20 +97,4 @@ void dtp_outline_destroy(struct dtp_layouts *layouts, struct dtp_outline *outlin
 		return;
 	dtp_layouts_give_back(layouts, struct_size(outline, ranges, outline->count));
 	kvfree_rcu(outline, rcu);
-}
-
-void dtp_snapshot_process(struct dtp_layout *header, struct task_struct *task,
-			  struct pid_namespace *ns)
-{
-	rcu_read_lock();
-	/* A child of vfork() only borrows the space. */
-	if (READ_ONCE(task->vfork_done) && pid_alive(task))
-		task = rcu_dereference(task->real_parent);
-	if (pid_alive(task)) {
-		header->pid = task_tgid_nr_ns(task, ns);
-		header->own_pid = task_tgid_nr_ns(task, task_active_pid_ns(task));
-		header->start_time = task->group_leader->start_time;
-	}
-	header->uid = from_kuid_munged(&init_user_ns, __task_cred(task)->fsuid);
-	rcu_read_unlock();
 }

@@ -3,8 +3,6 @@
 #ifndef DTP_SNAPSHOT_H
 #define DTP_SNAPSHOT_H
 
-#include <linux/pid_namespace.h>
-
 #include "layouts.h"
 
 /* What the timer needs to tell whether a layout still holds. It never changes. */
@@ -13,7 +11,7 @@ struct dtp_outline {
 	unsigned long exec_vm; /* this and unmaps are the space's, as they were */
 	int unmaps;
 	u32 count;
-	bool truncated;
+	bool truncated, watched;
 	struct rcu_head rcu;
 	struct {
 		unsigned long start, end;
@@ -26,10 +24,6 @@ struct dtp_outline *dtp_snapshot(struct dtp_layouts *layouts, struct mm_struct *
 
 /* Frees it once no timer can be looking. Takes NULL. */
 void dtp_outline_destroy(struct dtp_layouts *layouts, struct dtp_outline *outline);
-
-/* Fills in whose layout it is. */
-void dtp_snapshot_process(struct dtp_layout *header, struct task_struct *task,
-			  struct pid_namespace *ns);
 
 /* Whether any executable mapping may lie from start to last. */
 static inline bool dtp_outline_touches(const struct dtp_outline *outline, unsigned long start,

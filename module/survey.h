@@ -5,11 +5,7 @@
 
 #include "spaces.h"
 
-/* Tries each ticket once. Returns when to try again, in ns, for any issued before that time; or 0.
- */
-u64 dtp_survey(struct dtp_spaces *spaces, u64 before);
-
-/* Returns when each ticket issued so far has been served or given up. */
-void dtp_survey_settle(struct dtp_spaces *spaces);
+/* Tries each ticket once. If one issued by that time is left, returns how long to wait, in ns. */
+u64 dtp_survey(struct dtp_spaces *spaces, u64 issued_by);
 
 #endif

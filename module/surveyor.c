@@ -1,87 +1,164 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 #include "surveyor.h"
 
+#include <linux/delay.h>
 #include <linux/kthread.h>
 #include <linux/rwsem.h>
-#include <linux/smpboot.h>
+#include <linux/sched/rt.h>
 
 #include "sample.h"
 #include "survey.h"
 
-static DEFINE_PER_CPU(struct task_struct *, threads);
-static DEFINE_PER_CPU(bool, wanted);
+struct surveyor {
+	struct task_struct *thread; /* NULL if the CPU came online later */
+	unsigned int cpu;
+	bool wanted, leaving;
+	struct completion left;
+};
 
+static DEFINE_PER_CPU(struct surveyor, surveyors);
 static DEFINE_MUTEX(threads_lock);
 static unsigned int thread_users;
 
 static DECLARE_RWSEM(surveyed_lock);
 static LIST_HEAD(surveyed);
 
-void dtp_surveyor_wake(void)
+bool dtp_surveyor_would_preempt(void)
 {
-	__this_cpu_write(wanted, true);
-	wake_up_process(__this_cpu_read(threads));
+	return this_cpu_ptr(&surveyors)->thread && current->prio >= MAX_RT_PRIO;
 }
 
-static int is_wanted(unsigned int cpu)
+void dtp_surveyor_wake(struct dtp_spaces *spaces)
 {
-	return this_cpu_read(wanted);
+	struct surveyor *surveyor = this_cpu_ptr(&surveyors);
+
+	if (dtp_surveyor_would_preempt()) {
+		WRITE_ONCE(surveyor->wanted, true);
+		wake_up_process(surveyor->thread);
+	} else {
+		queue_work(dtp_stream_workqueue, &spaces->roam);
+	}
 }
 
-/* Returns when to try again, or 0. */
+static void roam(struct work_struct *work)
+{
+	struct dtp_spaces *spaces = container_of(work, struct dtp_spaces, roam);
+	u64 now = ktime_get_ns(), pause;
+
+	while ((pause = dtp_survey(spaces, now) / NSEC_PER_USEC))
+		usleep_range(pause, 2 * pause);
+}
+
+/* The reader does no survey itself, since it may be slow to get a CPU while others wait for it. */
+void dtp_surveyor_settle(struct dtp_spaces *spaces)
+{
+	/* Pairs with dtp_spaces_close_ticket(). */
+	if (!smp_load_acquire(&spaces->ticket_count))
+		return;
+	queue_work(dtp_stream_workqueue, &spaces->roam);
+	flush_work(&spaces->roam);
+}
+
+/* Returns how long to wait before trying again, or 0. */
 static u64 survey_all(void)
 {
+	u64 start = ktime_get_ns(), soonest = 0;
 	struct dtp_spaces *spaces;
-	u64 soonest = 0;
 
 	down_read(&surveyed_lock);
 	list_for_each_entry(spaces, &surveyed, surveyed)
 		soonest = min_not_zero(soonest, dtp_survey(spaces, U64_MAX));
 	up_read(&surveyed_lock);
+	dtp_sample_charge(start, ktime_get_ns());
 	return soonest;
 }
 
-/* A new ticket ends the pause early. */
-static void pause_for(ktime_t duration)
+static void wait_until_wanted(struct surveyor *surveyor, ktime_t most)
 {
 	set_current_state(TASK_IDLE);
-	if (!this_cpu_read(wanted))
-		schedule_hrtimeout(&duration, HRTIMER_MODE_REL);
+	if (!READ_ONCE(surveyor->wanted) && !READ_ONCE(surveyor->leaving))
+		schedule_hrtimeout(most ? &most : NULL, HRTIMER_MODE_REL);
 	__set_current_state(TASK_RUNNING);
+	smp_store_mb(surveyor->wanted, false); /* Pairs with wake_up_process(). */
 }
 
-static void run(unsigned int cpu)
+/* Pinned only while it holds no lock, so that a real-time task cannot trap it with one. */
+static int run(void *data)
 {
-	u64 start = ktime_get_ns(), pause;
+	struct surveyor *surveyor = data;
+	u64 pause = 0;
 
-	this_cpu_write(wanted, false);
-	pause = survey_all();
-	dtp_sample_charge(start, ktime_get_ns());
-	if (pause) {
-		pause_for(pause);
-		this_cpu_write(wanted, true);
+	while (!READ_ONCE(surveyor->leaving)) {
+		set_cpus_allowed_ptr(current, cpumask_of(surveyor->cpu));
+		wait_until_wanted(surveyor, pause);
+		set_cpus_allowed_ptr(current, cpu_possible_mask);
+		pause = survey_all();
 	}
+	complete(&surveyor->left);
+	return 0;
 }
 
-static void set_up(unsigned int cpu)
+static int start_surveyor(unsigned int cpu)
 {
-	sched_set_fifo_low(current);
+	struct surveyor *surveyor = per_cpu_ptr(&surveyors, cpu);
+	struct task_struct *thread;
+
+	*surveyor = (struct surveyor){ .cpu = cpu };
+	init_completion(&surveyor->left);
+	thread = kthread_create(run, surveyor, "dtrace_maps/%u", cpu);
+	if (IS_ERR(thread))
+		return PTR_ERR(thread);
+	surveyor->thread = get_task_struct(thread);
+	sched_set_fifo_low(thread);
+	wake_up_process(thread);
+	return 0;
 }
 
-static struct smp_hotplug_thread description = {
-	.store = &threads,
-	.thread_should_run = is_wanted,
-	.thread_fn = run,
-	.setup = set_up,
-	.thread_comm = "dtrace_maps/%u",
-};
+/* It may be pinned under a real-time task, or about to pin itself there. */
+static void stop_surveyor(struct surveyor *surveyor)
+{
+	WRITE_ONCE(surveyor->leaving, true);
+	sched_set_normal(surveyor->thread, MIN_NICE);
+	do {
+		set_cpus_allowed_ptr(surveyor->thread, cpu_possible_mask);
+		wake_up_process(surveyor->thread);
+	} while (!wait_for_completion_timeout(&surveyor->left, HZ / 50));
+	kthread_stop(surveyor->thread);
+	put_task_struct(surveyor->thread);
+	surveyor->thread = NULL;
+}
+
+static void stop_threads(void)
+{
+	unsigned int cpu;
+
+	for_each_possible_cpu(cpu)
+		if (per_cpu(surveyors, cpu).thread)
+			stop_surveyor(per_cpu_ptr(&surveyors, cpu));
+}
+
+static int start_threads(void)
+{
+	unsigned int cpu;
+
+	for_each_online_cpu(cpu) {
+		int err = start_surveyor(cpu);
+
+		if (err) {
+			stop_threads();
+			return err;
+		}
+	}
+	return 0;
+}
 
 int dtp_surveyor_add(struct dtp_spaces *spaces)
 {
 	int err;
 
+	INIT_WORK(&spaces->roam, roam);
 	mutex_lock(&threads_lock);
-	err = thread_users ? 0 : smpboot_register_percpu_thread(&description);
+	err = thread_users ? 0 : start_threads();
 	thread_users += !err;
 	mutex_unlock(&threads_lock);
 	if (err)
@@ -95,12 +172,13 @@ int dtp_surveyor_add(struct dtp_spaces *spaces)
 
 void dtp_surveyor_remove(struct dtp_spaces *spaces)
 {
+	cancel_work_sync(&spaces->roam);
 	down_write(&surveyed_lock);
 	list_del(&spaces->surveyed);
 	up_write(&surveyed_lock);
 
 	mutex_lock(&threads_lock);
 	if (!--thread_users)
-		smpboot_unregister_percpu_thread(&description);
+		stop_threads();
 	mutex_unlock(&threads_lock);
 }

@@ -31,3 +31,18 @@ u32 dtp_task_capture(struct dtp_task *task, struct pid_namespace *ns)
 	rcu_read_unlock();
 	return sizeof(*task);
 }
+
+struct dtp_process dtp_current_process(struct pid_namespace *ns)
+{
+	struct task_struct *task = rcu_dereference(current->real_parent);
+
+	/* A child of vfork() only borrows its parent's space. */
+	if (READ_ONCE(task->mm) != current->mm)
+		task = current;
+	return (struct dtp_process){
+		.start_time = task->group_leader->start_time,
+		.pid = task_tgid_nr_ns(task, ns),
+		.own_pid = task_tgid_nr_ns(task, task_active_pid_ns(task)),
+		.uid = from_kuid_munged(&init_user_ns, __task_cred(task)->fsuid),
+	};
+}

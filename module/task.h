@@ -32,4 +32,13 @@ static inline u32 dtp_task_tid(struct pid_namespace *ns)
 /* Like every capture, writes a section and returns its size. */
 u32 dtp_task_capture(struct dtp_task *task, struct pid_namespace *ns);
 
+/* The process that an address space belongs to; see struct dtp_layout. */
+struct dtp_process {
+	u64 start_time;
+	u32 pid, own_pid, uid;
+};
+
+/* Under RCU, for a task with an mm that is not exiting. */
+struct dtp_process dtp_current_process(struct pid_namespace *ns);
+
 #endif

@@ -27,7 +27,7 @@ static inline void dtp_throttle_charge_up_to(struct dtp_throttle *throttle, u64 
 {
 	u64 debt = min((end - start) * DTP_THROTTLE_SHARE, most_debt);
 
-	throttle->paid_off_at = max(throttle->paid_off_at, start) + debt;
+	throttle->paid_off_at = max(throttle->paid_off_at, end - debt / DTP_THROTTLE_SHARE) + debt;
 }
 
 static inline void dtp_throttle_charge(struct dtp_throttle *throttle, u64 start, u64 end)

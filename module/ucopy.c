@@ -2,6 +2,7 @@
 #include "ucopy.h"
 
 #include <linux/mm.h>
+#include <linux/nospec.h>
 #include <linux/sched/signal.h>
 #include <linux/sizes.h>
 
@@ -44,7 +45,10 @@ static bool copy_in(void *to, unsigned long from, unsigned long bytes)
 {
 	const void __user *source = (const void __user *)from;
 
-	return access_ok(source, bytes) && !raw_copy_from_user(to, source, bytes);
+	if (!access_ok(source, bytes))
+		return false;
+	barrier_nospec();
+	return !raw_copy_from_user(to, source, bytes);
 }
 
 static bool is_present(unsigned long address)

@@ -9,11 +9,7 @@
 
 #include "dtp_features.h"
 
-#ifdef HAVE_VMA_ITERATOR
-/* Every kernel with the iterator takes the mmap lock for writing before it frees the mappings. */
-#define DTP_EXIT_WAITS_FOR_MMAP_READERS true
-#else
-#define DTP_EXIT_WAITS_FOR_MMAP_READERS false
+#ifndef HAVE_VMA_ITERATOR
 #define VMA_ITERATOR(name, mm, start) struct mm_struct *name = (mm)
 #define for_each_vma(vmas, vma) for (vma = (vmas)->mmap; vma; vma = vma->vm_next)
 #endif
@@ -28,6 +24,27 @@ static inline bool dtp_mmap_write_trylock(struct mm_struct *mm)
 #endif
 	return true;
 }
+
+/*
+ * Holding the mappings still, without keeping them alive. Every kernel with the iterator takes the
+ * mmap lock for writing before it frees them. On older ones, only a writer can keep a task from
+ * leaving its space.
+ */
+#ifdef HAVE_VMA_ITERATOR
+#define dtp_mmap_hold(mm) mmap_read_trylock(mm)
+#define dtp_mmap_is_held(space, task) atomic_read(&(space)->mm_users)
+#define dtp_mmap_release(mm) mmap_read_unlock(mm)
+#else
+#define dtp_mmap_hold(mm) dtp_mmap_write_trylock(mm)
+#define dtp_mmap_is_held(space, task) (READ_ONCE((task)->mm) == (space))
+#define dtp_mmap_release(mm) mmap_write_unlock(mm)
+#endif
+
+#ifdef CONFIG_SMP
+#define dtp_task_is_on_cpu(task) READ_ONCE((task)->on_cpu)
+#else
+#define dtp_task_is_on_cpu(task) false
+#endif
 
 /* With no notifier no space is watched, and each sample takes a layout of its own. */
 #ifdef CONFIG_MMU_NOTIFIER

@@ -4,6 +4,7 @@
 
 #include <poll.h>
 #include <pthread.h>
+#include <sched.h>
 #include <signal.h>
 #include <sys/auxv.h>
 #include <sys/file.h>
@@ -104,6 +105,16 @@ static uint64_t sample_ourselves(struct client *client, uint32_t probe)
 	return layout_of(sample);
 }
 
+/* Each sample has a layout of its own until the space is watched. */
+static uint64_t settled_layout(struct client *client)
+{
+	uint64_t last = 0, id;
+
+	while ((id = sample_ourselves(client, 1)) != last)
+		last = id;
+	return id;
+}
+
 static void a_layout_lists_what_proc_shows_as_executable(void **state)
 {
 	FILE *maps = fopen("/proc/self/maps", "r");
@@ -136,13 +147,14 @@ static void a_layout_lists_what_proc_shows_as_executable(void **state)
 
 static void only_executable_mappings_make_a_new_layout(void **state)
 {
-	uint64_t first;
+	uint64_t first, waiting;
 
 	follow(*state, getpid(), PLENTY);
-	first = sample_ourselves(*state, 1);
+	first = settled_layout(*state);
+	waiting = synced(*state).layouts;
 	munmap(mmap(NULL, PAGE, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0), PAGE);
 	assert_int_equal(sample_ourselves(*state, 1), first);
-	assert_int_equal(synced(*state).layouts, 1);
+	assert_int_equal(synced(*state).layouts, waiting);
 
 	assert_ptr_equal(mmap(CODE_AT, PAGE, PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0),
 			 CODE_AT);
@@ -316,12 +328,8 @@ static pid_t spawn_with_too_many_mappings(void)
 
 static void too_many_mappings_are_cut_and_marked(void **state)
 {
-	uint64_t id;
-
 	follow(*state, spawn_with_too_many_mappings(), PLENTY);
-	id = layout_of(next_sample(*state));
-	assert_int_equal(layout_of(next_sample(*state)), id);
-	peek_at(*state, id);
+	peek_at(*state, layout_of(next_sample(*state)));
 	assert_int_equal(layout.state, DTP_LAYOUT_TRUNCATED);
 	assert_int_equal(layout.mapping_count, DTP_MAX_MAPPINGS);
 }
@@ -333,6 +341,43 @@ static void a_layout_beyond_the_budget_is_counted_as_lost(void **state)
 	stop(*state);
 	assert_int_equal(synced(*state).layouts, 0);
 	assert_in_range(synced(*state).lost_layouts, 1, totals(*state, 1).delivered);
+}
+
+static void idle_spaces_give_way_when_memory_is_short(void **state)
+{
+	pid_t pid = spawn_with_too_many_mappings();
+
+	follow(*state, pid, 512 << 10);
+	next_sample(*state);
+	kill(pid, SIGSTOP);
+	wait_until(synced(*state).layouts == 2);
+	peek(*state);
+	assert_int_equal(try_drop(*state, layout.id), 0);
+	peek(*state);
+	assert_int_equal(layout.state, DTP_LAYOUT_END);
+}
+
+static void spin_in_real_time(void)
+{
+	pin_to(1);
+	sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){ .sched_priority = 50 });
+	raise(SIGSTOP);
+	spin();
+}
+
+static void a_real_time_task_gets_its_layout_and_holds_nothing_up(void **state)
+{
+	pid_t pid = spawn(spin_in_real_time);
+
+	pin_to(0);
+	assert_int_equal(waitpid(pid, NULL, WUNTRACED), pid);
+	kill(pid, SIGCONT);
+	follow(*state, pid, PLENTY);
+	next_sample(*state);
+	wait_until(synced(*state).layouts);
+	peek(*state);
+	assert_int_equal(layout.pid, pid);
+	client_close(*state);
 }
 
 static void setup_refusals(void **state)
@@ -411,6 +456,8 @@ int main(void)
 		TEST(the_end_of_a_space_follows_its_last_sample),
 		TEST(too_many_mappings_are_cut_and_marked),
 		TEST(a_layout_beyond_the_budget_is_counted_as_lost),
+		TEST(idle_spaces_give_way_when_memory_is_short),
+		TEST(a_real_time_task_gets_its_layout_and_holds_nothing_up),
 		TEST(setup_refusals),
 		TEST(reading_refusals_lose_nothing),
 		TEST(the_threads_last_only_as_long_as_a_consumer_wants_layouts),

@@ -214,8 +214,8 @@ struct dtp_mapping {
 	struct dtp_file_identity file; /* zero unless it is a file */
 };
 
-#define DTP_LAYOUT_END (1U << 0) /* no layout follows for this space; only id, space and time */
-#define DTP_LAYOUT_TRUNCATED (1U << 1) /* there were more than DTP_MAX_MAPPINGS */
+#define DTP_LAYOUT_END (1U << 0) /* the space is forgotten; only id, space and time are set */
+#define DTP_LAYOUT_TRUNCATED (1U << 1) /* there were too many mappings */
 
 struct dtp_layout {
 	__u32 size;
@@ -225,7 +225,7 @@ struct dtp_layout {
 	__u32 mapping_count; /* in, the array's length; out, how many were filled */
 	/* out */
 	__u64 id; /* never 0, and never used again by this consumer */
-	__u64 space; /* the address space: a fork or an exec makes a new one */
+	__u64 space; /* the address space; one that is sampled after its end gets a new number */
 	__u64 time; /* only older samples name the space's earlier layouts */
 	__u64 start_time; /* of the process */
 	__u32 state; /* DTP_LAYOUT_* */
