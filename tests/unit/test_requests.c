@@ -164,7 +164,7 @@ static int assert_rejects_do_nothing(const struct program *program)
 	int rejected = 0;
 
 	buffer_init(&out);
-	runner = runner_create(program, NULL, out.stream,
+	runner = runner_create(program, (struct namers){}, out.stream,
 			       (struct notifier){ write_notice, out.stream });
 	sink = runner_sink(runner);
 	for (unsigned int n = 0; n < 16 * TEST_CPUS; n++) {

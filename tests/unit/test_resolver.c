@@ -164,16 +164,14 @@ static void rings_allow_for_copies(void **state)
 
 static void the_tally_tells_of_flawed_stacks_only(void **state)
 {
-	struct user_layout layout;
 	struct stack_tally tally = {};
 	char *message;
 
 	(void)state;
-	stack_tally_add(&tally, &(struct sample){});
-	stack_tally_add(&tally, &(struct sample){ .user_stack.depth = 1, .layout = &layout });
+	stack_tally_add(&tally, &(struct stack){}, false);
+	stack_tally_add(&tally, &(struct stack){ .depth = 1 }, true);
 	assert_null(stack_tally_message(&tally));
-	stack_tally_add(&tally,
-			&(struct sample){ .user_stack = { .depth = 1, .incomplete = true } });
+	stack_tally_add(&tally, &(struct stack){ .depth = 1, .incomplete = true }, false);
 	message = stack_tally_message(&tally);
 	assert_string_equal(message, "2 user stacks: 1 incomplete, 1 unnamed (mappings lost)");
 	free(message);

@@ -19,6 +19,7 @@ int __sanitizer_install_malloc_and_free_hooks(void (*)(const volatile void *, si
 static struct {
 	struct program *program;
 	struct kernel_symbols *symbols;
+	struct user_names *user_names;
 	struct runner *runner;
 	struct sink sink;
 	struct buffer out, notices;
@@ -70,8 +71,9 @@ static void start(const char *text, const char *setting)
 	run.program = compile(text, setting);
 	run.symbols = kernel_symbols_create(proc);
 	assert_null(kernel_symbols_load(run.symbols));
-	run.runner = runner_create(run.program, run.symbols, run.out.stream,
-				   (struct notifier){ keep_notice, NULL });
+	run.user_names = user_names_create(keep_notice, NULL);
+	run.runner = runner_create(run.program, (struct namers){ run.symbols, run.user_names },
+				   run.out.stream, (struct notifier){ keep_notice, NULL });
 	run.sink = runner_sink(run.runner);
 }
 
@@ -80,6 +82,7 @@ static int clean_up(void **state)
 	(void)state;
 	runner_destroy(run.runner);
 	kernel_symbols_destroy(run.symbols);
+	user_names_destroy(run.user_names);
 	program_destroy(run.program);
 	buffer_deinit(&run.notices);
 	buffer_deinit(&run.out);
@@ -135,6 +138,44 @@ static void stacks_print_in_dtraces_layout(void **state)
 				      "              vmlinux`odd\\x1bname+0x1\n"
 				      "              0x1234\n"
 				      "                2\n");
+}
+
+static void feed_user_stack(uint32_t pid, uint32_t depth, bool truncated, bool incomplete)
+{
+	static const uint64_t keys[32] = { 0x10, 0x20 };
+
+	feed((struct event){ .sample = { .pid = pid,
+					 .user_stack = { keys, depth, truncated, incomplete },
+					 .user_keys = keys } });
+}
+
+static void user_stacks_keep_their_process_and_their_mark(void **state)
+{
+	(void)state;
+	start("profile-97 { @[ustack()] = count(); @b[ustack()] = count(); } END { printa(\"\", @b); }",
+	      "quiet");
+	feed_user_stack(1, 1, false, false);
+	feed_user_stack(2, 1, false, false);
+	feed_user_stack(3, 1, true, false);
+	feed_user_stack(4, 1, false, true);
+	assert_string_equal(
+		finish(), "\n"
+			  "\n              0x10\n                1\n"
+			  "\n              0x10\n                1\n"
+			  "\n              0x10\n              [truncated]\n                1\n"
+			  "\n              0x10\n              [incomplete]\n                1\n");
+	assert_string_equal(
+		text_of(&run.notices),
+		"4 user stacks: 1 truncated, 1 incomplete, 4 unnamed (mappings lost)\n");
+}
+
+static void only_a_request_for_the_top_frames_is_cut_with_no_mark(void **state)
+{
+	(void)state;
+	start("profile-97 { printf(\"%k|%k\", ustack(2), ustack(20)); }", "quiet");
+	feed_user_stack(1, 21, false, false);
+	assert_non_null(strstr(finish(), "0x20\n|"));
+	assert_non_null(strstr(text_of(&run.out), "0x0\n              [truncated]\n"));
 }
 
 static void a_shallow_stack_merges_and_ties_go_by_raw_bytes(void **state)
@@ -250,6 +291,9 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test_teardown(stacks_print_in_dtraces_layout, clean_up),
+		cmocka_unit_test_teardown(user_stacks_keep_their_process_and_their_mark, clean_up),
+		cmocka_unit_test_teardown(only_a_request_for_the_top_frames_is_cut_with_no_mark,
+					  clean_up),
 		cmocka_unit_test_teardown(a_shallow_stack_merges_and_ties_go_by_raw_bytes,
 					  clean_up),
 		cmocka_unit_test_teardown(variables_come_from_the_sample, clean_up),

@@ -50,7 +50,7 @@ static bool take_event(void *context, const struct event *event)
 		sample_line_print(stdout, &reader->format, &reader->probes[event->probe], event);
 		note_write_error(reader);
 		reader->losses.samples++;
-		stack_tally_add(&reader->tally, &event->sample);
+		stack_tally_add(&reader->tally, &event->sample.user_stack, event->sample.layout);
 	} else if (event->type == EVENT_LOSS) {
 		losses_add_event(&reader->losses, event);
 	} else if (event->type == EVENT_MODULE && reader->format.symbols) {

@@ -18,6 +18,7 @@ struct tracing {
 	struct targets *targets;
 	struct watch watch;
 	struct live *live; /* NULL if the program has no timers, and so needs no module */
+	struct namers namers;
 	struct runner *runner;
 	struct sink sink;
 };
@@ -45,6 +46,7 @@ static struct error *open_device(struct tracing *tracing)
 	const struct live_options options = {
 		.ring_bytes = program->options.bufsize,
 		.latency_ns = program->options.switchrate,
+		.user_names = tracing->namers.user,
 	};
 
 	if (!program->request_count)
@@ -150,32 +152,36 @@ static struct error *trace(struct tracing *tracing)
 static struct error *run(struct tracing *tracing, FILE *out, int *status)
 {
 	const struct program *program = tracing->program;
-	struct kernel_symbols *symbols = kernel_symbols_create("/proc");
 	struct error *error;
 
 	if (program->names_kernel_code)
-		load_symbols(symbols);
+		load_symbols(tracing->namers.kernel);
 	for (size_t i = 0; !program->options.quiet && i < program->source_count; i++)
 		announce_source(program, &program->sources[i]);
-	tracing->runner =
-		runner_create(program, symbols, out, (struct notifier){ print_notice, NULL });
+	tracing->runner = runner_create(program, tracing->namers, out,
+					(struct notifier){ print_notice, NULL });
 	tracing->sink = runner_sink(tracing->runner);
 	error = trace(tracing);
 	*status = runner_status(tracing->runner);
 	runner_destroy(tracing->runner);
-	kernel_symbols_destroy(symbols);
 	return error;
 }
 
 struct error *script_run(const struct program *program, struct targets *targets, FILE *out,
 			 int *status)
 {
-	struct tracing tracing = { .program = program, .targets = targets };
-	struct error *error = watch_init(&tracing.watch, targets) ?:
-				      open_device(&tracing)	  ?:
-								    run(&tracing, out, status);
+	struct tracing tracing = {
+		.program = program,
+		.targets = targets,
+		.namers = { kernel_symbols_create("/proc"), user_names_create(print_notice, NULL) },
+	};
+	struct error *error = watch_init(&tracing.watch, targets) ?: open_device(&tracing);
 
+	if (!error)
+		error = run(&tracing, out, status);
 	live_destroy(tracing.live);
+	user_names_destroy(tracing.namers.user);
+	kernel_symbols_destroy(tracing.namers.kernel);
 	watch_deinit(&tracing.watch);
 	return error;
 }

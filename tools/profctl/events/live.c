@@ -199,7 +199,7 @@ static struct error *drain(struct live *live, const struct sink *sink)
 static struct error *wait_for_records(struct live *live, int interrupt_fd, bool *interrupted)
 {
 	struct pollfd fds[] = {
-		{ .fd = live->device.fd, .events = POLLIN },
+		{ .fd = live->device.fd, .events = POLLIN | POLLPRI },
 		{ .fd = interrupt_fd, .events = POLLIN },
 	};
 	/* A retired layout holds files until the next drain, and no record need ever come. */
@@ -207,7 +207,7 @@ static struct error *wait_for_records(struct live *live, int interrupt_fd, bool 
 
 	if (TEMP_FAILURE_RETRY(poll(fds, ARRAY_SIZE(fds), timeout)) < 0)
 		return error_from_errno(errno, "cannot wait for samples");
-	if (fds[0].revents & ~POLLIN)
+	if (fds[0].revents & ~fds[0].events)
 		return error_create("the probes are not running");
 	*interrupted = fds[1].revents;
 	return NULL;

@@ -5,14 +5,14 @@
 
 #include "base/buffer.h"
 
-void stack_tally_add(struct stack_tally *tally, const struct sample *sample)
+void stack_tally_add(struct stack_tally *tally, const struct stack *stack, bool has_layout)
 {
-	if (!sample->user_stack.depth)
+	if (!stack->depth)
 		return;
 	tally->stacks++;
-	tally->truncated += sample->user_stack.truncated;
-	tally->incomplete += sample->user_stack.incomplete;
-	tally->unnamed += !sample->layout;
+	tally->truncated += stack->truncated;
+	tally->incomplete += stack->incomplete;
+	tally->unnamed += !has_layout;
 }
 
 static void print_count(FILE *out, const char **separator, uint64_t count, const char *what)

@@ -12,7 +12,7 @@ struct stack_tally {
 	uint64_t unnamed; /* their layout was lost, so they are incomplete too */
 };
 
-void stack_tally_add(struct stack_tally *tally, const struct sample *sample);
+void stack_tally_add(struct stack_tally *tally, const struct stack *stack, bool has_layout);
 
 /* One line, for the caller to free. Returns NULL if every stack was whole. */
 char *stack_tally_message(const struct stack_tally *tally);

@@ -17,15 +17,27 @@ static const struct variable variables[] = {
 	{ "timestamp", VARIABLE_TIMESTAMP, UNSIGNED_TYPE(8) },
 };
 
+#define USER_SYMBOL(grain) \
+	FUNCTION_USER_SYMBOL, ROLE_VALUE, CAPTURE_USER_NAMES, USER_SYMBOL_TYPE(grain), \
+		.required = 1, .parameters = "i"
+
 static const struct function functions[] = {
 	{ "count", FUNCTION_COUNT, ROLE_AGGREGATING, .parameters = "" },
 	{ "exit", FUNCTION_EXIT, ROLE_ACTION, .required = 1, .parameters = "i" },
+	{ "jstack", FUNCTION_STACK, ROLE_VALUE, CAPTURE_USER_STACK, .result = { TYPE_USER_STACK },
+	  .parameters = "cc", .check = check_jstack },
 	{ "printa", FUNCTION_PRINTA, ROLE_ACTION, .required = 1, .parameters = "x*",
 	  .check = check_printa, .recheck = recheck_printa },
 	{ "printf", FUNCTION_PRINTF, ROLE_ACTION, .required = 1, .parameters = "fv*",
 	  .check = check_printf },
 	{ "stack", FUNCTION_STACK, ROLE_VALUE, CAPTURE_KERNEL_STACK, .result = { TYPE_STACK },
 	  .parameters = "c", .check = check_stack },
+	{ "uaddr", USER_SYMBOL(GRAIN_ADDRESS) },
+	{ "ufunc", USER_SYMBOL(GRAIN_FUNCTION) },
+	{ "umod", USER_SYMBOL(GRAIN_MODULE) },
+	{ "ustack", FUNCTION_STACK, ROLE_VALUE, CAPTURE_USER_STACK, .result = { TYPE_USER_STACK },
+	  .parameters = "cc", .check = check_ustack },
+	{ "usym", USER_SYMBOL(GRAIN_FUNCTION) },
 };
 
 const struct variable *builtin_variable(const char *name)

@@ -12,6 +12,8 @@
 enum capture {
 	CAPTURE_NOTHING,
 	CAPTURE_KERNEL_STACK, /* as many frames as the node's integer says */
+	CAPTURE_USER_STACK, /* likewise */
+	CAPTURE_USER_NAMES,
 };
 
 enum variable_id {
@@ -37,6 +39,7 @@ enum function_id {
 	FUNCTION_PRINTA,
 	FUNCTION_PRINTF,
 	FUNCTION_STACK,
+	FUNCTION_USER_SYMBOL,
 };
 
 enum function_role {

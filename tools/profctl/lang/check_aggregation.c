@@ -35,10 +35,9 @@ static void merge_key(struct compiler *compiler, const struct node *target, size
 	struct type *known = &target->aggregation->key_types[index];
 	const struct node *key = target->operands[index];
 
-	if (key->type.kind != known->kind)
+	if (!type_matches(key->type, *known))
 		compile_fail(compiler, key->at, "key %zu of %s is %s here, but was %s before",
-			     index + 1, target->text, type_kind_name(key->type.kind),
-			     type_kind_name(known->kind));
+			     index + 1, target->text, type_name(key->type), type_name(*known));
 	if (key->type.size > known->size)
 		*known = key->type;
 	known->untrusted |= key->type.untrusted;

@@ -81,13 +81,28 @@ void check_aggregating_call(struct checker *checker, struct node *call)
 	check_signature(checker, call);
 }
 
-void check_stack(struct checker *checker, struct node *call)
+static void check_frames(struct checker *checker, struct node *call, uint64_t by_default)
 {
-	call->integer = checker->compiler->program->options.stackframes;
+	call->integer = by_default;
 	if (!call->operand_count)
 		return;
 	call->integer = call->operands[0]->integer;
 	if (call->integer < 1 || call->integer > DTP_MAX_FRAMES)
 		compile_fail(checker->compiler, call->operands[0]->at,
 			     "%s() takes from 1 to %d frames", call->text, DTP_MAX_FRAMES);
+}
+
+void check_stack(struct checker *checker, struct node *call)
+{
+	check_frames(checker, call, checker->compiler->program->options.stackframes);
+}
+
+void check_ustack(struct checker *checker, struct node *call)
+{
+	check_frames(checker, call, checker->compiler->program->options.ustackframes);
+}
+
+void check_jstack(struct checker *checker, struct node *call)
+{
+	check_frames(checker, call, checker->compiler->program->options.jstackframes);
 }

@@ -97,7 +97,7 @@ void check_integer(struct checker *checker, struct node *node, const char *user)
 	check_node(checker, node);
 	if (node->type.kind != TYPE_INTEGER)
 		compile_fail(checker->compiler, node->at, "'%s' needs an integer, not %s", user,
-			     type_kind_name(node->type.kind));
+			     type_name(node->type));
 }
 
 static void check_predicate(struct checker *checker, struct node *node)
@@ -105,7 +105,7 @@ static void check_predicate(struct checker *checker, struct node *node)
 	check_node(checker, node);
 	if (node->type.kind != TYPE_INTEGER)
 		compile_fail(checker->compiler, node->at, "a predicate must be an integer, not %s",
-			     type_kind_name(node->type.kind));
+			     type_name(node->type));
 	if (checker->clause->records)
 		compile_fail(checker->compiler, node->at, "a predicate cannot hold an action");
 }
@@ -116,8 +116,7 @@ static void check_statement(struct checker *checker, struct node *node)
 		check_aggregate(checker, node);
 	else
 		check_node(checker, node);
-	/* A stack that stands alone is printed. */
-	if (node->type.kind == TYPE_STACK)
+	if (type_is_code(node->type))
 		checker->clause->records = true;
 }
 

@@ -55,8 +55,7 @@ static void check_comparands(struct checker *checker, struct node *node)
 		node->kind = NODE_COMPARE_STRINGS;
 	else if (left->type.kind != TYPE_INTEGER || right->type.kind != TYPE_INTEGER)
 		compile_fail(checker->compiler, node->at, "'%s' cannot compare %s with %s",
-			     node->text, type_kind_name(left->type.kind),
-			     type_kind_name(right->type.kind));
+			     node->text, type_name(left->type), type_name(right->type));
 }
 
 static void convert_operands(struct checker *checker, struct node *node)
@@ -122,9 +121,9 @@ static void check_branches(struct checker *checker, struct node *node)
 
 	check_node(checker, yes);
 	check_node(checker, no);
-	if (yes->type.kind != no->type.kind)
+	if (!type_matches(yes->type, no->type))
 		compile_fail(checker->compiler, node->at, "'?:' cannot choose between %s and %s",
-			     type_kind_name(yes->type.kind), type_kind_name(no->type.kind));
+			     type_name(yes->type), type_name(no->type));
 	node->type = yes->type.kind == TYPE_INTEGER ? type_common(yes->type, no->type) : yes->type;
 	node->type.untrusted |= no->type.untrusted;
 }

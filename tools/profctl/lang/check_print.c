@@ -5,11 +5,11 @@
 #include "lang/format.h"
 
 static void check_kind(struct checker *checker, struct location at, char letter,
-		       enum type_kind wanted, enum type_kind given)
+		       enum type_kind wanted, struct type given)
 {
-	if (given != wanted)
+	if (given.kind != wanted && !(wanted == TYPE_STACK && given.kind == TYPE_USER_STACK))
 		compile_fail(checker->compiler, at, "%%%c needs %s, not %s", letter,
-			     type_kind_name(wanted), type_kind_name(given));
+			     type_name((struct type){ .kind = wanted }), type_name(given));
 }
 
 static void take_argument(struct checker *checker, const struct node *call, size_t *next,
@@ -21,7 +21,7 @@ static void take_argument(struct checker *checker, const struct node *call, size
 		compile_fail(checker->compiler, call->at, "%s() has no argument for %%%c",
 			     call->text, letter);
 	argument = call->operands[(*next)++];
-	check_kind(checker, argument->at, letter, wanted, argument->type.kind);
+	check_kind(checker, argument->at, letter, wanted, argument->type);
 }
 
 static void take_arguments(struct checker *checker, const struct node *call, size_t *next,
@@ -74,7 +74,7 @@ static void take_key(struct checker *checker, const struct node *call, size_t *n
 		compile_fail(checker->compiler, at, "%s has no key for %%%c; its value takes %%@d",
 			     aggregation->name, piece->letter);
 	check_kind(checker, at, piece->letter, piece->takes,
-		   piece->of_value ? TYPE_INTEGER : aggregation->key_types[(*next)++].kind);
+		   piece->of_value ? type_int() : aggregation->key_types[(*next)++]);
 }
 
 void recheck_printa(struct checker *checker, struct node *call)

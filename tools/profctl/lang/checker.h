@@ -34,6 +34,8 @@ void check_sequence(struct checker *checker, struct node *node);
 void check_call(struct checker *checker, struct node *call);
 void check_aggregating_call(struct checker *checker, struct node *call);
 void check_stack(struct checker *checker, struct node *call);
+void check_ustack(struct checker *checker, struct node *call);
+void check_jstack(struct checker *checker, struct node *call);
 
 /* check_aggregation.c */
 void check_aggregate(struct checker *checker, struct node *assignment);

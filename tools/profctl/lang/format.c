@@ -7,7 +7,7 @@
 #include "base/memory.h"
 #include "lang/compiler.h"
 
-#define UNSUPPORTED_LETTERS "aACSYTPeEfgGw"
+#define UNSUPPORTED_LETTERS "aCSYTPeEfgGw"
 
 static const struct {
 	const char *letters;
@@ -16,6 +16,7 @@ static const struct {
 	{ "diuoxXpc", TYPE_INTEGER },
 	{ "s", TYPE_STRING },
 	{ "k", TYPE_STACK },
+	{ "A", TYPE_USER_SYMBOL },
 };
 
 struct format_reader {

@@ -41,6 +41,13 @@ static bool parse_rate(const char *text, uint64_t *value)
 	return parsed;
 }
 
+static bool parse_ustack_mode(const char *text, uint64_t *value)
+{
+	*value = strcmp(text, "fp") ? USTACK_CFI : USTACK_FP;
+	return *value == USTACK_FP || !strcmp(text, "cfi");
+}
+
+static const struct value_syntax ustack_mode = { parse_ustack_mode, "cfi or fp", "" };
 static const struct value_syntax count = { parse_count, "a whole number", "" };
 static const struct value_syntax size = { units_parse_size, "a size such as 512k or 4m", " bytes" };
 static const struct value_syntax rate = { parse_rate, "a rate such as 10hz or 100ms", " ns" };
@@ -53,16 +60,26 @@ static const struct option_rule rules[] = {
 	{ OPTION(bufsize), &size, 1, DTP_MAX_RING_BYTES },
 	{ OPTION(defaultargs) },
 	{ OPTION(jitter) },
+	{ OPTION(jstackframes), &count, 1, DTP_MAX_FRAMES },
 	{ OPTION(quiet) },
 	{ OPTION(stackframes), &count, 1, DTP_MAX_FRAMES },
 	{ OPTION(stackindent), &count, 0, 1024 },
 	{ OPTION(switchrate), &rate, 1, DTP_MAX_WAKEUP_NS },
+	{ OPTION(ustackframes), &count, 1, DTP_MAX_FRAMES },
+	{ OPTION(ustackmode), &ustack_mode, USTACK_CFI, USTACK_FP },
+	{ OPTION(ustacksize), &size, 256, DTP_MAX_USER_BYTES },
 	{ OPTION(zdefs) },
 };
 
 struct options options_default(void)
 {
-	return (struct options){ .aggsize = 512 << 20, .stackframes = 20, .stackindent = 14 };
+	return (struct options){
+		.aggsize = 512 << 20,
+		.jstackframes = DTP_MAX_FRAMES,
+		.stackframes = 20,
+		.stackindent = 14,
+		.ustackframes = DTP_MAX_FRAMES,
+	};
 }
 
 static struct error *set_switch(bool *field, const char *text)

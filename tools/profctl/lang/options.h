@@ -8,6 +8,11 @@
 
 #include "base/error.h"
 
+enum ustack_mode {
+	USTACK_CFI,
+	USTACK_FP,
+};
+
 struct options {
 	bool argref;
 	bool defaultargs;
@@ -16,9 +21,13 @@ struct options {
 	bool zdefs;
 	uint64_t aggsize;
 	uint64_t bufsize; /* 0 leaves it to the source of events */
+	uint64_t jstackframes;
 	uint64_t stackframes;
 	uint64_t stackindent;
 	uint64_t switchrate; /* as an interval in ns; 0 leaves it to the source of events */
+	uint64_t ustackframes;
+	uint64_t ustackmode; /* enum ustack_mode */
+	uint64_t ustacksize; /* 0 leaves it to the source of events */
 };
 
 struct options options_default(void);

@@ -2,6 +2,8 @@
 /* What to ask of the source of events: each enabled timer, with its captures and its filter. */
 #include "lang/compiler.h"
 
+#include <sys/param.h>
+
 #include "events/probe_name.h"
 #include "lang/builtin.h"
 #include "lang/filter.h"
@@ -14,8 +16,14 @@ static void add_captures(struct node *node, void *context)
 		return;
 	switch (node->function->capture) {
 	case CAPTURE_KERNEL_STACK:
-		if (node->integer > request->kernel_frames)
-			request->kernel_frames = node->integer;
+		request->kernel_frames = MAX(request->kernel_frames, node->integer);
+		break;
+	case CAPTURE_USER_STACK:
+		request->user_frames = MAX(request->user_frames, node->integer);
+		request->user_names = true;
+		break;
+	case CAPTURE_USER_NAMES:
+		request->user_names = true;
 		break;
 	case CAPTURE_NOTHING:
 		break;
@@ -33,6 +41,8 @@ static void add_request(struct compiler *compiler, const struct probe *probe)
 	request->name = probe->name;
 	/* A tick is a clock for the program, so it keeps exact time. */
 	request->jitter = program->options.jitter && request->kind == DTP_PROFILE;
+	request->frame_pointers_only = program->options.ustackmode == USTACK_FP;
+	request->user_bytes = roundup(program->options.ustacksize, 8);
 	request->filter = filter_derive(probe, compiler->input->cpu_count, compiler->arena);
 	/* A tick takes turns among the CPUs of its filter, so it would fire on those more often. */
 	if (request->kind == DTP_TICK)

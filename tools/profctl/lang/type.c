@@ -49,14 +49,18 @@ const struct type *type_named(const char *name)
 	return NULL;
 }
 
-const char *type_kind_name(enum type_kind kind)
+const char *type_name(struct type type)
 {
+	static const char *const user_symbols[] = {
+		[GRAIN_ADDRESS] = "a user address",
+		[GRAIN_FUNCTION] = "a user function",
+		[GRAIN_MODULE] = "a user module",
+	};
 	static const char *const names[] = {
-		[TYPE_VOID] = "an action",
-		[TYPE_INTEGER] = "an integer",
-		[TYPE_STRING] = "a string",
-		[TYPE_STACK] = "a stack",
+		[TYPE_VOID] = "an action",	    [TYPE_INTEGER] = "an integer",
+		[TYPE_STRING] = "a string",	    [TYPE_STACK] = "a stack",
+		[TYPE_USER_STACK] = "a user stack",
 	};
 
-	return names[kind];
+	return type.kind == TYPE_USER_SYMBOL ? user_symbols[type.grain] : names[type.kind];
 }

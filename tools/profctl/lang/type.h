@@ -14,12 +14,22 @@ enum type_kind {
 	TYPE_INTEGER,
 	TYPE_STRING,
 	TYPE_STACK,
+	TYPE_USER_STACK,
+	TYPE_USER_SYMBOL,
+};
+
+/* How much of an address a symbol keeps. */
+enum grain {
+	GRAIN_ADDRESS,
+	GRAIN_FUNCTION,
+	GRAIN_MODULE,
 };
 
 struct type {
 	enum type_kind kind;
 	uint8_t size; /* of an integer, in bytes */
 	bool is_signed;
+	uint8_t grain; /* of a symbol */
 	bool untrusted; /* a string that may come from outside the program, so is printed escaped */
 };
 
@@ -31,6 +41,10 @@ struct type {
 #define UNSIGNED_TYPE(bytes) \
 	{ \
 		.kind = TYPE_INTEGER, .size = (bytes) \
+	}
+#define USER_SYMBOL_TYPE(kept) \
+	{ \
+		.kind = TYPE_USER_SYMBOL, .grain = (kept) \
 	}
 #define UNTRUSTED_STRING_TYPE \
 	{ \
@@ -45,6 +59,12 @@ static inline struct type type_integer(unsigned int size, bool is_signed)
 static inline struct type type_int(void)
 {
 	return type_integer(4, true);
+}
+
+/* Whether it stands for places in code, and so is printed when it stands alone. */
+static inline bool type_is_code(struct type type)
+{
+	return type.kind >= TYPE_STACK;
 }
 
 /* Converts an integer of any type to this one. */
@@ -66,7 +86,13 @@ bool type_converts_freely(struct type from, struct type to);
 /* Looks up a name such as uint32_t. Returns NULL if it is not a type. */
 const struct type *type_named(const char *name);
 
+/* Whether both can be one key, or the branches of one choice. */
+static inline bool type_matches(struct type left, struct type right)
+{
+	return left.kind == right.kind && left.grain == right.grain;
+}
+
 /* "an integer", "a string" and so on. */
-const char *type_kind_name(enum type_kind kind);
+const char *type_name(struct type type);
 
 #endif

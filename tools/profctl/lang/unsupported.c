@@ -25,9 +25,8 @@ static const struct word_group keywords[] = {
 
 static const struct word_group builtins[] = {
 	{ "the aggregating function", "sum avg min max stddev quantize lquantize llquantize" },
-	{ "the action",
-	  "trace tracemem print trunc clear normalize denormalize setopt ustack jstack "
-	  "func sym mod ufunc usym umod uaddr freopen ftruncate" },
+	{ "the action", "trace tracemem print trunc clear normalize denormalize setopt "
+			"func sym mod freopen ftruncate" },
 	{ "the destructive action", "system stop raise panic chill breakpoint copyout copyoutstr" },
 	{ "speculation, as in", "speculation speculate commit discard" },
 	{ "reading memory, as in", "copyin copyinstr copyinto alloca bcopy" },

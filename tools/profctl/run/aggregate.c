@@ -10,12 +10,13 @@
 struct aggregator {
 	size_t state_length;
 	void (*add)(uint64_t *state, const uint64_t *arguments);
+	void (*merge)(uint64_t *state, const uint64_t *other);
 	int64_t (*result)(const uint64_t *state);
 };
 
 struct ordering {
 	const struct aggregate *aggregate;
-	struct kernel_symbols *symbols;
+	const struct namers *namers;
 };
 
 static void add_one(uint64_t *state, const uint64_t *arguments)
@@ -24,13 +25,18 @@ static void add_one(uint64_t *state, const uint64_t *arguments)
 	state[0]++;
 }
 
+static void add_first_words(uint64_t *state, const uint64_t *other)
+{
+	state[0] += other[0];
+}
+
 static int64_t first_word(const uint64_t *state)
 {
 	return state[0];
 }
 
 static const struct aggregator aggregators[] = {
-	[FUNCTION_COUNT] = { 1, add_one, first_word },
+	[FUNCTION_COUNT] = { 1, add_one, add_first_words, first_word },
 };
 
 static const struct aggregator *aggregator_of(const struct aggregate *aggregate)
@@ -97,7 +103,7 @@ static int compare_keys(const struct ordering *ordering, const uint64_t *left,
 	int order = 0;
 
 	for (size_t i = 0; !order && i < declared->key_count; i++)
-		order = item_compare(ordering->symbols, tuple_next(&left, declared->key_types[i]),
+		order = item_compare(ordering->namers, tuple_next(&left, declared->key_types[i]),
 				     tuple_next(&right, declared->key_types[i]));
 	return order;
 }
@@ -115,11 +121,59 @@ static int compare_rows(const void *left_slot, const void *right_slot, void *con
 	return compare_keys(ordering, left->words, right->words);
 }
 
-struct table_row **aggregate_sorted(const struct runner *runner, const struct aggregate *aggregate)
+static bool has_function_keys(const struct aggregation *declared)
 {
-	struct ordering ordering = { .aggregate = aggregate, .symbols = runner->symbols };
-	struct table_row **rows = table_rows(&aggregate->rows);
+	for (size_t i = 0; i < declared->key_count; i++)
+		if (declared->key_types[i].grain == GRAIN_FUNCTION)
+			return true;
+	return false;
+}
 
+static void reduce_keys(const struct runner *runner, const struct aggregation *declared,
+			uint64_t *words)
+{
+	const uint64_t *cursor = words;
+
+	for (size_t i = 0; i < declared->key_count; i++) {
+		struct type type = tuple_next(&cursor, declared->key_types[i]).type;
+		uint64_t *last = words + (cursor - words) - 1;
+
+		if (type.grain == GRAIN_FUNCTION)
+			*last = symbol_reduce(&runner->namers, type, *last);
+	}
+}
+
+/* Names can come after their samples, and show that several rows are one function's. */
+static void regroup(struct runner *runner, struct aggregate *aggregate)
+{
+	struct table old = aggregate->rows;
+	struct table_row **rows = table_rows(&old);
+
+	table_init(&aggregate->rows, old.value_length);
+	for (size_t i = 0; i < old.row_count; i++) {
+		struct table_key key;
+		uint64_t *state;
+
+		reduce_keys(runner, aggregate->declared, rows[i]->words);
+		key = table_key(rows[i]->words, rows[i]->key_length);
+		state = table_find(&aggregate->rows, &key);
+		if (state)
+			runner->aggregate_bytes -= table_row_bytes(&old, &key);
+		aggregator_of(aggregate)->merge(state ?: table_add(&aggregate->rows, &key),
+						table_row_value(rows[i]));
+	}
+	free(rows);
+	table_deinit(&old);
+}
+
+struct table_row **aggregate_sorted(struct runner *runner, struct aggregate *aggregate)
+{
+	struct ordering ordering = { .aggregate = aggregate, .namers = &runner->namers };
+	struct table_row **rows;
+
+	if (has_function_keys(aggregate->declared))
+		regroup(runner, aggregate);
+	rows = table_rows(&aggregate->rows);
 	qsort_r(rows, aggregate->rows.row_count, sizeof(*rows), compare_rows, &ordering);
 	return rows;
 }

@@ -15,6 +15,6 @@ void aggregate_update(struct runner *runner, const struct node *node);
 int64_t aggregate_result(const struct aggregate *aggregate, const struct table_row *row);
 
 /* Returns all of the rows, by rising result and then by key. The caller frees the array. */
-struct table_row **aggregate_sorted(const struct runner *runner, const struct aggregate *aggregate);
+struct table_row **aggregate_sorted(struct runner *runner, struct aggregate *aggregate);
 
 #endif

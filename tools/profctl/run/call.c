@@ -48,11 +48,15 @@ static union value call_stack(struct runner *runner, const struct node *call)
 	return (union value){ .frames = call->integer };
 }
 
+static union value call_symbol(struct runner *runner, const struct node *call)
+{
+	return evaluate(runner, call->operands[0]);
+}
+
 static union value (*const functions[])(struct runner *, const struct node *) = {
-	[FUNCTION_EXIT] = call_exit,
-	[FUNCTION_PRINTA] = call_printa,
-	[FUNCTION_PRINTF] = call_printf,
-	[FUNCTION_STACK] = call_stack,
+	[FUNCTION_EXIT] = call_exit,	      [FUNCTION_PRINTA] = call_printa,
+	[FUNCTION_PRINTF] = call_printf,      [FUNCTION_STACK] = call_stack,
+	[FUNCTION_USER_SYMBOL] = call_symbol,
 };
 
 union value call_function(struct runner *runner, const struct node *call)

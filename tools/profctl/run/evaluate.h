@@ -7,7 +7,7 @@
 
 /* The node's type says which. */
 union value {
-	uint64_t integer;
+	uint64_t integer; /* also the address of a symbol */
 	const char *string; /* lasts for the firing */
 	uint32_t frames; /* a stack is this many, at most, from the top of the sample's */
 };

@@ -67,7 +67,7 @@ static void trace(struct runner *runner, struct node *const *statement)
 
 static void run_statement(struct runner *runner, struct node *const *statement)
 {
-	if ((*statement)->type.kind == TYPE_STACK)
+	if (type_is_code((*statement)->type))
 		trace(runner, statement);
 	else
 		evaluate(runner, *statement);
@@ -92,6 +92,7 @@ static void run_clause(struct runner *runner, const struct probe *probe,
 void fire(struct runner *runner, const struct probe *probe, const struct event *event)
 {
 	runner->event = event;
+	runner->user_stack_counted = false;
 	for (size_t i = 0; i < probe->enabling_count; i++)
 		if (!runner->exited || probe->kind == PROBE_END)
 			run_clause(runner, probe, &probe->enablings[i]);

@@ -81,7 +81,12 @@ void losses_report(struct losses *losses, const struct notifier *notifier, uint6
 
 void losses_report_last(struct losses *losses, const struct notifier *notifier)
 {
+	char *flaws = stack_tally_message(&losses->user_stacks);
+
 	report_all(losses, notifier);
+	if (flaws)
+		notice(notifier, "%s", flaws);
+	free(flaws);
 	if (losses->missed > losses->samples / SAMPLES_PER_TOLERATED_MISS)
 		notice(notifier,
 		       "%" PRIu64 " period%s missed by late timers, beside %" PRIu64

@@ -5,7 +5,7 @@
 
 #include <stddef.h>
 
-#include "events/event.h"
+#include "events/stack_tally.h"
 #include "run/notice.h"
 
 enum loss_kind {
@@ -23,6 +23,7 @@ struct losses {
 	uint64_t next_report_time;
 	uint64_t missed;
 	uint64_t samples;
+	struct stack_tally user_stacks;
 };
 
 void losses_deinit(struct losses *losses);

@@ -23,8 +23,10 @@ void print_item(const struct runner *runner, FILE *out, struct item item);
 /* At most precision bytes, unless it is negative, padded to a width as printf() would. */
 void print_string(FILE *out, struct item item, int width, int precision);
 
+void print_symbol(const struct runner *runner, FILE *out, struct item item, int width);
+
 /* The format may be NULL. */
-void print_aggregate(const struct runner *runner, FILE *out, struct aggregate *aggregate,
+void print_aggregate(struct runner *runner, FILE *out, struct aggregate *aggregate,
 		     const struct format *format);
 
 #endif

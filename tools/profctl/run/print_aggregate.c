@@ -15,7 +15,7 @@ static void print_plain_row(const struct runner *runner, FILE *out, size_t key_c
 	fprintf(out, " %16" PRId64 "\n", row.value);
 }
 
-void print_aggregate(const struct runner *runner, FILE *out, struct aggregate *aggregate,
+void print_aggregate(struct runner *runner, FILE *out, struct aggregate *aggregate,
 		     const struct format *format)
 {
 	struct table_row **rows = aggregate_sorted(runner, aggregate);

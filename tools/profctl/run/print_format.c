@@ -73,6 +73,8 @@ static void print_conversion(const struct runner *runner, FILE *out,
 		print_number(out, piece, field, item);
 	else if (piece->takes == TYPE_STRING)
 		print_string(out, item, field.width, field.precision);
+	else if (piece->takes == TYPE_USER_SYMBOL)
+		print_symbol(runner, out, item, field.width);
 	else
 		print_item(runner, out, item);
 }

@@ -4,10 +4,10 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "base/memory.h"
 #include "base/text.h"
+#include "symbols/print.h"
 
 #define STRING_KEY_WIDTH 50
 
@@ -30,27 +30,27 @@ void print_string(FILE *out, struct item item, int width, int precision)
 	free(text);
 }
 
-static void print_symbol(FILE *out, struct symbol symbol)
+void print_symbol(const struct runner *runner, FILE *out, struct item item, int width)
 {
-	if (symbol.module) {
-		text_print(out, symbol.module, strlen(symbol.module));
-		fputc('`', out);
-	}
-	if (!symbol.name) {
-		fprintf(out, "0x%" PRIx64, symbol.address);
-		return;
-	}
-	text_print(out, symbol.name, strlen(symbol.name));
-	if (symbol.offset)
-		fprintf(out, "+0x%" PRIx64, symbol.offset);
+	struct symbol symbol = item_symbol(&runner->namers, item, 0);
+	struct buffer text;
+	char *whole;
+
+	if (item.type.grain == GRAIN_MODULE && symbol.module)
+		symbol = (struct symbol){ .name = symbol.module };
+	buffer_init(&text);
+	symbol_print(text.stream, symbol, text_print);
+	whole = buffer_finish(&text);
+	fprintf(out, "%*s", width, whole);
+	free(whole);
 }
 
 static void print_stack(const struct runner *runner, FILE *out, struct item item)
 {
 	fputc('\n', out);
-	for (size_t i = 0; i < item.length; i++) {
+	for (size_t i = 0; i < item_key_count(item); i++) {
 		fprintf(out, "%*s", (int)runner->program->options.stackindent, "");
-		print_symbol(out, kernel_symbols_name(runner->symbols, item.words[i]));
+		symbol_print(out, item_symbol(&runner->namers, item, i), text_print);
 		fputc('\n', out);
 	}
 }
@@ -65,7 +65,12 @@ void print_item(const struct runner *runner, FILE *out, struct item item)
 		fputs("  ", out);
 		print_string(out, item, -STRING_KEY_WIDTH, FIELD_ABSENT);
 		break;
+	case TYPE_USER_SYMBOL:
+		fputs("  ", out);
+		print_symbol(runner, out, item, -STRING_KEY_WIDTH);
+		break;
 	case TYPE_STACK:
+	case TYPE_USER_STACK:
 		print_stack(runner, out, item);
 		break;
 	case TYPE_VOID:

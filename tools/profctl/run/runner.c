@@ -10,14 +10,14 @@
 
 #define FIRST_WORD_CAPACITY 256
 
-struct runner *runner_create(const struct program *program, struct kernel_symbols *symbols,
-			     FILE *out, struct notifier notifier)
+struct runner *runner_create(const struct program *program, struct namers namers, FILE *out,
+			     struct notifier notifier)
 {
 	struct runner *runner = xcalloc(1, sizeof(*runner));
 
 	*runner = (struct runner){
 		.program = program,
-		.symbols = symbols,
+		.namers = namers,
 		.notifier = notifier,
 		.words = xcalloc(FIRST_WORD_CAPACITY, sizeof(*runner->words)),
 		.word_capacity = FIRST_WORD_CAPACITY,
@@ -60,7 +60,7 @@ static bool take_event(void *context, const struct event *event)
 	} else if (event->type == EVENT_LOSS) {
 		losses_add_event(&runner->losses, event);
 	} else if (event->type == EVENT_MODULE) {
-		kernel_symbols_change(runner->symbols, &event->module);
+		kernel_symbols_change(runner->namers.kernel, &event->module);
 	}
 	return wants_more(runner);
 }
@@ -105,6 +105,7 @@ struct error *runner_end(struct runner *runner, const struct event *event, bool 
 	/* This ends the line on which the terminal echoed ^C. */
 	if (interrupted)
 		fputc('\n', runner->out);
+	user_names_settle(runner->namers.user);
 	fire(runner, runner->program->end, event);
 	flush(runner);
 	losses_report_last(&runner->losses, &runner->notifier);

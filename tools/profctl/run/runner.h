@@ -8,13 +8,19 @@
 #include "events/event.h"
 #include "lang/program.h"
 #include "run/notice.h"
+#include "space/user_names.h"
 #include "symbols/kernel.h"
 
 struct runner;
 
-/* All three must outlast the runner. */
-struct runner *runner_create(const struct program *program, struct kernel_symbols *symbols,
-			     FILE *out, struct notifier notifier);
+struct namers {
+	struct kernel_symbols *kernel;
+	struct user_names *user;
+};
+
+/* The program, the namers and the stream must outlast the runner. */
+struct runner *runner_create(const struct program *program, struct namers namers, FILE *out,
+			     struct notifier notifier);
 void runner_destroy(struct runner *runner);
 
 /* The events' probe numbers are positions in program->requests. */

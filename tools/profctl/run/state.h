@@ -22,12 +22,13 @@ struct fault {
 
 struct runner {
 	const struct program *program;
-	struct kernel_symbols *symbols;
+	struct namers namers;
 	struct notifier notifier;
 
 	/* The firing in progress. */
 	const struct event *event;
 	bool is_tick;
+	bool user_stack_counted;
 	struct fault fault;
 	struct buffer record; /* the clause's output, which a fault discards */
 	uint64_t *words; /* the tuples being built, the innermost last */

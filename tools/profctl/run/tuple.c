@@ -40,16 +40,60 @@ static void push_stack(struct runner *runner, uint32_t most_frames)
 	const struct stack *stack = &runner->event->sample.kernel_stack;
 	size_t depth = MIN(stack->depth, most_frames);
 	uint64_t *keys = push_counted(runner, depth);
-	struct kernel_symbols *symbols = runner->symbols;
+	struct kernel_symbols *symbols = runner->namers.kernel;
 	const uint64_t *frames = stack->frames;
 
 	for (size_t i = 0; i < depth; i++)
 		keys[i] = kernel_symbols_key(symbols, frames[i]);
 }
 
-static void push_value(struct runner *runner, enum type_kind kind, union value value)
+/* Fewer frames than DTrace's own default are a request for the top, which is then all there. */
+static struct stack cut_user_stack(struct stack stack, uint32_t most_frames)
 {
-	switch (kind) {
+	bool wants_top = most_frames < 20;
+
+	if (stack.depth > most_frames || (stack.depth == most_frames && wants_top))
+		stack = (struct stack){ stack.frames, most_frames, .truncated = !wants_top };
+	return stack;
+}
+
+static void push_user_stack(struct runner *runner, uint32_t most_frames)
+{
+	const struct sample *sample = &runner->event->sample;
+	struct stack stack = cut_user_stack(sample->user_stack, most_frames);
+	bool marked = stack.truncated || stack.incomplete;
+	uint64_t *words = push_counted(runner, 1 + stack.depth + marked);
+
+	words[0] = sample->pid;
+	if (stack.depth)
+		memcpy(words + 1, sample->user_keys, stack.depth * sizeof(*words));
+	if (marked)
+		words[1 + stack.depth] = stack.truncated ? USER_KEY_TRUNCATED : USER_KEY_INCOMPLETE;
+	if (!runner->user_stack_counted)
+		stack_tally_add(&runner->losses.user_stacks, &stack, sample->layout);
+	runner->user_stack_counted = true;
+}
+
+uint64_t symbol_reduce(const struct namers *namers, struct type type, uint64_t key)
+{
+	if (type.grain == GRAIN_FUNCTION)
+		return user_names_function(namers->user, key);
+	return type.grain == GRAIN_MODULE ? user_names_module(namers->user, key) : key;
+}
+
+static void push_user_symbol(struct runner *runner, struct type type, uint64_t address)
+{
+	const struct sample *sample = &runner->event->sample;
+	uint64_t key = user_names_key(runner->namers.user, sample->layout, address);
+	uint64_t *words = push_counted(runner, 2);
+
+	words[0] = sample->pid;
+	words[1] = symbol_reduce(&runner->namers, type, key);
+}
+
+static void push_value(struct runner *runner, struct type type, union value value)
+{
+	switch (type.kind) {
 	case TYPE_INTEGER:
 		*push_words(runner, 1) = value.integer;
 		break;
@@ -58,6 +102,12 @@ static void push_value(struct runner *runner, enum type_kind kind, union value v
 		break;
 	case TYPE_STACK:
 		push_stack(runner, value.frames);
+		break;
+	case TYPE_USER_STACK:
+		push_user_stack(runner, value.frames);
+		break;
+	case TYPE_USER_SYMBOL:
+		push_user_symbol(runner, type, value.integer);
 		break;
 	case TYPE_VOID:
 		break;
@@ -69,7 +119,7 @@ size_t tuple_push(struct runner *runner, struct node *const *nodes, size_t count
 	size_t start = runner->word_count;
 
 	for (size_t i = 0; i < count; i++)
-		push_value(runner, nodes[i]->type.kind, evaluate(runner, nodes[i]));
+		push_value(runner, nodes[i]->type, evaluate(runner, nodes[i]));
 	return start;
 }
 
@@ -87,35 +137,57 @@ static int compare_words(uint64_t left, uint64_t right)
 	return (left > right) - (left < right);
 }
 
-/* Two modules may have had the same address in turn; then their keys decide. */
-static int compare_frames(struct kernel_symbols *symbols, uint64_t left, uint64_t right)
+static size_t pid_words(struct type type)
 {
-	uint64_t left_address = kernel_symbols_name(symbols, left).address;
-	uint64_t right_address = kernel_symbols_name(symbols, right).address;
-
-	return memcmp(&left_address, &right_address, sizeof(uint64_t)) ?:
-									 compare_words(left, right);
+	return type.kind == TYPE_USER_STACK || type.kind == TYPE_USER_SYMBOL;
 }
 
-static int compare_stacks(struct kernel_symbols *symbols, struct item left, struct item right)
+size_t item_key_count(struct item item)
 {
-	for (size_t i = 0; i < left.length && i < right.length; i++)
-		if (left.words[i] != right.words[i])
-			return compare_frames(symbols, left.words[i], right.words[i]);
-	return compare_words(left.length, right.length);
+	return item.length - pid_words(item.type);
 }
 
-int item_compare(struct kernel_symbols *symbols, struct item left, struct item right)
+struct symbol item_symbol(const struct namers *namers, struct item item, size_t index)
 {
-	switch (left.type.kind) {
-	case TYPE_INTEGER:
-		return compare_words(*left.words, *right.words);
-	case TYPE_STRING:
+	uint64_t key = item.words[pid_words(item.type) + index];
+
+	if (!pid_words(item.type))
+		return kernel_symbols_name(namers->kernel, key);
+	if (key == USER_KEY_TRUNCATED || key == USER_KEY_INCOMPLETE)
+		return (struct symbol){ .name = key == USER_KEY_TRUNCATED ? "[truncated]" :
+									    "[incomplete]" };
+	return user_names_name(namers->user, key);
+}
+
+static uint64_t raw_word(const struct namers *namers, struct item item, size_t index)
+{
+	size_t pids = pid_words(item.type);
+
+	return index < pids ? item.words[index] : item_symbol(namers, item, index - pids).address;
+}
+
+/* Two modules may have the same address; then their keys decide. */
+static int compare_code(const struct namers *namers, struct item left, struct item right)
+{
+	uint64_t left_raw, right_raw;
+	size_t i = 0;
+
+	while (i < left.length && i < right.length && left.words[i] == right.words[i])
+		i++;
+	if (i == left.length || i == right.length)
+		return compare_words(left.length, right.length);
+	left_raw = raw_word(namers, left, i);
+	right_raw = raw_word(namers, right, i);
+	if (left_raw == right_raw)
+		return compare_words(left.words[i], right.words[i]);
+	return memcmp(&left_raw, &right_raw, sizeof(left_raw));
+}
+
+int item_compare(const struct namers *namers, struct item left, struct item right)
+{
+	if (type_is_code(left.type))
+		return compare_code(namers, left, right);
+	if (left.type.kind == TYPE_STRING)
 		return strcmp((const char *)left.words, (const char *)right.words);
-	case TYPE_STACK:
-		return compare_stacks(symbols, left, right);
-	case TYPE_VOID:
-		break;
-	}
-	return 0;
+	return compare_words(*left.words, *right.words);
 }

@@ -2,7 +2,8 @@
 /*
  * Values laid end to end in 64-bit words, so that equal tuples have equal words. They are the
  * keys of tables and the arguments of printing. An integer is one word. Any other value is a
- * count of words and then those: a string padded with NULs, or a stack's symbol keys.
+ * count of words and then those: a string padded with NULs, or the keys of a stack or a symbol.
+ * User keys come after their process's id.
  */
 #ifndef PROFCTL_RUN_TUPLE_H
 #define PROFCTL_RUN_TUPLE_H
@@ -27,7 +28,14 @@ static inline void tuple_pop(struct runner *runner, size_t start)
 /* Reads the value at the cursor, and steps over it. */
 struct item tuple_next(const uint64_t **cursor, struct type type);
 
+/* The one key for all the addresses that a symbol of this type does not tell apart. */
+uint64_t symbol_reduce(const struct namers *namers, struct type type, uint64_t key);
+
+/* How many keys a stack or a symbol has, and the name of each. */
+size_t item_key_count(struct item item);
+struct symbol item_symbol(const struct namers *namers, struct item item, size_t index);
+
 /* Orders two values of one type as DTrace does: integers unsigned, the rest as raw bytes. */
-int item_compare(struct kernel_symbols *symbols, struct item left, struct item right);
+int item_compare(const struct namers *namers, struct item left, struct item right);
 
 #endif
