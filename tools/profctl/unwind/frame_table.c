@@ -49,6 +49,8 @@ struct frame_table *frame_table_create(Elf *elf, Elf *debug)
 		stubs_init(&table->stubs, elf, header.e_entry);
 		go_table_init(&table->go, elf);
 	}
+	if (table->go.function_count)
+		return table;
 	open_debug_frame(table, elf);
 	open_debug_frame(table, debug);
 	return table;

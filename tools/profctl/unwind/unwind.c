@@ -35,46 +35,51 @@ static uint64_t word_at(const uint8_t *bytes)
 }
 
 /*
- * Most of every stack passes through here: step() and add_frame() for the common rule, with the
- * state in locals. It leaves anything unusual to them, and returns the last frame's rule.
+ * Most of every stack passes through here: step() and add_frame() for the common rule, within one
+ * file and one piece. It makes no call, so that its state stays in registers. Returns the last
+ * frame's rule, or NULL if it has stepped to a frame that it leaves to add_frame().
  */
-static __attribute__((noinline)) const struct rule *hurry(struct cursor *cursor,
-							  const struct rule *rule,
-							  const struct code_finder *code,
-							  struct frames *out)
+static __attribute__((noinline)) const struct rule *
+hurry(struct cursor *cursor, const struct rule *rule, struct frames *out)
 {
 	struct frame *frame = &out->items[out->depth];
 	struct pending_save *save = &cursor->pending[cursor->pending_count];
-	uint32_t room = MIN(out->limit - out->depth, MAX_PENDING_SAVES - cursor->pending_count);
-	const struct frame *first = frame, *end = frame + room;
+	const struct frame *end =
+		frame + MIN(out->limit - out->depth, MAX_PENDING_SAVES - cursor->pending_count);
 	const struct code_region *region = frame[-1].region;
-	const struct stack_piece window = cursor->window;
-	uint64_t sp = cursor->regs[ARCH_SP], fp = cursor->regs[ARCH_FP];
+	const struct rule_cache cache = region->table->cache;
+	uint64_t sp = cursor->regs[ARCH_SP];
 
-	while (frame < end && is_common(rule)) {
-		uint64_t cfa = (rule->flags & RULE_FROM_FP ? fp : sp) + rule->cfa_offset, pc;
-		uint64_t pc_at = cfa - window.address + rule->return_offset;
-		uint64_t fp_at = cfa - window.address + rule->fp_offset;
+	while (frame < end) {
+		uint64_t cfa = (rule->flags & RULE_FROM_FP ? cursor->regs[ARCH_FP] : sp) +
+			       rule->cfa_offset;
+		uint64_t pc_at = cfa - cursor->window.address + rule->return_offset;
+		uint64_t fp_at = cfa - cursor->window.address + rule->fp_offset;
+		const struct cached_rule *slot;
+		uint64_t pc;
 
-		if (cfa <= sp || pc_at >= window.size || fp_at >= window.size)
+		if (cfa <= sp || pc_at >= cursor->window.size || fp_at >= cursor->window.size)
 			break;
-		pc = word_at(window.bytes + pc_at) & ARCH_CODE_MASK;
-		region = region_at(code, region, pc - 1);
-		if (!region)
-			break;
+		pc = word_at(cursor->window.bytes + pc_at) & ARCH_CODE_MASK;
 		if (rule->fp_offset)
-			fp = word_at(window.bytes + fp_at);
+			cursor->regs[ARCH_FP] = word_at(cursor->window.bytes + fp_at);
 		sp = cfa;
 		*save++ = (struct pending_save){ cfa, rule->saved };
+		cursor->pc = pc;
+		cursor->is_return = true;
+		/* The key of the call, which is the byte before. An empty slot's rule is not
+		 * common. */
+		slot = rule_cache_slot(&cache, pc - region->bias);
+		if (pc <= region->start || pc > region->end || !is_common(&slot->rule)) {
+			rule = NULL;
+			break;
+		}
 		*frame++ = (struct frame){ pc, region, true };
-		rule = rule_at(region, pc - 1);
+		rule = &slot->rule;
 	}
 	cursor->regs[ARCH_SP] = sp;
-	cursor->regs[ARCH_FP] = fp;
-	cursor->pc = frame[-1].address;
-	cursor->is_return |= frame != first;
-	cursor->pending_count += frame - first;
-	out->depth += frame - first;
+	cursor->pending_count = save - cursor->pending;
+	out->depth = frame - out->items;
 	return rule;
 }
 
@@ -102,7 +107,9 @@ static void walk(struct cursor *cursor, const struct code_finder *code, struct f
 
 	for (; rule; rule = add_frame(cursor, code, out)) {
 		if (is_common(rule) && cursor_knows(cursor, ARCH_FP))
-			rule = hurry(cursor, rule, code, out);
+			rule = hurry(cursor, rule, out);
+		if (!rule)
+			continue;
 		/* A trampoline is returned to at its first byte, and has a name of its own. */
 		if (rule->flags & RULE_SIGNAL)
 			out->items[out->depth - 1].is_return = false;
