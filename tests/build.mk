@@ -23,5 +23,7 @@ $(WORKLOADS): $(BUILD)/%: %.c
 	@mkdir -p $(@D)
 	$(call show,CC)$(CC) $(TEST_FLAGS) -O1 -g -fno-omit-frame-pointer -pthread -o $@ $<
 
+include tests/workloads/user/build.mk
+
 .PHONY: test-programs
-test-programs: tools $(BUILD)/sanitized/profctl $(UNIT_TESTS) $(ABI_TESTS) $(WORKLOADS)
+test-programs: tools $(BUILD)/sanitized/profctl $(UNIT_TESTS) $(ABI_TESTS) $(WORKLOADS) $(USER_WORKLOADS)

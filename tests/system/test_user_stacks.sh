@@ -1,0 +1,129 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+# User stacks are whole, or say that they are not.
+# shellcheck disable=SC2016 source=tests/system/user_stacks.sh
+. "$(dirname "$0")/user_stacks.sh"
+
+# From main outwards. Whether libc's own frames have names depends on its debug file.
+from_main='`main;([^;]+;)?[^;]+`__libc_start_main[^;]*;[^;]+`_start;$'
+
+# sample_shape PROGRAM SHAPE [FLAG...]
+sample_shape() {
+	start_target "$1" "$2"
+	sample_target "${@:3}"
+	end_target
+}
+
+test_a_chain_of_calls_however_it_was_linked() {
+	local program
+	for program in shapes shapes.{static,nopie,lld,gold,debug_frame}; do
+		sample_shape "$program" chain
+		assert_share 100 "^$program.leaf;$program.inner;$program.chain;$program$from_main"
+		assert_no_match 'user stack' err
+	done
+}
+
+test_a_callback_through_libc() {
+	sample_shape shapes sort
+	assert_share 100 "shapes.sort;shapes$from_main"
+	assert_match ' shapes`compare;(libc.so.6`[^;]+;)+shapes`sort;' folded
+}
+
+test_the_vdso() {
+	sample_shape shapes clocks
+	assert_share 100 "shapes.clocks;shapes$from_main"
+	assert_match ' \[vdso\]`.*libc.so.6`_*clock_gettime[^;]*;shapes`clocks;' folded
+}
+
+test_a_handler_on_a_signal_stack() {
+	sample_shape shapes signalled
+	assert_share 100 "^shapes.leaf;shapes.handler;(libc.so.6.[^;]+;)+shapes.signalled;shapes$from_main"
+}
+
+test_samples_in_the_kernel_have_both_stacks() {
+	start_target shapes zeros
+	run 0 profctl -q -p "$target" -n 'profile-499 /arg0 && pid == $target/ { @[stack(), ustack()] = count(); }
+		tick-1s { exit(0); }'
+	fold
+	assert_share 100 "^(vmlinux.[^;]+;)+libc.so.6.[^;]*read;shapes.zeros;shapes$from_main"
+}
+
+test_a_wild_frame_pointer_invents_no_frame() {
+	local shape mode
+	for shape in text unmapped cycle; do
+		for mode in cfi fp; do
+			sample_shape shapes "$shape" -x ustackmode=$mode
+			assert_share 100 '^shapes`spin_with_frame_pointer;\[incomplete\];$'
+			assert_match "^profctl: $(samples) user stacks: $(samples) incomplete$" err
+		done
+	done
+}
+
+test_recursion_1000_deep() {
+	sample_shape shapes deep
+	assert_share 100 "shapes.recurse;shapes.deep;shapes$from_main"
+	assert_equal 1000 "$(tail -1 folded | grep -o recurse | wc -l)"
+}
+
+test_a_limit_on_frames_leaves_a_mark_and_a_count() {
+	sample_shape shapes deep -x ustackframes=100
+	assert_share 100 '^shapes`leaf;(shapes`recurse;)+\[truncated\];$'
+	assert_equal 99 "$(tail -1 folded | grep -o recurse | wc -l)"
+	assert_match "^profctl: $(samples) user stacks: $(samples) truncated$" err
+}
+
+test_frame_pointers_go_on_past_the_copied_bytes() {
+	sample_shape shapes.fp deep -x ustacksize=1k
+	assert_share 100 'shapes.fp`recurse;shapes.fp`deep;shapes.fp`main;'
+	assert_equal 1000 "$(tail -1 folded | grep -o recurse | wc -l)"
+}
+
+test_100_kb_of_locals() {
+	sample_shape shapes untouched
+	assert_share 100 "^shapes.leaf;shapes.large_frame;shapes.untouched;shapes$from_main"
+	sample_shape shapes touched
+	assert_share 100 '^shapes`leaf;shapes`large_frame;\[truncated\];$'
+	sample_shape shapes touched -x ustacksize=128k
+	assert_share 100 "^shapes.leaf;shapes.large_frame;shapes.touched;shapes$from_main"
+}
+
+test_frame_pointer_mode() {
+	sample_shape shapes.fp deep -x ustackmode=fp
+	assert_share 100 '^shapes.fp`leaf;(shapes.fp`recurse;)+shapes.fp`deep;shapes.fp`main;'
+}
+
+test_a_32_bit_program_has_its_leaf() {
+	start_target alpha.32 600000
+	sample_target
+	assert_share 100 '^[^;]+;\[incomplete\];$'
+	assert_match ' alpha.32`in_alpha;' folded
+}
+
+test_debians_own_programs_unwind_to_their_entry() {
+	local program
+	for program in "${real_programs[@]}"; do
+		start_target "busy_$program"
+		sample_target
+		end_target
+		assert_share 99 '(`__libc_start_main[^;]*;[^;]+`[^;]+|`work::loop\(\);(lib[^;]+;)+libc.so.6`[^;]+);$'
+	done
+	assert_match '`unsigned long work::fill<std::' folded
+}
+
+test_go() {
+	start_target goroutines
+	sample_target
+	grep -F 'main.worker' folded >worker
+	assert_match ' goroutines`main.leaf;goroutines`main.middle;goroutines`main.worker;goroutines`runtime.goexit[^;]*;$' worker
+	assert_no_match '\[incomplete\]|\[truncated\]' worker
+}
+
+test_node() {
+	[ ! -e /sys/kernel/debug/kmemleak ] || skip "too slow to start on the debug kernel"
+	start_target node --perf-basic-prof --no-turbo-inlining "$top/tests/workloads/user/hot.js"
+	sample_target
+	grep hotLeaf folded >hot && mv hot folded
+	assert_share 99 '\[jit\]`[^;]*hotLeaf .*\[jit\]`[^;]*hotCaller .*`node::Start\(int, char\*\*\);.*`__libc_start_main[^;]*;[^;]+`[^;]+;$'
+}
+
+run_tests
