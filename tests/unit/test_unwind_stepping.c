@@ -1,0 +1,288 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+/* Steps through real programs, noting each call and return, and unwinds at every instruction. */
+#include "unwind_tracee.h"
+
+#define MAX_INSTRUCTION 15
+#define COPY_BYTES (96 << 10)
+#define SHORT_COPY_BYTES 384
+#define BREAKPOINT 0xcc
+
+struct call {
+	uint64_t address, sp; /* where it comes back to */
+	bool is_return;
+};
+
+struct thread {
+	pid_t tid;
+	uint64_t pc, regs[ARCH_REG_COUNT];
+	struct call calls[MAX_DEPTH];
+	size_t depth;
+	uint64_t interrupted_sp;
+};
+
+struct run {
+	struct tracee tracee;
+	uint64_t start_files, start_files_size; /* gcc's own code, which has no CFI */
+	bool stops_at_breakpoint;
+	size_t steps, signals, threads, spliced;
+};
+
+static struct frames unwind_thread(struct run *run, const struct thread *thread, size_t limit)
+{
+	static uint8_t bytes[2][COPY_BYTES];
+	static struct frame items[MAX_DEPTH];
+	uint64_t chain[MAX_DEPTH], sps[] = { thread->regs[ARCH_SP], thread->interrupted_sp };
+	struct frames frames = { items, .limit = MAX_DEPTH };
+	struct stack_piece pieces[2];
+	struct thread_state state = { thread->pc, thread->regs, ARCH_REG_COUNT, .pieces = pieces };
+
+	for (size_t i = 0; i < 2 && sps[i]; i++)
+		pieces[state.piece_count++] =
+			tracee_copy(&run->tracee, sps[i] - ARCH_RED_ZONE, bytes[i], limit);
+	state.pieces_truncated = limit < COPY_BYTES;
+	if (state.pieces_truncated)
+		state.chain = tracee_chain(&run->tracee, &state, chain);
+	unwind(&state, &(struct code_finder){ tracee_find, &run->tracee }, &frames);
+	return frames;
+}
+
+static bool in_start_files(const struct run *run, const struct frames *frames)
+{
+	for (size_t i = 0; i < frames->depth; i++)
+		if (frames->items[i].address - frames->items[i].region->bias - run->start_files <
+		    run->start_files_size)
+			return true;
+	return false;
+}
+
+static bool is_right_so_far(const struct thread *thread, const struct frames *frames)
+{
+	if (frames->depth > thread->depth + 1 ||
+	    (frames->end == STACK_WHOLE && frames->depth <= thread->depth))
+		return false;
+	for (size_t i = 1; i < frames->depth; i++)
+		if (frames->items[i].address != thread->calls[thread->depth - i].address ||
+		    frames->items[i].is_return != thread->calls[thread->depth - i].is_return)
+			return false;
+	return true;
+}
+
+static void expect(const struct thread *thread, const struct frames *frames, bool is_right)
+{
+	if (is_right)
+		return;
+	for (size_t i = 0; i < frames->depth; i++)
+		print_message("%#lx\n", frames->items[i].address - frames->items[i].region->bias);
+	fail_msg("%u frames of %zu, with end %d", frames->depth, thread->depth + 1, frames->end);
+}
+
+static void check(struct run *run, const struct thread *thread)
+{
+	struct frames frames = unwind_thread(run, thread, COPY_BYTES);
+
+	if (in_start_files(run, &frames))
+		return;
+	expect(thread, &frames, frames.end == STACK_WHOLE && is_right_so_far(thread, &frames));
+	frames = unwind_thread(run, thread, SHORT_COPY_BYTES);
+	expect(thread, &frames, frames.end != STACK_INCOMPLETE && is_right_so_far(thread, &frames));
+	run->spliced += frames.depth > 12;
+	run->steps++;
+}
+
+static void note_call(struct thread *thread, uint64_t address, uint64_t sp, bool is_return)
+{
+	assert_true(thread->depth < MAX_DEPTH);
+	thread->calls[thread->depth++] = (struct call){ address, sp, is_return };
+}
+
+static void note_step(struct run *run, struct thread *thread, bool took_signal)
+{
+	uint64_t old_pc = thread->pc, old_sp = thread->regs[ARCH_SP], sp, top;
+	const struct call *last = thread->depth ? &thread->calls[thread->depth - 1] : NULL;
+
+	thread->pc = thread_regs(thread->tid, thread->regs);
+	sp = thread->regs[ARCH_SP];
+	top = tracee_word(&run->tracee, sp);
+	if (took_signal) {
+		note_call(thread, old_pc, old_sp, false);
+		note_call(thread, top, sp + WORD, false);
+		thread->interrupted_sp = old_sp;
+		run->signals++;
+	} else if (sp == old_sp - WORD && top > old_pc && top <= old_pc + MAX_INSTRUCTION) {
+		note_call(thread, top, old_sp, true);
+	} else if (last && last->address == thread->pc && (last->sp == sp || !last->sp)) {
+		thread->depth--;
+	}
+}
+
+static void step_thread(struct run *run, struct thread *thread);
+
+static void step_new_thread(struct run *run, pid_t parent)
+{
+	struct thread thread = { 0 };
+	unsigned long tid;
+
+	ptrace(PTRACE_GETEVENTMSG, parent, NULL, &tid);
+	thread.tid = tid;
+	thread_wait(thread.tid);
+	thread.pc = thread_regs(thread.tid, thread.regs);
+	step_thread(run, &thread);
+	run->threads++;
+}
+
+static void step_thread(struct run *run, struct thread *thread)
+{
+	for (long signal = 0;;) {
+		int status;
+
+		check(run, thread);
+		if (run->stops_at_breakpoint &&
+		    (uint8_t)tracee_word(&run->tracee, thread->pc) == BREAKPOINT)
+			return;
+		ptrace(PTRACE_SINGLESTEP, thread->tid, NULL, signal);
+		status = thread_wait(thread->tid);
+		if (!WIFSTOPPED(status))
+			return;
+		note_step(run, thread, signal);
+		signal = WSTOPSIG(status) == SIGUSR1 ? SIGUSR1 : 0;
+		if (status >> 16 == PTRACE_EVENT_CLONE)
+			step_new_thread(run, thread->tid);
+	}
+}
+
+/* The calls so far were not seen, so the first stack is taken on trust if it is whole. */
+static void run_to_breakpoint(struct run *run, struct thread *thread)
+{
+	struct frames frames;
+
+	do
+		ptrace(PTRACE_CONT, thread->tid, NULL, NULL);
+	while (WSTOPSIG(thread_wait(thread->tid)) != SIGTRAP);
+	thread->pc = thread_regs(thread->tid, thread->regs);
+	frames = unwind_thread(run, thread, COPY_BYTES);
+	assert_int_equal(frames.end, STACK_WHOLE);
+	assert_in_range(frames.depth, 4, 5);
+	for (size_t i = frames.depth - 1; i; i--)
+		note_call(thread, frames.items[i].address, 0, true);
+}
+
+static void step_program(struct run *run, const char *name)
+{
+	struct thread thread = { 0 };
+
+	tracee_start(&run->tracee, stepped_path(name));
+	thread.tid = run->tracee.pid;
+	thread.pc = thread_regs(thread.tid, thread.regs);
+	if (run->stops_at_breakpoint)
+		run_to_breakpoint(run, &thread);
+	ptrace(PTRACE_SETOPTIONS, thread.tid, NULL, PTRACE_O_EXITKILL | PTRACE_O_TRACECLONE);
+	step_thread(run, &thread);
+	tracee_end(&run->tracee);
+}
+
+static void step_c(struct run *run, const char *name)
+{
+	step_program(run, name);
+	assert_true(run->steps > 2000);
+	assert_int_equal(run->signals, 2);
+	assert_int_equal(run->threads, 1);
+}
+
+static void step_main(const char *name, void (*alter)(struct image image))
+{
+	step_c(&(struct run){ .tracee.alter = alter, .stops_at_breakpoint = true }, name);
+}
+
+static void test_from_the_loaders_first_instruction_to_exit(void **state)
+{
+	struct image image = image_read(stepped_path("plain"));
+	struct run run = { .start_files = image_symbol(image, "deregister_tm_clones") };
+
+	(void)state;
+	run.start_files_size = image_symbol(image, "frame_dummy") + 16 - run.start_files;
+	assert_in_range(run.start_files_size, 1, 256);
+	free(image.bytes);
+	step_c(&run, "plain");
+}
+
+static void test_a_plt_without_cfi(void **state)
+{
+	(void)state;
+	step_main("lld", NULL);
+}
+
+static void test_a_static_program(void **state)
+{
+	(void)state;
+	step_main("static", NULL);
+}
+
+static void test_a_compressed_debug_frame(void **state)
+{
+	(void)state;
+	step_main("debug-frame", NULL);
+}
+
+static void drop_sections(struct image image)
+{
+	Elf64_Ehdr *header = (void *)image.bytes;
+
+	header->e_shoff = header->e_shnum = header->e_shstrndx = 0;
+}
+
+static void test_files_without_section_headers(void **state)
+{
+	(void)state;
+	step_main("plain", drop_sections);
+}
+
+static void test_frame_pointers_past_the_copy(void **state)
+{
+	struct run run = { .stops_at_breakpoint = true };
+
+	(void)state;
+	step_c(&run, "frame-pointers");
+	assert_true(run.spliced > 20);
+}
+
+static void step_go(const char *name, void (*alter)(struct image image))
+{
+	struct run run = { .tracee.alter = alter, .stops_at_breakpoint = true };
+
+	step_program(&run, name);
+	assert_true(run.steps > 80);
+}
+
+static void test_stripped_go(void **state)
+{
+	(void)state;
+	step_go("go-stripped", NULL);
+}
+
+static void hide_go_table(struct image image)
+{
+	for (char *name; (name = memmem(image.bytes, image.size, ".gopclntab", 10));)
+		*name = '_';
+}
+
+static void test_go_by_its_debug_frame(void **state)
+{
+	(void)state;
+	step_go("go", hide_go_table);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(test_from_the_loaders_first_instruction_to_exit),
+		cmocka_unit_test(test_a_plt_without_cfi),
+		cmocka_unit_test(test_a_static_program),
+		cmocka_unit_test(test_a_compressed_debug_frame),
+		cmocka_unit_test(test_files_without_section_headers),
+		cmocka_unit_test(test_frame_pointers_past_the_copy),
+		cmocka_unit_test(test_stripped_go),
+		cmocka_unit_test(test_go_by_its_debug_frame),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
