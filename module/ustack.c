@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 #include "ustack.h"
 
-#include <linux/sched/signal.h>
 #include <linux/sched/task_stack.h>
 
 #include "compat/kernel.h"
@@ -31,23 +30,23 @@ static bool read_frame(struct frame *frame, unsigned long address)
 }
 
 /*
- * Frames must climb, which ends a cycle; only the step off a signal stack can go down. Returns the
- * flags that say how the chain ended.
+ * Frames must climb, which ends a cycle. A signal stack, or Go's system stack, leads to another
+ * that may lie lower, so once the chain may drop below all that it has seen, and then stay there.
+ * Returns the flags that say how the chain ended.
  */
 static u16 follow_frames(u64 *out, u32 *depth, u32 limit, struct pt_regs *regs)
 {
-	unsigned long floor = user_stack_pointer(regs);
+	unsigned long sp = user_stack_pointer(regs), floor = sp, ceiling = ULONG_MAX;
 	struct frame frame = { .next = frame_pointer(regs) };
-	bool in_handler = on_sig_stack(floor);
 
 	while (frame.next) {
 		unsigned long address = frame.next;
 
-		if (unlikely(in_handler) && !on_sig_stack(address)) {
-			in_handler = false;
+		if (unlikely(address < sp) && floor > sp && ceiling > sp) {
 			floor = 0;
+			ceiling = sp;
 		}
-		if (address < floor || !read_frame(&frame, address))
+		if (address < floor || address >= ceiling || !read_frame(&frame, address))
 			return DTP_SECTION_INCOMPLETE;
 		if (!frame.return_address)
 			return frame.next ? DTP_SECTION_INCOMPLETE : 0;

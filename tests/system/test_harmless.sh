@@ -24,10 +24,6 @@ test_overwriting_a_program_that_has_just_run_1000_times() {
 	assert_match 'program`' folded
 }
 
-descriptors() {
-	find "/proc/$watcher/fd" -mindepth 1 | wc -l
-}
-
 has_descriptors() {
 	(($(descriptors) <= $1))
 }

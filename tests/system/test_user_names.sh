@@ -8,9 +8,7 @@ long=600000
 
 test_500_programs_that_came_and_went_while_the_reader_was_stopped() {
 	local i
-	for i in {1..500}; do
-		echo "copy$i"
-	done | xargs tee <"$programs/alpha" >/dev/null
+	tee copy{1..500} <"$programs/alpha" >/dev/null
 	chmod +x copy*
 	start_watching 'profile-199 /execname > "copy" && execname < "copz"/ { @[ustack()] = count(); }' -x bufsize=16m
 	kill -STOP "$watcher"
@@ -205,10 +203,14 @@ test_without_cap_sys_admin_paths_are_checked() {
 	assert_match 'program`in_alpha;program`run;program`main;' folded
 	assert_equal 1 "$(grep -c 'CAP_SYS_ADMIN.*frame pointers' err)"
 
+	end_target
+	watch_program program
+	kill -STOP "$watcher"
+	./program 300
 	cp -p "$programs/omega.fp" 'program (deleted)'
 	cp -p "$programs/omega.fp" new
 	mv new program
-	sample_target
+	stop_watching
 	assert_match 'program`0x' folded
 	assert_no_match omega folded
 }

@@ -110,17 +110,21 @@ test_debians_own_programs_unwind_to_their_entry() {
 	assert_match '`unsigned long work::fill<std::' folded
 }
 
-test_go() {
-	start_target goroutines
-	sample_target
-	grep -F 'main.worker' folded >worker
-	assert_match ' goroutines`main.leaf;goroutines`main.middle;goroutines`main.worker;goroutines`runtime.goexit[^;]*;$' worker
-	assert_no_match '\[incomplete\]|\[truncated\]' worker
+test_go_stripped_or_not() {
+	local program
+	for program in goroutines goroutines.stripped; do
+		start_target "$program"
+		sample_target
+		end_target
+		assert_match " $program.main.leaf;$program.main.middle;$program.main.worker;$program.runtime.goexit[^;]*;$" folded
+		assert_share 97 '`runtime\.[^;]+;$'
+	done
 }
 
 test_node() {
 	[ ! -e /sys/kernel/debug/kmemleak ] || skip "too slow to start on the debug kernel"
-	start_target node --perf-basic-prof --no-turbo-inlining "$top/tests/workloads/user/hot.js"
+	start_target node --perf-basic-prof --no-turbo-inlining --interpreted-frames-native-stack \
+		"$top/tests/workloads/user/hot.js"
 	sample_target
 	grep hotLeaf folded >hot && mv hot folded
 	assert_share 99 '\[jit\]`[^;]*hotLeaf .*\[jit\]`[^;]*hotCaller .*`node::Start\(int, char\*\*\);.*`__libc_start_main[^;]*;[^;]+`[^;]+;$'

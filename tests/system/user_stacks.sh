@@ -52,7 +52,8 @@ sample_target() {
 # start_watching PROGRAM [FLAG...]: in the background, with a line for each tick in 'out'.
 start_watching() {
 	rm -f out
-	profctl -q "${@:2}" -n "$1" -n 'tick-10 { printf("tick\n"); }' >out 2>err &
+	# shellcheck disable=SC2086
+	${wrapper-} profctl -q "${@:2}" -n "$1" -n 'tick-10 { printf("tick\n"); }' >out 2>err &
 	watcher=$!
 	wait_for test -s out
 }
@@ -62,6 +63,10 @@ stop_watching() {
 	kill -CONT "$watcher"
 	wait "$watcher"
 	fold
+}
+
+descriptors() {
+	find "/proc/$watcher/fd" -mindepth 1 | wc -l
 }
 
 # watch_program NAME [FLAG...]

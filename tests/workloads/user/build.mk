@@ -29,8 +29,10 @@ $(NAMED_PROGRAMS): $(USER_DIR)/named.c $(USER_DIR)/workload.h
 $(BUILD)/$(USER_DIR)/threads: $(USER_DIR)/threads.cc
 	$(call show,CXX)mkdir -p $(@D) && $(CXX) -Wall -O2 -pthread -o $@ $<
 
-$(BUILD)/$(USER_DIR)/goroutines: $(USER_DIR)/goroutines.go
-	$(call show,GO)GOCACHE=$(abspath $(BUILD))/go-cache CGO_ENABLED=0 go build -o $@ $<
+variant_flags.stripped := -ldflags='-s -w'
+GO_PROGRAMS := $(call user_programs,goroutines goroutines.stripped)
+$(GO_PROGRAMS): $(USER_DIR)/goroutines.go
+	$(call show,GO)GOCACHE=$(abspath $(BUILD))/go-cache CGO_ENABLED=0 go build $(variant_flags$(suffix $@)) -o $@ $<
 
 USER_WORKLOADS := $(PLAIN_PROGRAMS) $(SHAPES_VARIANTS) $(NAMED_PROGRAMS) \
-	$(call user_programs,threads goroutines)
+	$(GO_PROGRAMS) $(call user_programs,threads)

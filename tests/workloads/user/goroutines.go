@@ -25,8 +25,18 @@ func worker() {
 	}
 }
 
+var kept [1000]map[int]string
+
+// Keeps the collector, and so the threads' own stacks, busy.
+func litter() {
+	for i := 0; ; i++ {
+		kept[i%len(kept)] = map[int]string{i: fmt.Sprint(i)}
+	}
+}
+
 func main() {
 	go worker()
+	go litter()
 	fmt.Println("ready")
 	select {}
 }

@@ -11,9 +11,12 @@
 #define NAME unnamed
 #endif
 
+static const char *volatile last_spinner;
+
 static KEPT void NAME(long milliseconds)
 {
 	burn(milliseconds);
+	last_spinner = __func__; /* so that no two variants share a build-id */
 }
 
 void run(long milliseconds);

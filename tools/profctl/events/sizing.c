@@ -9,7 +9,7 @@
 #define SMALLEST_DEFAULT (128U << 10)
 #define LARGEST_DEFAULT (4U << 20)
 
-#define TYPICAL_COPY (6U << 10)
+#define TYPICAL_COPY (12U << 10)
 #define LARGEST_WITH_COPIES (16U << 20)
 #define ALL_RINGS_WITH_COPIES (256U << 20)
 #define MOST_REGS 32
@@ -64,9 +64,7 @@ uint64_t sizing_least(const struct probe_request *probes, size_t count)
 
 static uint64_t typical_bytes(const struct probe_request *probe)
 {
-	uint64_t span_ns = probe_copied_bytes(probe) ? NS_PER_SECOND / 2 : NS_PER_SECOND;
-
-	return record_bytes(probe, TYPICAL_FRAMES, TYPICAL_COPY) * span_ns /
+	return record_bytes(probe, TYPICAL_FRAMES, TYPICAL_COPY) * NS_PER_SECOND /
 	       MAX(probe->interval_ns, 1);
 }
 

@@ -8,7 +8,7 @@
 /* The least that the module accepts. */
 uint64_t sizing_least(const struct probe_request *probes, size_t count);
 
-/* Room for about a second of samples, or half that with copies of stacks, within reason. */
+/* Room for about a second of samples, within reason. */
 uint64_t sizing_default(const struct probe_request *probes, size_t count, uint32_t cpus);
 
 /* For the layouts of the whole machine. */

@@ -7,6 +7,7 @@
 
 #include "base/memory.h"
 #include "base/table.h"
+#include "object/go_table.h"
 #include "object/internal.h"
 #include "object/mini_debug.h"
 #include "symbols/demangle.h"
@@ -120,6 +121,22 @@ static bool add_mini_debug(struct functions *functions, Elf *elf)
 	return has_added;
 }
 
+static void add_go_functions(struct functions *functions, Elf *elf)
+{
+	struct go_table go;
+
+	go_table_init(&go, elf);
+	for (uint64_t i = 0; i < go.function_count; i++) {
+		struct go_function found = go_table_function(&go, i);
+		uint64_t size = found.end - found.start;
+
+		if (*found.name && size && size <= room_in_segment(elf, found.start))
+			functions_add(functions, (struct function){ .start = found.start,
+								    .name = found.name,
+								    .size = size });
+	}
+}
+
 void elf_symbols_add(struct elf_symbols *symbols, const struct object *debug)
 {
 	Elf *elf = object_begin_elf(debug);
@@ -143,6 +160,8 @@ struct elf_symbols *elf_symbols_create(const struct object *object)
 	add_dynamic(functions, elf);
 	if (!symbols->is_full)
 		symbols->is_full = add_symtab(functions, elf) || add_mini_debug(functions, elf);
+	if (!symbols->is_full)
+		add_go_functions(functions, elf);
 	elf_end(elf);
 	return symbols;
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
-/* The function names of one ELF file: symtab, dynsym, MiniDebugInfo and PLT stubs. */
+/* The function names of one ELF file: symtab, dynsym, MiniDebugInfo, Go's table and PLT stubs. */
 #ifndef PROFCTL_SYMBOLS_ELF_H
 #define PROFCTL_SYMBOLS_ELF_H
 

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "base/memory.h"
-#include "unwind/span.h"
+#include "object/span.h"
 
 struct hidden {
 	Elf_Scn *scn;

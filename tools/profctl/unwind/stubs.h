@@ -4,7 +4,7 @@
 #define PROFCTL_UNWIND_STUBS_H
 
 #include "unwind/rule.h"
-#include "unwind/span.h"
+#include "object/span.h"
 
 struct stubs {
 	struct span plts[4], init, fini;

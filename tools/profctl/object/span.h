@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
 /* Bytes of an ELF file, with the address that the linker gave them. */
-#ifndef PROFCTL_UNWIND_SPAN_H
-#define PROFCTL_UNWIND_SPAN_H
+#ifndef PROFCTL_OBJECT_SPAN_H
+#define PROFCTL_OBJECT_SPAN_H
 
 #include "object/sections.h"
 
