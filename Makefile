@@ -8,7 +8,7 @@ export BUILD
 # V=1 shows whole commands.
 show = $(if $(V),,@printf '  %-4s %s\n' $(1) $@;)
 
-.PHONY: all tools module install uninstall demo check clean
+.PHONY: all tools module install uninstall demo check bench-stacks clean
 all: module tools
 tools: $(BUILD)/profctl $(BUILD)/example-client
 
@@ -53,6 +53,11 @@ check:
 	@tools/packaging/need check
 	+@$(MAKE) --no-print-directory -j$$(nproc) test-programs
 	@tests/run
+
+bench-stacks:
+	@tools/packaging/need bench
+	+@$(MAKE) --no-print-directory -j$$(nproc) test-programs
+	@tools/vm/run --timeout 1800 6.1 tests/bench/stacks
 
 clean:
 	rm -rf '$(BUILD)'

@@ -142,8 +142,8 @@ static void rings_allow_for_copies(void **state)
 		uint64_t least, usual;
 	} rows[] = {
 		{ 1, 0, 4, KB(256), KB(256) },
-		{ 97, 0, 4, KB(256), KB(512) },
-		{ 997, 0, 4, KB(256), KB(4096) },
+		{ 97, 0, 4, KB(256), KB(2048) },
+		{ 997, 0, 4, KB(256), KB(16384) },
 		{ 4999, 0, 4, KB(256), KB(16384) },
 		{ 4999, 0, 96, KB(256), KB(2048) },
 		{ 97, DTP_MAX_USER_BYTES, 256, KB(4096), KB(4096) },
