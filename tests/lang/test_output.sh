@@ -74,7 +74,7 @@ test_printa_may_come_before_the_assignment() {
 
 test_a_task_name_is_escaped_but_a_literal_is_not() {
 	ln -s "$build/sanitized/profctl" $'a\e[2J\nb'
-	run 0 ./$'a\e[2J\nb' -qn 'BEGIN /execname == "a\033[2J\nb"/ { @[execname] = count();
+	run 0 ./$'a\e[2J\nb' -qn 'BEGIN /execname == "a\\x1b[2J\\x0ab"/ { @[execname] = count();
 		printf("%s%s", arg0 ? "" : execname, "\t"); } BEGIN { exit(0); }'
 	assert_file out '%s\t\n  %-50s %16d\n' 'a\x1b[2J\x0ab' 'a\x1b[2J\x0ab' 1
 }

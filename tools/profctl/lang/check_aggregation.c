@@ -40,7 +40,6 @@ static void merge_key(struct compiler *compiler, const struct node *target, size
 			     index + 1, target->text, type_name(key->type), type_name(*known));
 	if (key->type.size > known->size)
 		*known = key->type;
-	known->untrusted |= key->type.untrusted;
 }
 
 static void merge_keys(struct compiler *compiler, const struct node *target)

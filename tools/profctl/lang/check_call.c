@@ -6,6 +6,8 @@
 
 #include "lang/unsupported.h"
 
+#define MAX_STRING_BYTES (256 << 20)
+
 static void resolve(struct checker *checker, struct node *call)
 {
 	call->function = builtin_function(call->text);
@@ -39,6 +41,9 @@ static void check_argument(struct checker *checker, struct node *node, char para
 	if (parameter == 'c' && node->kind != NODE_INTEGER)
 		compile_fail(checker->compiler, node->at, "'%s' needs an integer constant",
 			     function);
+	if (parameter == 's' && node->type.kind != TYPE_STRING)
+		compile_fail(checker->compiler, node->at, "'%s' needs a string, not %s", function,
+			     type_name(node->type));
 	if (parameter == 'f' && node->kind != NODE_STRING)
 		compile_fail(checker->compiler, node->at, "'%s' needs a string constant", function);
 }
@@ -53,6 +58,9 @@ static void check_signature(struct checker *checker, struct node *call)
 		parameter += parameter[1] != '*';
 	}
 	call->type = call->function->result;
+	call->captures = call->function->captures;
+	if (call->type.kind == TYPE_STRING)
+		reserve_string(checker, call);
 	if (call->function->check)
 		call->function->check(checker, call);
 }
@@ -81,28 +89,15 @@ void check_aggregating_call(struct checker *checker, struct node *call)
 	check_signature(checker, call);
 }
 
-static void check_frames(struct checker *checker, struct node *call, uint64_t by_default)
+void reserve_string(struct checker *checker, struct node *node)
 {
-	call->integer = by_default;
-	if (!call->operand_count)
-		return;
-	call->integer = call->operands[0]->integer;
-	if (call->integer < 1 || call->integer > DTP_MAX_FRAMES)
-		compile_fail(checker->compiler, call->operands[0]->at,
-			     "%s() takes from 1 to %d frames", call->text, DTP_MAX_FRAMES);
-}
+	struct compiler *compiler = checker->compiler;
+	uint64_t size = compiler->program->options.strsize;
 
-void check_stack(struct checker *checker, struct node *call)
-{
-	check_frames(checker, call, checker->compiler->program->options.stackframes);
-}
-
-void check_ustack(struct checker *checker, struct node *call)
-{
-	check_frames(checker, call, checker->compiler->program->options.ustackframes);
-}
-
-void check_jstack(struct checker *checker, struct node *call)
-{
-	check_frames(checker, call, checker->compiler->program->options.jstackframes);
+	checker->string_bytes += size;
+	if (checker->string_bytes > MAX_STRING_BYTES)
+		compile_fail(compiler, node->at,
+			     "the program's strings need over %d MB; lower strsize",
+			     MAX_STRING_BYTES >> 20);
+	node->scratch = arena_alloc(compiler->arena, size);
 }

@@ -6,11 +6,8 @@
 
 static void check_variable(struct checker *checker, struct node *node)
 {
-	node->variable = builtin_variable(node->text);
-	if (node->variable) {
-		node->type = node->variable->type;
+	if (check_builtin_variable(checker, node))
 		return;
-	}
 	unsupported_builtin(checker->compiler, node->at, node->text);
 	if (builtin_function(node->text))
 		compile_fail(checker->compiler, node->at, "%s is a function: write %s()",

@@ -125,7 +125,6 @@ static void check_branches(struct checker *checker, struct node *node)
 		compile_fail(checker->compiler, node->at, "'?:' cannot choose between %s and %s",
 			     type_name(yes->type), type_name(no->type));
 	node->type = yes->type.kind == TYPE_INTEGER ? type_common(yes->type, no->type) : yes->type;
-	node->type.untrusted |= no->type.untrusted;
 }
 
 void check_conditional(struct checker *checker, struct node *node)

@@ -9,6 +9,7 @@
 struct checker {
 	struct compiler *compiler;
 	struct clause *clause;
+	uint64_t string_bytes;
 };
 
 /* Checks a node and all below it. It may change the node into another kind. */
@@ -33,9 +34,9 @@ void check_sequence(struct checker *checker, struct node *node);
 /* check_call.c */
 void check_call(struct checker *checker, struct node *call);
 void check_aggregating_call(struct checker *checker, struct node *call);
-void check_stack(struct checker *checker, struct node *call);
-void check_ustack(struct checker *checker, struct node *call);
-void check_jstack(struct checker *checker, struct node *call);
+
+/* Gives the node room for a string of its own making. */
+void reserve_string(struct checker *checker, struct node *node);
 
 /* check_aggregation.c */
 void check_aggregate(struct checker *checker, struct node *assignment);

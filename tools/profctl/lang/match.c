@@ -11,7 +11,7 @@
 #include "events/refusal.h"
 
 #define MAX_MATCHES 65536
-#define FIRST_TIMER_ID 4 /* in DTrace, 3 is ERROR */
+#define FIRST_TIMER_ID 4
 
 enum field {
 	PROVIDER,
@@ -83,6 +83,7 @@ static void add_listed_probes(struct matcher *matcher)
 
 	program->begin = add_probe(matcher->compiler, PROBE_BEGIN, 1, "BEGIN");
 	program->end = add_probe(matcher->compiler, PROBE_END, 2, "END");
+	program->error = add_probe(matcher->compiler, PROBE_ERROR, 3, "ERROR");
 	for (size_t i = 0; i < ARRAY_SIZE(listed_timers); i++) {
 		/* One that is too fast still takes an id, so that ids don't depend on the limit. */
 		if (check_timer(matcher->compiler, listed_timers[i]))
@@ -182,13 +183,12 @@ static void match_listed(struct matcher *matcher, const struct pattern *pattern)
 {
 	struct program *program = matcher->compiler->program;
 	size_t before = program->match_count;
-	bool is_error = strcmp(pattern->fields[NAME], "ERROR") == 0;
 
 	for (size_t i = 0; i < matcher->listed_count; i++)
 		if (matches(pattern, program->probes[i]))
 			enable(matcher, program->probes[i]);
 	if (program->match_count == before)
-		fail_to_match(matcher, pattern, is_error ? "profctl does not support ERROR" : NULL);
+		fail_to_match(matcher, pattern, NULL);
 }
 
 static void match_clause(struct matcher *matcher, const struct clause *clause)

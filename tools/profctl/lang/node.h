@@ -32,6 +32,15 @@ enum node_kind {
 	NODE_AGGREGATE, /* an aggregation, and the call that updates it */
 };
 
+/* What a node needs, beyond what every sample has. */
+enum capture {
+	CAPTURE_KERNEL_STACK = 1 << 0, /* as deep as the node's frames say */
+	CAPTURE_USER_STACK = 1 << 1, /* likewise */
+	CAPTURE_KERNEL_NAMES = 1 << 2,
+	CAPTURE_USER_NAMES = 1 << 3,
+	CAPTURE_TASK = 1 << 4,
+};
+
 struct node {
 	enum node_kind kind;
 	enum operator_id op;
@@ -40,7 +49,7 @@ struct node {
 	struct node **operands;
 	size_t operand_count;
 	union {
-		uint64_t integer; /* also the frames that a call of stack() wants */
+		uint64_t integer;
 		const struct format *format; /* of a call that prints; may be NULL */
 	};
 	union {
@@ -49,6 +58,9 @@ struct node {
 		struct aggregation *aggregation;
 	};
 	const char *text; /* a name, a string, or how an operator is spelled */
+	char *scratch; /* strsize bytes for its value, if it makes a string */
+	unsigned int captures; /* enum capture */
+	uint64_t frames;
 	struct location at;
 	unsigned int height;
 	bool has_effects; /* running it may fault, or do more than give a value */

@@ -56,14 +56,21 @@ static const struct value_syntax rate = { parse_rate, "a rate such as 10hz or 10
 
 static const struct option_rule rules[] = {
 	{ OPTION(aggsize), &size, 1, 1ULL << 40 },
+	{ OPTION(aggsortkey) },
+	{ OPTION(aggsortkeypos), &count, 0, INT32_MAX },
+	{ OPTION(aggsortpos), &count, 0, INT32_MAX },
+	{ OPTION(aggsortrev) },
 	{ OPTION(argref) },
 	{ OPTION(bufsize), &size, 1, DTP_MAX_RING_BYTES },
 	{ OPTION(defaultargs) },
+	{ OPTION(destructive) },
+	{ OPTION(dynvarsize), &size, 1, 1ULL << 40 },
 	{ OPTION(jitter) },
 	{ OPTION(jstackframes), &count, 1, DTP_MAX_FRAMES },
 	{ OPTION(quiet) },
 	{ OPTION(stackframes), &count, 1, DTP_MAX_FRAMES },
 	{ OPTION(stackindent), &count, 0, 1024 },
+	{ OPTION(strsize), &size, 1, 1 << 20 },
 	{ OPTION(switchrate), &rate, 1, DTP_MAX_WAKEUP_NS },
 	{ OPTION(ustackframes), &count, 1, DTP_MAX_FRAMES },
 	{ OPTION(ustackmode), &ustack_mode, USTACK_CFI, USTACK_FP },
@@ -75,6 +82,8 @@ struct options options_default(void)
 {
 	return (struct options){
 		.aggsize = 512 << 20,
+		.dynvarsize = 256 << 20,
+		.strsize = 256,
 		.jstackframes = DTP_MAX_FRAMES,
 		.stackframes = 20,
 		.stackindent = 14,

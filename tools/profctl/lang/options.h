@@ -14,16 +14,21 @@ enum ustack_mode {
 };
 
 struct options {
+	bool aggsortkey, aggsortrev;
 	bool argref;
 	bool defaultargs;
+	bool destructive;
 	bool jitter;
 	bool quiet;
 	bool zdefs;
 	uint64_t aggsize;
+	uint64_t aggsortpos, aggsortkeypos;
 	uint64_t bufsize; /* 0 leaves it to the source of events */
+	uint64_t dynvarsize;
 	uint64_t jstackframes;
 	uint64_t stackframes;
 	uint64_t stackindent;
+	uint64_t strsize; /* with the NUL */
 	uint64_t switchrate; /* as an interval in ns; 0 leaves it to the source of events */
 	uint64_t ustackframes;
 	uint64_t ustackmode; /* enum ustack_mode */

@@ -27,6 +27,7 @@ struct clause {
 enum probe_kind {
 	PROBE_BEGIN,
 	PROBE_END,
+	PROBE_ERROR,
 	PROBE_TIMER,
 };
 
@@ -72,7 +73,7 @@ struct program {
 	size_t match_count;
 	struct probe **probes; /* all that exist, enabled or not, by id */
 	size_t probe_count;
-	const struct probe *begin, *end;
+	const struct probe *begin, *end, *error;
 	/* What to ask of a source of events, and the probe that each request is for. */
 	struct probe_request *requests;
 	const struct probe **requested;

@@ -8,26 +8,33 @@
 #include "lang/builtin.h"
 #include "lang/filter.h"
 
+struct needs {
+	struct probe_request *request;
+	unsigned int captures;
+};
+
 static void add_captures(struct node *node, void *context)
 {
-	struct probe_request *request = context;
+	struct needs *needs = context;
+	struct probe_request *request = needs->request;
 
-	if (node->kind != NODE_CALL)
-		return;
-	switch (node->function->capture) {
-	case CAPTURE_KERNEL_STACK:
-		request->kernel_frames = MAX(request->kernel_frames, node->integer);
-		break;
-	case CAPTURE_USER_STACK:
-		request->user_frames = MAX(request->user_frames, node->integer);
-		request->user_names = true;
-		break;
-	case CAPTURE_USER_NAMES:
-		request->user_names = true;
-		break;
-	case CAPTURE_NOTHING:
-		break;
-	}
+	needs->captures |= node->captures;
+	if (node->captures & CAPTURE_KERNEL_STACK)
+		request->kernel_frames = MAX(request->kernel_frames, node->frames);
+	if (node->captures & CAPTURE_USER_STACK)
+		request->user_frames = MAX(request->user_frames, node->frames);
+}
+
+/* Fills in the captures, and returns them as enum capture. */
+static unsigned int derive_captures(const struct probe *probe, struct probe_request *request)
+{
+	struct needs needs = { request, 0 };
+
+	for (size_t i = 0; i < probe->enabling_count; i++)
+		clause_visit(probe->enablings[i].clause, add_captures, &needs);
+	request->user_names = needs.captures & (CAPTURE_USER_STACK | CAPTURE_USER_NAMES);
+	request->task_details = needs.captures & CAPTURE_TASK;
+	return needs.captures;
 }
 
 static void add_request(struct compiler *compiler, const struct probe *probe)
@@ -47,9 +54,8 @@ static void add_request(struct compiler *compiler, const struct probe *probe)
 	/* A tick takes turns among the CPUs of its filter, so it would fire on those more often. */
 	if (request->kind == DTP_TICK)
 		request->filter.cpu_count = 0;
-	for (size_t i = 0; i < probe->enabling_count; i++)
-		clause_visit(probe->enablings[i].clause, add_captures, request);
-	program->names_kernel_code |= request->kernel_frames > 0;
+	if (derive_captures(probe, request) & (CAPTURE_KERNEL_STACK | CAPTURE_KERNEL_NAMES))
+		program->names_kernel_code = true;
 	program->requested[program->request_count++] = probe;
 }
 

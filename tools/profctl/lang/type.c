@@ -56,11 +56,18 @@ const char *type_name(struct type type)
 		[GRAIN_FUNCTION] = "a user function",
 		[GRAIN_MODULE] = "a user module",
 	};
+	static const char *const symbols[] = {
+		[GRAIN_ADDRESS] = "a kernel address",
+		[GRAIN_FUNCTION] = "a kernel function",
+		[GRAIN_MODULE] = "a kernel module",
+	};
 	static const char *const names[] = {
 		[TYPE_VOID] = "an action",	    [TYPE_INTEGER] = "an integer",
 		[TYPE_STRING] = "a string",	    [TYPE_STACK] = "a stack",
 		[TYPE_USER_STACK] = "a user stack",
 	};
 
+	if (type.kind == TYPE_SYMBOL)
+		return symbols[type.grain];
 	return type.kind == TYPE_USER_SYMBOL ? user_symbols[type.grain] : names[type.kind];
 }

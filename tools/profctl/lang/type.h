@@ -14,6 +14,7 @@ enum type_kind {
 	TYPE_INTEGER,
 	TYPE_STRING,
 	TYPE_STACK,
+	TYPE_SYMBOL,
 	TYPE_USER_STACK,
 	TYPE_USER_SYMBOL,
 };
@@ -30,7 +31,6 @@ struct type {
 	uint8_t size; /* of an integer, in bytes */
 	bool is_signed;
 	uint8_t grain; /* of a symbol */
-	bool untrusted; /* a string that may come from outside the program, so is printed escaped */
 };
 
 /* Initializers. */
@@ -42,13 +42,17 @@ struct type {
 	{ \
 		.kind = TYPE_INTEGER, .size = (bytes) \
 	}
+#define SYMBOL_TYPE(kept) \
+	{ \
+		.kind = TYPE_SYMBOL, .grain = (kept) \
+	}
 #define USER_SYMBOL_TYPE(kept) \
 	{ \
 		.kind = TYPE_USER_SYMBOL, .grain = (kept) \
 	}
-#define UNTRUSTED_STRING_TYPE \
+#define STRING_TYPE \
 	{ \
-		.kind = TYPE_STRING, .untrusted = true \
+		.kind = TYPE_STRING \
 	}
 
 static inline struct type type_integer(unsigned int size, bool is_signed)

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "lang/builtin.h"
+#include "lang/builtin_aggregation.h"
 #include "run/tuple.h"
 
 /* An aggregating function. Its state is a run of words that start as zeros. */

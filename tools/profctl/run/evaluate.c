@@ -4,40 +4,11 @@
 #include "lang/builtin.h"
 #include "run/aggregate.h"
 #include "run/call.h"
-
-static union value integer(uint64_t value)
-{
-	return (union value){ .integer = value };
-}
+#include "run/variables.h"
 
 static union value operand(struct runner *runner, const struct node *node, size_t index)
 {
 	return evaluate(runner, node->operands[index]);
-}
-
-static union value read_variable(const struct runner *runner, enum variable_id id)
-{
-	const struct event *event = runner->event;
-
-	switch (id) {
-	case VARIABLE_ARG0:
-		return integer(event->sample.arg0);
-	case VARIABLE_ARG1:
-		return integer(event->sample.arg1);
-	case VARIABLE_ARG2:
-		return integer(runner->is_tick ? 0 : event->sample.lateness_ns);
-	case VARIABLE_CPU:
-		return integer(event->cpu);
-	case VARIABLE_EXECNAME:
-		return (union value){ .string = event->sample.comm };
-	case VARIABLE_PID:
-		return integer(event->sample.pid);
-	case VARIABLE_TID:
-		return integer(event->sample.tid);
-	case VARIABLE_TIMESTAMP:
-		return integer(event->time);
-	}
-	__builtin_unreachable();
 }
 
 static uint64_t apply_binary(struct runner *runner, const struct node *node)
@@ -47,8 +18,7 @@ static uint64_t apply_binary(struct runner *runner, const struct node *node)
 
 	if (right || !operator_divides(node->op))
 		return operator_apply(node->op, node->operand_type, left, right);
-	if (!runner->fault.what)
-		runner->fault = (struct fault){ "divide-by-zero", node };
+	raise_fault(runner, node, "divide-by-zero");
 	return 0;
 }
 
@@ -68,7 +38,7 @@ union value evaluate(struct runner *runner, const struct node *node)
 	case NODE_STRING:
 		return (union value){ .string = node->text };
 	case NODE_VARIABLE:
-		return read_variable(runner, node->variable->id);
+		return read_variable(runner, node);
 	case NODE_CALL:
 		return call_function(runner, node);
 	case NODE_CAST:

@@ -8,9 +8,14 @@
 /* The node's type says which. */
 union value {
 	uint64_t integer; /* also the address of a symbol */
-	const char *string; /* lasts for the firing */
+	const char *string; /* lasts for the statement */
 	uint32_t frames; /* a stack is this many, at most, from the top of the sample's */
 };
+
+static inline union value integer(uint64_t value)
+{
+	return (union value){ .integer = value };
+}
 
 union value evaluate(struct runner *runner, const struct node *node);
 

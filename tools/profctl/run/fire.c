@@ -77,9 +77,12 @@ static void run_clause(struct runner *runner, const struct probe *probe,
 		       const struct enabling *enabling)
 {
 	const struct clause *clause = enabling->clause;
-	bool passes = !clause->predicate || evaluate(runner, clause->predicate).integer;
 	size_t done = 0;
+	bool passes;
 
+	runner->probe = probe;
+	runner->enabling = enabling;
+	passes = !clause->predicate || evaluate(runner, clause->predicate).integer;
 	while (passes && !runner->fault.what && done < clause->statement_count)
 		run_statement(runner, &clause->statements[done++]);
 	if (runner->fault.what)

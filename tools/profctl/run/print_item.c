@@ -22,12 +22,7 @@ static void print_integer(FILE *out, struct item item)
 
 void print_string(FILE *out, struct item item, int width, int precision)
 {
-	char *text = xasprintf("%.*s", precision, (const char *)item.words);
-	char *escaped = item.type.untrusted ? text_escaped(text) : NULL;
-
-	fprintf(out, "%*s", width, escaped ?: text);
-	free(escaped);
-	free(text);
+	fprintf(out, "%*.*s", width, precision, (const char *)item.words);
 }
 
 void print_symbol(const struct runner *runner, FILE *out, struct item item, int width)
@@ -65,6 +60,7 @@ void print_item(const struct runner *runner, FILE *out, struct item item)
 		fputs("  ", out);
 		print_string(out, item, -STRING_KEY_WIDTH, FIELD_ABSENT);
 		break;
+	case TYPE_SYMBOL:
 	case TYPE_USER_SYMBOL:
 		fputs("  ", out);
 		print_symbol(runner, out, item, -STRING_KEY_WIDTH);

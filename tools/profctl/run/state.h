@@ -27,6 +27,8 @@ struct runner {
 
 	/* The firing in progress. */
 	const struct event *event;
+	const struct probe *probe;
+	const struct enabling *enabling;
 	bool is_tick;
 	bool user_stack_counted;
 	struct fault fault;
@@ -45,5 +47,11 @@ struct runner {
 	int write_errno;
 	bool header_printed;
 };
+
+static inline void raise_fault(struct runner *runner, const struct node *node, const char *what)
+{
+	if (!runner->fault.what)
+		runner->fault = (struct fault){ what, node };
+}
 
 #endif

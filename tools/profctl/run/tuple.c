@@ -106,6 +106,9 @@ static void push_value(struct runner *runner, struct type type, union value valu
 	case TYPE_USER_STACK:
 		push_user_stack(runner, value.frames);
 		break;
+	case TYPE_SYMBOL:
+		*push_counted(runner, 1) = kernel_symbols_key(runner->namers.kernel, value.integer);
+		break;
 	case TYPE_USER_SYMBOL:
 		push_user_symbol(runner, type, value.integer);
 		break;

@@ -1,0 +1,51 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+#include "lang/builtin_output.h"
+
+#include "lang/checker.h"
+
+static void check_frames(struct checker *checker, struct node *call, uint64_t by_default)
+{
+	call->frames = by_default;
+	if (!call->operand_count)
+		return;
+	call->frames = call->operands[0]->integer;
+	if (call->frames < 1 || call->frames > DTP_MAX_FRAMES)
+		compile_fail(checker->compiler, call->operands[0]->at,
+			     "%s() takes from 1 to %d frames", call->text, DTP_MAX_FRAMES);
+}
+
+static void check_stack(struct checker *checker, struct node *call)
+{
+	check_frames(checker, call, checker->compiler->program->options.stackframes);
+}
+
+static void check_ustack(struct checker *checker, struct node *call)
+{
+	check_frames(checker, call, checker->compiler->program->options.ustackframes);
+}
+
+static void check_jstack(struct checker *checker, struct node *call)
+{
+	check_frames(checker, call, checker->compiler->program->options.jstackframes);
+}
+
+#define STACK(capture, kind) SUBJECT_OUTPUT, FUNCTION_STACK, ROLE_VALUE, capture, .result = { kind }
+#define USER_SYMBOL(grain) \
+	SUBJECT_OUTPUT, FUNCTION_USER_SYMBOL, ROLE_VALUE, CAPTURE_USER_NAMES, \
+		USER_SYMBOL_TYPE(grain), .required = 1, .parameters = "i"
+
+const struct function output_functions[] = {
+	{ "jstack", STACK(CAPTURE_USER_STACK, TYPE_USER_STACK), .parameters = "cc",
+	  .check = check_jstack },
+	{ "printf", SUBJECT_OUTPUT, FUNCTION_PRINTF, ROLE_ACTION, .required = 1,
+	  .parameters = "fv*", .check = check_printf },
+	{ "stack", STACK(CAPTURE_KERNEL_STACK, TYPE_STACK), .parameters = "c",
+	  .check = check_stack },
+	{ "uaddr", USER_SYMBOL(GRAIN_ADDRESS) },
+	{ "ufunc", USER_SYMBOL(GRAIN_FUNCTION) },
+	{ "umod", USER_SYMBOL(GRAIN_MODULE) },
+	{ "ustack", STACK(CAPTURE_USER_STACK, TYPE_USER_STACK), .parameters = "cc",
+	  .check = check_ustack },
+	{ "usym", USER_SYMBOL(GRAIN_FUNCTION) },
+	{ NULL },
+};

@@ -1,0 +1,12 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
+/* The functions that print, and those that give stacks and symbols. */
+#ifndef PROFCTL_LANG_BUILTIN_OUTPUT_H
+#define PROFCTL_LANG_BUILTIN_OUTPUT_H
+
+enum output_id {
+	FUNCTION_PRINTF,
+	FUNCTION_STACK,
+	FUNCTION_USER_SYMBOL,
+};
+
+#endif
