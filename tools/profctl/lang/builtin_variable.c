@@ -12,6 +12,7 @@ static const struct variable variables[] = {
 	{ "arg2", VARIABLE_ARG2, SIGNED_TYPE(8) },
 	{ "cpu", VARIABLE_CPU, SIGNED_TYPE(4) },
 	{ "execname", VARIABLE_EXECNAME, STRING_TYPE },
+	{ "idle", VARIABLE_IDLE, SIGNED_TYPE(4) },
 	{ "pid", VARIABLE_PID, SIGNED_TYPE(4) },
 	{ "tid", VARIABLE_TID, SIGNED_TYPE(4) },
 	{ "timestamp", VARIABLE_TIMESTAMP, UNSIGNED_TYPE(8) },

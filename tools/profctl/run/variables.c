@@ -38,6 +38,8 @@ union value read_variable(struct runner *runner, const struct node *node)
 		return integer(event->cpu);
 	case VARIABLE_EXECNAME:
 		return outside_text(runner, node, event->sample.comm);
+	case VARIABLE_IDLE:
+		return integer(event->sample.context == DTP_CONTEXT_IDLE);
 	case VARIABLE_PID:
 		return integer(event->sample.pid);
 	case VARIABLE_TID:
