@@ -44,7 +44,7 @@ void *dtp_layouts_alloc(struct dtp_layouts *layouts, size_t bytes)
 	void *memory = NULL;
 
 	if (atomic64_add_return(bytes, &layouts->used) <= layouts->budget)
-		memory = kvzalloc(bytes, GFP_KERNEL | __GFP_NOWARN);
+		memory = kvzalloc(bytes, GFP_KERNEL | __GFP_NORETRY | __GFP_NOWARN);
 	if (!memory)
 		dtp_layouts_give_back(layouts, bytes);
 	return memory;

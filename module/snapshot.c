@@ -5,9 +5,6 @@
 
 #include "compat/mm.h"
 
-/* Bounds the time that a survey takes. A process may have a million. */
-#define MAX_VMAS 65536
-
 static struct dtp_file_identity identify(const struct inode *inode)
 {
 	struct timespec64 mtime = inode_get_mtime(inode);
@@ -40,16 +37,19 @@ static void hold(struct dtp_held_mapping *held, const struct vm_area_struct *vma
 	}
 }
 
-static u32 count_executable(struct mm_struct *mm)
+/* An munmap() lets readers in before it lowers mm->exec_vm, so we add that up for ourselves. */
+static u32 count_executable(struct mm_struct *mm, unsigned long *exec_vm)
 {
 	VMA_ITERATOR(vmas, mm, 0);
 	struct vm_area_struct *vma;
 	u32 count = 0, seen = 0;
 
 	for_each_vma(vmas, vma) {
-		if (++seen > MAX_VMAS)
+		if (++seen > DTP_MAX_VMAS)
 			break;
 		count += !!(vma->vm_flags & VM_EXEC);
+		if ((vma->vm_flags & (VM_EXEC | VM_WRITE | VM_STACK)) == VM_EXEC)
+			*exec_vm += vma_pages(vma);
 	}
 	return count;
 }
@@ -74,7 +74,8 @@ static void fill(struct dtp_held_layout *layout, struct dtp_outline *outline, st
 struct dtp_outline *dtp_snapshot(struct dtp_layouts *layouts, struct mm_struct *mm,
 				 struct dtp_held_layout **layout)
 {
-	u32 total = count_executable(mm), count = min_t(u32, total, DTP_MAX_MAPPINGS);
+	unsigned long exec_vm = 0;
+	u32 total = count_executable(mm, &exec_vm), count = min_t(u32, total, DTP_MAX_MAPPINGS);
 	struct dtp_outline *outline;
 
 	*layout = dtp_layout_create(layouts, count);
@@ -84,8 +85,8 @@ struct dtp_outline *dtp_snapshot(struct dtp_layouts *layouts, struct mm_struct *
 		return NULL;
 	}
 	outline->count = count;
-	outline->truncated = total > count || mm->map_count > MAX_VMAS;
-	outline->exec_vm = READ_ONCE(mm->exec_vm);
+	outline->truncated = total > count || mm->map_count > DTP_MAX_VMAS;
+	outline->exec_vm = outline->truncated ? READ_ONCE(mm->exec_vm) : exec_vm;
 	(*layout)->header.state = outline->truncated ? DTP_LAYOUT_TRUNCATED : 0;
 	fill(*layout, outline, mm);
 	return outline;

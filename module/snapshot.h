@@ -5,6 +5,9 @@
 
 #include "layouts.h"
 
+/* Bounds the time that a survey or a watch takes. A process may have a million. */
+#define DTP_MAX_VMAS 65536
+
 /* What the timer needs to tell whether a layout still holds. It never changes. */
 struct dtp_outline {
 	u64 layout;

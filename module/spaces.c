@@ -49,6 +49,7 @@ static u64 take_ticket(struct dtp_spaces *spaces, struct dtp_space *space)
 	ticket->task = get_task_struct(current);
 	ticket->switches = dtp_task_switches(current);
 	ticket->preempts = dtp_surveyor_would_preempt();
+	ticket->put_off = false;
 	ticket->process = dtp_current_process(spaces->ns);
 	list_add_tail(&ticket->link, &spaces->new_tickets);
 	WRITE_ONCE(spaces->ticket_count, spaces->ticket_count + 1);

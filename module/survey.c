@@ -4,10 +4,14 @@
 #include <linux/sched/task.h>
 
 #include "compat/mm.h"
+#include "sample.h"
 
 #define SHORTEST_PAUSE_NS (50 * NSEC_PER_USEC)
 #define LONGEST_PAUSE_NS (4 * NSEC_PER_MSEC)
 #define PATIENCE_NS (50 * NSEC_PER_MSEC)
+
+/* Less than it takes to unload one library and load another. */
+#define TOO_SOON_TO_SWAP_NS (100 * NSEC_PER_USEC)
 
 /* A process that is sampled only a few times is cheaper to survey each time than to watch. */
 #define SURVEYS_BEFORE_WATCHING 3
@@ -33,17 +37,20 @@ static bool has_not_run_since(const struct dtp_ticket *ticket)
 
 /*
  * Is the code that the ticket's samples ran in still there, rather than other code in its place?
- * An unwatched space is trusted only if it has a single thread: then what put us off was that
- * thread's own mmap() or munmap(), and we are back within a short pause of its end.
+ * In an unwatched space with one thread, a busy lock was that thread's own mmap() or munmap(), and
+ * we are back within a short pause of its end.
  */
 static bool is_in_time(struct dtp_space *space, bool was_watched, int unmaps)
 {
+	u64 age = ktime_get_ns() - space->ticket.issued;
+
 	if (has_not_run_since(&space->ticket))
 		return true;
 	if (was_watched)
 		return unmaps == space->ticket.unmaps;
-	return atomic_read(&space->mm->mm_users) == 1 &&
-	       ktime_get_ns() - space->ticket.issued < PATIENCE_NS / 2;
+	if (space->ticket.put_off && atomic_read(&space->mm->mm_users) == 1)
+		return age < PATIENCE_NS / 2;
+	return age < TOO_SOON_TO_SWAP_NS;
 }
 
 static void describe(struct dtp_layout *header, const struct dtp_space *space, u64 id)
@@ -71,7 +78,7 @@ static bool take_layout(struct dtp_spaces *spaces, struct dtp_space *space)
 		return false;
 	outline->layout = in_time ? space->ticket.layout : dtp_spaces_new_id(spaces);
 	outline->unmaps = unmaps;
-	outline->watched = space->watch.active;
+	outline->watched = READ_ONCE(space->watch.active);
 	describe(&layout->header, space, outline->layout);
 
 	rcu_assign_pointer(space->outline, outline);
@@ -107,9 +114,10 @@ static bool try_survey(struct dtp_spaces *spaces, struct dtp_space *space)
 u64 dtp_survey(struct dtp_spaces *spaces, u64 issued_by)
 {
 	struct dtp_space *space, *next;
-	u64 pause = 0;
+	u64 start, pause = 0;
 
 	mutex_lock(&spaces->survey_lock);
+	start = ktime_get_ns();
 	dtp_spaces_collect(spaces);
 	list_for_each_entry_safe(space, next, &spaces->tickets, ticket.link) {
 		u64 age = ktime_get_ns() - space->ticket.issued;
@@ -117,12 +125,14 @@ u64 dtp_survey(struct dtp_spaces *spaces, u64 issued_by)
 		cond_resched();
 		if (try_survey(spaces, space))
 			continue;
+		space->ticket.put_off = true;
 		if (age > PATIENCE_NS)
 			close_ticket(spaces, space, false);
 		else if (space->ticket.issued <= issued_by)
 			pause = clamp_t(u64, age, SHORTEST_PAUSE_NS, LONGEST_PAUSE_NS);
 	}
 	dtp_spaces_refill(spaces);
+	dtp_sample_charge(start, ktime_get_ns());
 	mutex_unlock(&spaces->survey_lock);
 	return pause;
 }

@@ -4,14 +4,16 @@
 #include <linux/delay.h>
 #include <linux/kthread.h>
 #include <linux/rwsem.h>
+#include <linux/sched/isolation.h>
 #include <linux/sched/rt.h>
 
-#include "sample.h"
+#include "compat/kernel.h"
 #include "survey.h"
 
 struct surveyor {
-	struct task_struct *thread; /* NULL if the CPU came online later */
+	struct task_struct *thread; /* NULL if the CPU is isolated, or came online later */
 	unsigned int cpu;
+	bool waiting; /* on its own CPU, with no lock */
 	bool wanted, leaving;
 	struct completion left;
 };
@@ -23,16 +25,23 @@ static unsigned int thread_users;
 static DECLARE_RWSEM(surveyed_lock);
 static LIST_HEAD(surveyed);
 
+static bool outranks_current(const struct surveyor *surveyor)
+{
+	return surveyor->thread && current->prio >= MAX_RT_PRIO;
+}
+
 bool dtp_surveyor_would_preempt(void)
 {
-	return this_cpu_ptr(&surveyors)->thread && current->prio >= MAX_RT_PRIO;
+	const struct surveyor *surveyor = this_cpu_ptr(&surveyors);
+
+	return outranks_current(surveyor) && READ_ONCE(surveyor->waiting);
 }
 
 void dtp_surveyor_wake(struct dtp_spaces *spaces)
 {
 	struct surveyor *surveyor = this_cpu_ptr(&surveyors);
 
-	if (dtp_surveyor_would_preempt()) {
+	if (outranks_current(surveyor)) {
 		WRITE_ONCE(surveyor->wanted, true);
 		wake_up_process(surveyor->thread);
 	} else {
@@ -62,14 +71,13 @@ void dtp_surveyor_settle(struct dtp_spaces *spaces)
 /* Returns how long to wait before trying again, or 0. */
 static u64 survey_all(void)
 {
-	u64 start = ktime_get_ns(), soonest = 0;
 	struct dtp_spaces *spaces;
+	u64 soonest = 0;
 
 	down_read(&surveyed_lock);
 	list_for_each_entry(spaces, &surveyed, surveyed)
 		soonest = min_not_zero(soonest, dtp_survey(spaces, U64_MAX));
 	up_read(&surveyed_lock);
-	dtp_sample_charge(start, ktime_get_ns());
 	return soonest;
 }
 
@@ -89,8 +97,10 @@ static int run(void *data)
 	u64 pause = 0;
 
 	while (!READ_ONCE(surveyor->leaving)) {
-		set_cpus_allowed_ptr(current, cpumask_of(surveyor->cpu));
+		WRITE_ONCE(surveyor->waiting,
+			   !set_cpus_allowed_ptr(current, cpumask_of(surveyor->cpu)));
 		wait_until_wanted(surveyor, pause);
+		WRITE_ONCE(surveyor->waiting, false);
 		set_cpus_allowed_ptr(current, cpu_possible_mask);
 		pause = survey_all();
 	}
@@ -137,11 +147,12 @@ static void stop_threads(void)
 			stop_surveyor(per_cpu_ptr(&surveyors, cpu));
 }
 
+/* The scheduler would never move a thread off an isolated CPU. */
 static int start_threads(void)
 {
 	unsigned int cpu;
 
-	for_each_online_cpu(cpu) {
+	for_each_cpu_and(cpu, cpu_online_mask, housekeeping_cpumask(HK_TYPE_DOMAIN)) {
 		int err = start_surveyor(cpu);
 
 		if (err) {

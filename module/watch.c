@@ -43,12 +43,11 @@ static void insert(struct dtp_watch *watch, struct mm_struct *mm)
 {
 	bool last = false;
 
-	if (!dtp_mmap_write_trylock(mm))
+	if (READ_ONCE(mm->map_count) > DTP_MAX_VMAS || !dtp_mmap_write_trylock(mm))
 		return;
 	if (READ_ONCE(watch->task->mm) == mm && mmget_not_zero(mm)) {
-		if (!watch->active && !mmu_interval_notifier_insert_locked(
-					      &watch->notifier, mm, 0, ULONG_MAX, &notifier_ops))
-			WRITE_ONCE(watch->active, true);
+		watch->inserted = !mmu_interval_notifier_insert_locked(&watch->notifier, mm, 0,
+								       ULONG_MAX, &notifier_ops);
 		last = !atomic_add_unless(&mm->mm_users, -1, 1);
 	}
 	mmap_write_unlock(mm);
@@ -60,7 +59,13 @@ static void begin(struct work_struct *work)
 {
 	struct dtp_space *space = container_of(work, struct dtp_space, watch.work);
 
-	insert(&space->watch, space->mm);
+	if (!space->watch.inserted)
+		insert(&space->watch, space->mm);
+	if (space->watch.inserted) {
+		/* The kernel puts an insertion off while invalidations are in flight. */
+		mmu_interval_read_begin(&space->watch.notifier);
+		WRITE_ONCE(space->watch.active, true);
+	}
 	put_task_struct(xchg(&space->watch.task, NULL));
 }
 
@@ -81,7 +86,7 @@ void dtp_watch_end(struct dtp_space *space)
 {
 	if (cancel_work_sync(&space->watch.work))
 		put_task_struct(space->watch.task);
-	if (space->watch.active)
+	if (space->watch.inserted)
 		mmu_interval_notifier_remove(&space->watch.notifier);
 }
 

@@ -3,7 +3,7 @@
  * Hears of a space's unmaps through an MMU notifier.
  *
  * The first notifier of an address space takes the lock of everything mapped there, which the
- * process can draw out at will. So that is left to one worker, which nothing waits for.
+ * process can draw out at will. So that is left to one worker, and no survey waits for it.
  */
 #ifndef DTP_WATCH_H
 #define DTP_WATCH_H
@@ -14,7 +14,8 @@
 struct dtp_space;
 
 struct dtp_watch {
-	bool active; /* set under the mmap lock */
+	bool inserted;
+	bool active; /* every unmap that starts from now on is heard */
 	struct task_struct *task; /* held from asking until the worker is done */
 	struct work_struct work;
 	struct mmu_interval_notifier notifier;

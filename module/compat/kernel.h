@@ -57,6 +57,10 @@ static inline void vm_flags_mod(struct vm_area_struct *vma, vm_flags_t set, vm_f
 #define DTP_CTL_CONST
 #endif
 
+#ifndef HAVE_HK_TYPE_DOMAIN
+#define HK_TYPE_DOMAIN HK_FLAG_DOMAIN
+#endif
+
 #ifndef PF_USER_WORKER
 #define PF_USER_WORKER 0
 #endif

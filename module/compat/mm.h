@@ -52,6 +52,7 @@ static inline bool dtp_mmap_write_trylock(struct mm_struct *mm)
 #else
 #define dtp_range_event(range) MMU_NOTIFY_CLEAR
 #define mmu_interval_notifier_insert_locked(notifier, mm, start, length, ops) ((void)(ops), -ENOSYS)
+#define mmu_interval_read_begin(notifier) ((void)0)
 #define mmu_interval_notifier_remove(notifier) ((void)0)
 #endif
 
