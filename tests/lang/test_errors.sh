@@ -90,7 +90,6 @@ test_unsupported_constructs_are_named() {
 	refuses 'not support global variables' 'BEGIN { x = 1; }'
 	refuses 'not support thread-local' 'BEGIN { self->x = 1; }'
 	refuses 'not support declarations' 'int x; BEGIN {}'
-	refuses 'not support #pragma' '#pragma D option quiet'
 	refuses "aggregating function 'sum'" 'BEGIN { @ = sum(1); }'
 }
 

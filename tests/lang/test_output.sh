@@ -79,8 +79,8 @@ test_a_task_name_is_escaped_but_a_literal_is_not() {
 	assert_file out '%s\t\n  %-50s %16d\n' 'a\x1b[2J\x0ab' 'a\x1b[2J\x0ab' 1
 }
 
-test_aggsize_drops_new_keys_and_keeps_counting_old_ones() {
-	run 0 profctl -x aggsize=100 -qn 'BEGIN { @[1] = count(); @[2] = count(); @[3] = count();
+test_agglimit_drops_new_keys_and_keeps_counting_old_ones() {
+	run 0 profctl -x agglimit=100 -qn 'BEGIN { @[1] = count(); @[2] = count(); @[3] = count();
 		@[1] = count(); exit(0); }'
 	assert_file out '\n %8d %16d\n' 1 2
 	assert_match '^profctl: 2 aggregation drops on CPU [0-9]+$' err

@@ -15,7 +15,7 @@ enum {
 };
 
 /* The dash makes getopt() give operands in their place, whatever POSIXLY_CORRECT says. */
-static const char short_flags[] = "-:c:ln:o:p:qs:x:";
+static const char short_flags[] = "-:c:ln:o:p:qs:wx:";
 
 static const struct option long_flags[] = {
 	{ "help", no_argument, NULL, FLAG_HELP },
@@ -64,6 +64,9 @@ static bool take_flag(struct script_flags *flags, int flag, const char *text)
 		break;
 	case 's':
 		flags->sources[flags->source_count++] = (struct source){ .path = text };
+		break;
+	case 'w':
+		flags->options.destructive = true;
 		break;
 	case 'x':
 		flags->settings[flags->setting_count++] = text;

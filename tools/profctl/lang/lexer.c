@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "lang/directive.h"
 #include "lang/literal.h"
 #include "lang/macro.h"
 
@@ -75,10 +76,6 @@ static never_returns void reject_character(const struct lexer *lexer, struct loc
 
 	if (*text == '`')
 		compile_unsupported(lexer->compiler, at, "kernel variables (`name)");
-	if (*text == '#' && starts_with(text + 1 + strspn(text + 1, " \t"), "pragma"))
-		compile_unsupported(lexer->compiler, at, "#pragma; set options with -x");
-	if (*text == '#')
-		compile_unsupported(lexer->compiler, at, "preprocessor directives");
 	while (length < 4 && (text[length] & 0xc0) == 0x80)
 		length++;
 	compile_fail(lexer->compiler, at, "syntax error: unexpected character '%.*s'", length,
@@ -90,7 +87,7 @@ static bool ends_predicate(const struct lexer *lexer)
 {
 	char following = *past_blanks(lexer, lexer->next + 1);
 
-	return following == '{' || following == ';' || following == '\0';
+	return following == '{' || following == ';' || following == '#' || following == '\0';
 }
 
 static void read_punctuator(struct lexer *lexer, struct token *token)
@@ -123,6 +120,10 @@ static void read_number(struct lexer *lexer, struct token *token)
 static struct token start_token(struct lexer *lexer)
 {
 	lexer->next = past_blanks(lexer, lexer->next);
+	while (directive_starts(lexer, lexer->next)) {
+		directive_read(lexer);
+		lexer->next = past_blanks(lexer, lexer->next);
+	}
 	return (struct token){ .at = lexer_location(lexer, lexer->next), .text = "" };
 }
 
@@ -165,12 +166,14 @@ static size_t description_length(const char *text)
 
 struct token lexer_next_description(struct lexer *lexer)
 {
-	size_t length = description_length(past_blanks(lexer, lexer->next));
-	struct token token;
+	const char *previous_end = lexer->next;
+	struct token token = start_token(lexer);
+	size_t length = description_length(lexer->next);
 
-	if (!length)
+	if (!length) {
+		lexer->next = previous_end;
 		return lexer_next(lexer);
-	token = start_token(lexer);
+	}
 	token.kind = TOKEN_DESCRIPTION;
 	token.text = macro_read_text(lexer, lexer->next + length);
 	return token;

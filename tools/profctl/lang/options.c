@@ -21,6 +21,7 @@ struct option_rule {
 	size_t offset;
 	const struct value_syntax *syntax; /* NULL for a switch */
 	uint64_t least, most;
+	bool only_raises;
 };
 
 static bool parse_count(const char *text, uint64_t *value)
@@ -55,7 +56,8 @@ static const struct value_syntax rate = { parse_rate, "a rate such as 10hz or 10
 #define OPTION(field) .name = #field, .offset = offsetof(struct options, field)
 
 static const struct option_rule rules[] = {
-	{ OPTION(aggsize), &size, 1, 1ULL << 40 },
+	{ .name = "agglimit", .offset = offsetof(struct options, aggsize), &size, 1, 1ULL << 40 },
+	{ OPTION(aggsize), &size, 1, 1ULL << 40, .only_raises = true },
 	{ OPTION(aggsortkey) },
 	{ OPTION(aggsortkeypos), &count, 0, INT32_MAX },
 	{ OPTION(aggsortpos), &count, 0, INT32_MAX },
@@ -64,9 +66,15 @@ static const struct option_rule rules[] = {
 	{ OPTION(bufsize), &size, 1, DTP_MAX_RING_BYTES },
 	{ OPTION(defaultargs) },
 	{ OPTION(destructive) },
-	{ OPTION(dynvarsize), &size, 1, 1ULL << 40 },
+	{ .name = "dynvarlimit",
+	  .offset = offsetof(struct options, dynvarsize),
+	  &size,
+	  1,
+	  1ULL << 40 },
+	{ OPTION(dynvarsize), &size, 1, 1ULL << 40, .only_raises = true },
 	{ OPTION(jitter) },
 	{ OPTION(jstackframes), &count, 1, DTP_MAX_FRAMES },
+	{ OPTION(nofilter) },
 	{ OPTION(quiet) },
 	{ OPTION(stackframes), &count, 1, DTP_MAX_FRAMES },
 	{ OPTION(stackindent), &count, 0, 1024 },
@@ -108,7 +116,8 @@ static struct error *set_value(const struct option_rule *rule, uint64_t *field, 
 	if (value < rule->least || value > rule->most)
 		return error_create("must be from %" PRIu64 " to %" PRIu64 "%s", rule->least,
 				    rule->most, rule->syntax->unit);
-	*field = value;
+	if (!rule->only_raises || value > *field)
+		*field = value;
 	return NULL;
 }
 

@@ -19,12 +19,13 @@ struct options {
 	bool defaultargs;
 	bool destructive;
 	bool jitter;
+	bool nofilter; /* derive no filter for the module */
 	bool quiet;
 	bool zdefs;
-	uint64_t aggsize;
+	uint64_t aggsize; /* the limit: -x aggsize only raises it, and -x agglimit sets it */
 	uint64_t aggsortpos, aggsortkeypos;
 	uint64_t bufsize; /* 0 leaves it to the source of events */
-	uint64_t dynvarsize;
+	uint64_t dynvarsize; /* likewise, with -x dynvarlimit */
 	uint64_t jstackframes;
 	uint64_t stackframes;
 	uint64_t stackindent;
