@@ -74,8 +74,6 @@ static never_returns void reject_character(const struct lexer *lexer, struct loc
 	const char *text = lexer->next;
 	int length = 1;
 
-	if (*text == '`')
-		compile_unsupported(lexer->compiler, at, "kernel variables (`name)");
 	while (length < 4 && (text[length] & 0xc0) == 0x80)
 		length++;
 	compile_fail(lexer->compiler, at, "syntax error: unexpected character '%.*s'", length,
@@ -117,6 +115,16 @@ static void read_number(struct lexer *lexer, struct token *token)
 		compile_fail(lexer->compiler, token->at, "%s %s", token->text, problem);
 }
 
+/* A kernel symbol, as in `name or module`name, is one name. */
+static size_t name_length(const char *text)
+{
+	size_t length = lexer_word_length(text);
+
+	while (text[length] == '`')
+		length += 1 + lexer_word_length(text + length + 1);
+	return length;
+}
+
 static struct token start_token(struct lexer *lexer)
 {
 	lexer->next = past_blanks(lexer, lexer->next);
@@ -138,8 +146,8 @@ struct token lexer_next(struct lexer *lexer)
 		token.at = lexer_location(lexer, previous_end);
 	else if (isdigit(first))
 		read_number(lexer, &token);
-	else if (isalpha(first) || first == '_')
-		take(lexer, &token, TOKEN_NAME, lexer_word_length(lexer->next));
+	else if (isalpha(first) || first == '_' || first == '`')
+		take(lexer, &token, TOKEN_NAME, name_length(lexer->next));
 	else if (first == '@')
 		take(lexer, &token, TOKEN_AGGREGATION, 1 + lexer_word_length(lexer->next + 1));
 	else if (first == '"')

@@ -5,6 +5,8 @@
 #include "base/memory.h"
 #include "lang/unsupported.h"
 
+#define MAX_MEMBERS 8
+
 struct refusal {
 	const char *spelling;
 	const char *construct;
@@ -64,6 +66,19 @@ static void parse_list(struct parser *parser, struct node *node, const char *clo
 	parser_expect(parser, closer);
 }
 
+/* No pointer is ever followed, so a chain of members is just a longer name. */
+static void parse_members(struct parser *parser, struct node *node)
+{
+	for (unsigned int count = 1; parser_accept(parser, "->"); count++) {
+		if (parser->token.kind != TOKEN_NAME)
+			parser_fail(parser, "a name");
+		if (count > MAX_MEMBERS)
+			compile_unsupported(parser->compiler, node->at, "struct members");
+		node->text = compile_text(parser->compiler, "%s->%s", node->text,
+					  parser_advance(parser).text);
+	}
+}
+
 static struct node *parse_name(struct parser *parser)
 {
 	struct node *node;
@@ -72,6 +87,7 @@ static struct node *parse_name(struct parser *parser)
 	if (is_type_word(parser->token.text))
 		compile_unsupported(parser->compiler, parser->token.at, "declarations");
 	node = take_node(parser, NODE_VARIABLE);
+	parse_members(parser, node);
 	if (!parser_accept(parser, "("))
 		return node;
 	node->kind = NODE_CALL;

@@ -63,6 +63,12 @@ void unsupported_keyword(struct compiler *compiler, struct location at, const ch
 
 void unsupported_builtin(struct compiler *compiler, struct location at, const char *name)
 {
+	if (strchr(name, '`'))
+		compile_unsupported(compiler, at,
+				    compile_text(compiler, "kernel variables (%s)", name));
+	if (strstr(name, "->"))
+		compile_unsupported(compiler, at,
+				    compile_text(compiler, "struct members (%s)", name));
 	for (size_t i = 0; i < ARRAY_SIZE(builtins); i++)
 		if (has_word(builtins[i].words, name))
 			compile_unsupported(

@@ -32,6 +32,7 @@ struct runner {
 	bool is_tick;
 	bool user_stack_counted;
 	struct fault fault;
+	uint64_t error_args[6]; /* arg0 and on, while ERROR fires */
 	struct buffer record; /* the clause's output, which a fault discards */
 	uint64_t *words; /* the tuples being built, the innermost last */
 	size_t word_count, word_capacity;
