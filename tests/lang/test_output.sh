@@ -23,6 +23,15 @@ test_exit_finishes_its_clause_then_runs_only_end() {
 	assert_file out 'abcd\n'
 }
 
+test_trace_pads_by_size_unless_quiet() {
+	local traces='trace((char)-1); trace((short)2); trace(-3); trace(4L); trace("s"); 5; "t"'
+
+	run 0 profctl -n "BEGIN { $traces; exit(0); }"
+	sed -n 's/.*:BEGIN //p' out >record
+	assert_file record ' %3d %5d %8d %16d  %-33s\n' 255 2 -3 4 s
+	prints 2552-34s "$traces"
+}
+
 test_printf_flags_match_c() {
 	prints '[   42|42   |00042|+42| 42|  042|0x2a|052|2A|*|100%]' \
 		'printf("[%5d|%-5d|%05d|%+d|% d|%5.3d|%#x|%#o|%X|%c|100%%]", 42, 42, 42, 42, 42, 42, 42, 42, 42, 42)'

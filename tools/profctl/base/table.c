@@ -72,12 +72,12 @@ static void link_row(struct table *table, struct table_row *row)
 	*bucket = row;
 }
 
-static void grow(struct table *table)
+static void resize(struct table *table, size_t bucket_count)
 {
 	struct table_row **rows = table_rows(table);
 
 	free(table->buckets);
-	table->bucket_count *= 2;
+	table->bucket_count = bucket_count;
 	table->buckets = xcalloc(table->bucket_count, sizeof(*table->buckets));
 	for (size_t i = 0; i < table->row_count; i++)
 		link_row(table, rows[i]);
@@ -94,13 +94,32 @@ uint64_t *table_add(struct table *table, const struct table_key *key)
 	struct table_row *row = xcalloc(1, row_size(table, key));
 
 	if (table->row_count == table->bucket_count)
-		grow(table);
+		resize(table, table->bucket_count * 2);
 	row->hash = key->hash;
 	row->key_length = key->length;
 	memcpy(row->words, key->words, key->length * sizeof(uint64_t));
 	link_row(table, row);
 	table->row_count++;
 	return row->words + row->key_length;
+}
+
+size_t table_remove(struct table *table, const struct table_key *key)
+{
+	struct table_row **link = bucket_of(table, key->hash), *row;
+	size_t bytes = table_row_bytes(table, key);
+
+	while (*link && !has_key(*link, key))
+		link = &(*link)->next;
+	row = *link;
+	if (!row)
+		return 0;
+	*link = row->next;
+	free(row);
+	table->row_count--;
+	/* The caller takes the buckets' memory back too, so they must not outlast their rows. */
+	if (table->bucket_count > FIRST_BUCKET_COUNT && table->row_count < table->bucket_count / 4)
+		resize(table, table->bucket_count / 2);
+	return bytes;
 }
 
 size_t table_row_bytes(const struct table *table, const struct table_key *key)

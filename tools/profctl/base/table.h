@@ -37,11 +37,19 @@ uint64_t *table_find(const struct table *table, const struct table_key *key);
 /* Adds a key that is not there yet, and returns its zeroed value. */
 uint64_t *table_add(struct table *table, const struct table_key *key);
 
+/* Frees the key's row, if it has one, and returns table_row_bytes() of it or 0. */
+size_t table_remove(struct table *table, const struct table_key *key);
+
 /* The memory that adding this key takes, for callers that keep to a budget. */
 size_t table_row_bytes(const struct table *table, const struct table_key *key);
 
 /* Returns row_count rows in no particular order. The caller frees the array. */
 struct table_row **table_rows(const struct table *table);
+
+static inline struct table_key table_row_key(const struct table_row *row)
+{
+	return (struct table_key){ row->words, row->key_length, row->hash };
+}
 
 static inline const uint64_t *table_row_value(const struct table_row *row)
 {

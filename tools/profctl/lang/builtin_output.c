@@ -41,6 +41,7 @@ const struct function output_functions[] = {
 	  .parameters = "fv*", .check = check_printf },
 	{ "stack", STACK(CAPTURE_KERNEL_STACK, TYPE_STACK), .parameters = "c",
 	  .check = check_stack },
+	{ "trace", SUBJECT_OUTPUT, FUNCTION_TRACE, ROLE_ACTION, .required = 1, .parameters = "v" },
 	{ "uaddr", USER_SYMBOL(GRAIN_ADDRESS) },
 	{ "ufunc", USER_SYMBOL(GRAIN_FUNCTION) },
 	{ "umod", USER_SYMBOL(GRAIN_MODULE) },

@@ -15,6 +15,16 @@ static union value call_printf(struct runner *runner, const struct node *call)
 	return NO_VALUE;
 }
 
+static union value call_trace(struct runner *runner, const struct node *call)
+{
+	size_t start = tuple_push(runner, call->operands, 1);
+	const uint64_t *words = runner->words + start;
+
+	print_traced(runner, runner->record.stream, tuple_next(&words, call->operands[0]->type));
+	tuple_pop(runner, start);
+	return NO_VALUE;
+}
+
 static union value call_stack(struct runner *runner, const struct node *call)
 {
 	(void)runner;
@@ -29,5 +39,6 @@ static union value call_symbol(struct runner *runner, const struct node *call)
 call_handler *const output_handlers[] = {
 	[FUNCTION_PRINTF] = call_printf,
 	[FUNCTION_STACK] = call_stack,
+	[FUNCTION_TRACE] = call_trace,
 	[FUNCTION_USER_SYMBOL] = call_symbol,
 };

@@ -20,6 +20,9 @@ void print_formatted(const struct runner *runner, FILE *out, const struct format
 /* A value as it appears with no format. */
 void print_item(const struct runner *runner, FILE *out, struct item item);
 
+/* A value as trace() shows it. */
+void print_traced(const struct runner *runner, FILE *out, struct item item);
+
 /* At most precision bytes, unless it is negative, padded to a width as printf() would. */
 void print_string(FILE *out, struct item item, int width, int precision);
 

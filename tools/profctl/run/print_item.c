@@ -10,14 +10,20 @@
 #include "symbols/print.h"
 
 #define STRING_KEY_WIDTH 50
+#define TRACED_STRING_WIDTH 33
 
 /* Like DTrace, this goes by the size alone, and takes the two larger sizes as signed. */
+static int64_t shown_integer(struct item item)
+{
+	return type_wrap(type_integer(item.type.size, item.type.size >= sizeof(int32_t)),
+			 *item.words);
+}
+
 static void print_integer(FILE *out, struct item item)
 {
 	static const int widths[] = { [1] = 3, [2] = 5, [4] = 8, [8] = 16 };
-	struct type shown = type_integer(item.type.size, item.type.size >= sizeof(int32_t));
 
-	fprintf(out, " %*" PRId64, widths[shown.size], (int64_t)type_wrap(shown, *item.words));
+	fprintf(out, " %*" PRId64, widths[item.type.size], shown_integer(item));
 }
 
 void print_string(FILE *out, struct item item, int width, int precision)
@@ -72,4 +78,18 @@ void print_item(const struct runner *runner, FILE *out, struct item item)
 	case TYPE_VOID:
 		break;
 	}
+}
+
+void print_traced(const struct runner *runner, FILE *out, struct item item)
+{
+	bool quiet = runner->program->options.quiet;
+
+	if (item.type.kind == TYPE_STRING && quiet)
+		fputs((const char *)item.words, out);
+	else if (item.type.kind == TYPE_STRING)
+		fprintf(out, "  %-*s", TRACED_STRING_WIDTH, (const char *)item.words);
+	else if (item.type.kind == TYPE_INTEGER && quiet)
+		fprintf(out, "%" PRId64, shown_integer(item));
+	else
+		print_item(runner, out, item);
 }
