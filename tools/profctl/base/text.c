@@ -5,6 +5,7 @@
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "base/memory.h"
 
@@ -82,19 +83,30 @@ void text_print(FILE *out, const char *bytes, size_t length)
 	}
 }
 
-char *text_escaped(const char *text)
+void text_escape_into(char *out, size_t size, const char *text)
 {
 	const char *end = text + strlen(text);
-	char *escaped = xcalloc(end - text + 1, ESCAPE_LENGTH), *next = escaped;
+	size_t used = 0;
 
-	while (text < end) {
+	while (text < end && used < size - 1) {
 		size_t plain = printable_prefix(text, end - text);
 
-		next = mempcpy(next, text, plain);
+		memcpy(out + used, text, MIN(plain, size - 1 - used));
+		used += plain;
 		text += plain;
-		if (text < end)
-			next += sprintf(next, "\\x%02x", (unsigned char)*text++);
+		if (text < end && used < size)
+			used += snprintf(out + used, size - used, "\\x%02x",
+					 (unsigned char)*text++);
 	}
+	out[MIN(used, size - 1)] = '\0';
+}
+
+char *text_escaped(const char *text)
+{
+	size_t size = strlen(text) * ESCAPE_LENGTH + 1;
+	char *escaped = xcalloc(size, 1);
+
+	text_escape_into(escaped, size, text);
 	return escaped;
 }
 

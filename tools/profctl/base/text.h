@@ -16,6 +16,9 @@ void text_print(FILE *out, const char *bytes, size_t length);
 /* The caller frees the result. */
 char *text_escaped(const char *text);
 
+/* Into size bytes, at least 1, with no allocation. What does not fit is cut. */
+void text_escape_into(char *out, size_t size, const char *text);
+
 /* The inside of a JSON string. Control characters are \u00NN; an invalid byte reads as \xNN. */
 void text_print_json(FILE *out, const char *bytes, size_t length);
 
