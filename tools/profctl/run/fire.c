@@ -33,7 +33,8 @@ static void print_record(struct runner *runner, const struct probe *probe)
 
 	if (!quiet)
 		print_columns(runner, probe);
-	buffer_write(&runner->record, runner->out);
+	shell_write_record(&runner->builtins.shell, &runner->record, runner->out,
+			   &runner->notifier);
 	buffer_clear(&runner->record);
 	if (!quiet)
 		fputc('\n', runner->out);
@@ -53,6 +54,7 @@ static void report_fault(struct runner *runner, const struct probe *probe,
 	       enabling->id, probe->id, probe->provider, probe->module, probe->function,
 	       probe->name, runner->fault.what, place, runner->fault.node->at.offset);
 	runner->fault.what = NULL;
+	shell_discard(&runner->builtins.shell);
 	buffer_clear(&runner->record);
 }
 
@@ -96,6 +98,7 @@ void fire(struct runner *runner, const struct probe *probe, const struct event *
 {
 	runner->event = event;
 	runner->user_stack_counted = false;
+	builtins_start_firing(&runner->builtins);
 	for (size_t i = 0; i < probe->enabling_count; i++)
 		if (!runner->exited || probe->kind == PROBE_END)
 			run_clause(runner, probe, &probe->enablings[i]);

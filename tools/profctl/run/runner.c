@@ -25,6 +25,7 @@ struct runner *runner_create(const struct program *program, struct namers namers
 		.out = out,
 	};
 	buffer_init(&runner->record);
+	builtins_init(&runner->builtins, program->options.strsize);
 	for (size_t i = 0; i < program->aggregation_count; i++)
 		aggregate_init(&runner->aggregates[i], program->aggregations[i]);
 	return runner;
@@ -36,11 +37,17 @@ void runner_destroy(struct runner *runner)
 		return;
 	for (size_t i = 0; i < runner->program->aggregation_count; i++)
 		aggregate_deinit(&runner->aggregates[i]);
+	builtins_deinit(&runner->builtins);
 	buffer_deinit(&runner->record);
 	losses_deinit(&runner->losses);
 	free(runner->aggregates);
 	free(runner->words);
 	free(runner);
+}
+
+void runner_use_facts(struct runner *runner, struct facts facts)
+{
+	runner->builtins.facts = facts;
 }
 
 static bool wants_more(const struct runner *runner)

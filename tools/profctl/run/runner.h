@@ -6,6 +6,7 @@
 #include <stdio.h>
 
 #include "events/event.h"
+#include "events/facts.h"
 #include "lang/program.h"
 #include "run/notice.h"
 #include "space/user_names.h"
@@ -22,6 +23,9 @@ struct namers {
 struct runner *runner_create(const struct program *program, struct namers namers, FILE *out,
 			     struct notifier notifier);
 void runner_destroy(struct runner *runner);
+
+/* Without them, the variables that samples don't carry have their stand-ins, or 0. */
+void runner_use_facts(struct runner *runner, struct facts facts);
 
 /* The events' probe numbers are positions in program->requests. */
 struct sink runner_sink(struct runner *runner);

@@ -5,6 +5,7 @@
 
 #include "base/buffer.h"
 #include "base/table.h"
+#include "run/builtins.h"
 #include "run/losses.h"
 #include "run/runner.h"
 
@@ -24,6 +25,7 @@ struct runner {
 	const struct program *program;
 	struct namers namers;
 	struct notifier notifier;
+	struct builtins builtins;
 
 	/* The firing in progress. */
 	const struct event *event;
