@@ -83,7 +83,7 @@ test_bad_aggregations() {
 
 test_unsupported_constructs_are_named() {
 	refuses 'not support pointers' 'BEGIN { *(int *)arg0; }'
-	refuses 'not support kernel variables' 'BEGIN { `jiffies; }'
+	refuses 'is in kernel memory' 'BEGIN { `jiffies; }'
 	refuses 'not support translators' 'translator a < int b > {};'
 	refuses "speculation, as in 'speculate'" 'BEGIN { speculate(1); }'
 	refuses 'not support floating-point' 'BEGIN { 1.5; }'

@@ -2,15 +2,11 @@
 #include "cmd/script_run.h"
 
 #include <err.h>
-#include <sched.h>
 #include <stdlib.h>
-#include <sys/prctl.h>
-#include <time.h>
-#include <unistd.h>
 
-#include "base/units.h"
 #include "cmd/watch.h"
 #include "events/live.h"
+#include "events/local_facts.h"
 #include "run/runner.h"
 
 struct tracing {
@@ -18,6 +14,7 @@ struct tracing {
 	struct targets *targets;
 	struct watch watch;
 	struct live *live; /* NULL if the program has no timers, and so needs no module */
+	struct local_facts *facts;
 	struct namers namers;
 	struct runner *runner;
 	struct sink sink;
@@ -38,6 +35,14 @@ static void announce_source(const struct program *program, const struct source *
 		count += program->matches[i].source == source && program->matches[i].probe;
 	warnx("%s matched %zu probe%s", title, count, count == 1 ? "" : "s");
 	free(title);
+}
+
+static void announce(const struct program *program)
+{
+	for (size_t i = 0; i < program->source_count; i++)
+		announce_source(program, &program->sources[i]);
+	if (program->options.destructive)
+		warnx("allowing destructive actions");
 }
 
 static struct error *open_device(struct tracing *tracing)
@@ -63,28 +68,13 @@ static void load_symbols(struct kernel_symbols *symbols)
 	error_destroy(advice);
 }
 
-static uint64_t now(const struct tracing *tracing)
-{
-	struct timespec time;
-
-	if (tracing->live)
-		return live_now(tracing->live);
-	clock_gettime(CLOCK_MONOTONIC, &time);
-	return time.tv_sec * NS_PER_SECOND + time.tv_nsec;
-}
-
 /* BEGIN and END fire in profctl itself. */
 static struct event own_sample(const struct tracing *tracing)
 {
-	int cpu = sched_getcpu();
-	struct event event = {
-		.type = EVENT_SAMPLE,
-		.cpu = cpu < 0 ? 0 : cpu,
-		.time = now(tracing),
-		.sample = { .pid = getpid(), .tid = gettid() },
-	};
+	struct event event = local_facts_own_sample(tracing->facts);
 
-	prctl(PR_GET_NAME, event.sample.comm);
+	if (tracing->live)
+		event.time = live_now(tracing->live);
 	return event;
 }
 
@@ -156,10 +146,11 @@ static struct error *run(struct tracing *tracing, FILE *out, int *status)
 
 	if (program->names_kernel_code)
 		load_symbols(tracing->namers.kernel);
-	for (size_t i = 0; !program->options.quiet && i < program->source_count; i++)
-		announce_source(program, &program->sources[i]);
+	if (!program->options.quiet)
+		announce(program);
 	tracing->runner = runner_create(program, tracing->namers, out,
 					(struct notifier){ print_notice, NULL });
+	runner_use_facts(tracing->runner, local_facts_interface(tracing->facts));
 	tracing->sink = runner_sink(tracing->runner);
 	error = trace(tracing);
 	*status = runner_status(tracing->runner);
@@ -173,6 +164,7 @@ struct error *script_run(const struct program *program, struct targets *targets,
 	struct tracing tracing = {
 		.program = program,
 		.targets = targets,
+		.facts = local_facts_create(),
 		.namers = { kernel_symbols_create("/proc"), user_names_create(print_notice, NULL) },
 	};
 	struct error *error = watch_init(&tracing.watch, targets) ?: open_device(&tracing);
@@ -182,6 +174,7 @@ struct error *script_run(const struct program *program, struct targets *targets,
 	live_destroy(tracing.live);
 	user_names_destroy(tracing.namers.user);
 	kernel_symbols_destroy(tracing.namers.kernel);
+	local_facts_destroy(tracing.facts);
 	watch_deinit(&tracing.watch);
 	return error;
 }

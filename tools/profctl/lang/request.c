@@ -8,41 +8,58 @@
 #include "lang/builtin.h"
 #include "lang/filter.h"
 
-struct needs {
-	struct probe_request *request;
-	unsigned int captures;
-};
+/* What the node needs names for. A variable takes only numbers from a stack. */
+static unsigned int named_captures(const struct node *node)
+{
+	return node->kind == NODE_VARIABLE ? 0 : node->captures;
+}
 
 static void add_captures(struct node *node, void *context)
 {
-	struct needs *needs = context;
-	struct probe_request *request = needs->request;
+	struct probe_request *request = context;
 
-	needs->captures |= node->captures;
 	if (node->captures & CAPTURE_KERNEL_STACK)
 		request->kernel_frames = MAX(request->kernel_frames, node->frames);
 	if (node->captures & CAPTURE_USER_STACK)
 		request->user_frames = MAX(request->user_frames, node->frames);
+	if (named_captures(node) & (CAPTURE_USER_STACK | CAPTURE_USER_NAMES))
+		request->user_names = true;
+	if (node->captures & CAPTURE_TASK)
+		request->task_details = true;
 }
 
-/* Fills in the captures, and returns them as enum capture. */
-static unsigned int derive_captures(const struct probe *probe, struct probe_request *request)
+static void add_names(struct node *node, void *context)
 {
-	struct needs needs = { request, 0 };
-
-	for (size_t i = 0; i < probe->enabling_count; i++)
-		clause_visit(probe->enablings[i].clause, add_captures, &needs);
-	request->user_names = needs.captures & (CAPTURE_USER_STACK | CAPTURE_USER_NAMES);
-	request->task_details = needs.captures & CAPTURE_TASK;
-	return needs.captures;
+	*(unsigned int *)context |= named_captures(node);
 }
 
-static void add_request(struct compiler *compiler, const struct probe *probe)
+static void visit_probe(const struct probe *probe, void (*visit)(struct node *, void *),
+			void *context)
+{
+	for (size_t i = 0; i < probe->enabling_count; i++)
+		clause_visit(probe->enablings[i].clause, visit, context);
+}
+
+/* Reading the kernel's names takes time and privilege, and BEGIN and END have no stacks. */
+static bool names_kernel_code(const struct probe *probe)
+{
+	bool has_stack = probe->kind == PROBE_TIMER || probe->kind == PROBE_ERROR;
+	unsigned int captures = 0;
+
+	visit_probe(probe, add_names, &captures);
+	return captures & (CAPTURE_KERNEL_NAMES | (has_stack ? CAPTURE_KERNEL_STACK : 0));
+}
+
+/* The base holds what every probe must capture. */
+static void add_request(struct compiler *compiler, const struct probe *probe,
+			const struct probe_request *base)
 {
 	struct program *program = compiler->program;
 	struct probe_request *request = &program->requests[program->request_count];
-	struct error *error = probe_name_parse(probe->name, &request->kind, &request->interval_ns);
+	struct error *error;
 
+	*request = *base;
+	error = probe_name_parse(probe->name, &request->kind, &request->interval_ns);
 	if (error)
 		compile_abort(compiler, error);
 	request->name = probe->name;
@@ -50,12 +67,12 @@ static void add_request(struct compiler *compiler, const struct probe *probe)
 	request->jitter = program->options.jitter && request->kind == DTP_PROFILE;
 	request->frame_pointers_only = program->options.ustackmode == USTACK_FP;
 	request->user_bytes = roundup(program->options.ustacksize, 8);
-	request->filter = filter_derive(probe, compiler->input->cpu_count, compiler->arena);
+	if (!program->options.nofilter)
+		request->filter = filter_derive(probe, compiler->input->cpu_count, compiler->arena);
 	/* A tick takes turns among the CPUs of its filter, so it would fire on those more often. */
 	if (request->kind == DTP_TICK)
 		request->filter.cpu_count = 0;
-	if (derive_captures(probe, request) & (CAPTURE_KERNEL_STACK | CAPTURE_KERNEL_NAMES))
-		program->names_kernel_code = true;
+	visit_probe(probe, add_captures, request);
 	program->requested[program->request_count++] = probe;
 }
 
@@ -63,10 +80,17 @@ void derive_requests(struct compiler *compiler)
 {
 	struct program *program = compiler->program;
 	size_t most = program->probe_count;
+	struct probe_request base = {};
 
 	program->requests = arena_alloc(compiler->arena, most * sizeof(*program->requests));
 	program->requested = arena_alloc(compiler->arena, most * sizeof(*program->requested));
-	for (size_t i = 0; i < program->probe_count; i++)
-		if (program->probes[i]->kind == PROBE_TIMER && program->probes[i]->enabling_count)
-			add_request(compiler, program->probes[i]);
+	/* ERROR fires with the sample of whichever probe had the fault. */
+	visit_probe(program->error, add_captures, &base);
+	for (size_t i = 0; i < program->probe_count; i++) {
+		const struct probe *probe = program->probes[i];
+
+		program->names_kernel_code |= names_kernel_code(probe);
+		if (probe->kind == PROBE_TIMER && probe->enabling_count)
+			add_request(compiler, probe, &base);
+	}
 }
