@@ -28,11 +28,11 @@ test_bad_usage_exits_2() {
 
 test_bad_options_exit_1() {
 	refuses 'failed to set -x nosuch: no such option' BEGIN -x nosuch
-	refuses 'takes no value' BEGIN -xquiet=1
+	refuses 'expected no value' BEGIN -xargref=1
 	refuses 'expected a whole number' BEGIN -x stackframes
 	refuses 'must be from 1 to 2048' BEGIN -x stackframes=0
 	refuses 'expected a size' BEGIN -x bufsize=4q
-	refuses 'must be from 1 to 1073741824 bytes' BEGIN -x bufsize=1t
+	refuses '-x bufsize=0: must be from 1' BEGIN -b 0
 	refuses 'expected a rate' BEGIN -x switchrate=0
 }
 
@@ -61,7 +61,7 @@ listed() {
 }
 
 test_descriptions_match_by_field_and_glob() {
-	assert_equal 15 "$(listed | wc -w)"
+	assert_equal 16 "$(listed | wc -w)"
 	assert_equal 13 "$(listed -n profile::: | wc -w)"
 	assert_equal 'tick-1 tick-10 tick-100 tick-1000' "$(listed -n 'tick-1*')"
 	assert_equal 'profile-199 profile-499' "$(listed -n 'pro*:::profile-[14]?9')"
@@ -119,6 +119,65 @@ test_output_that_cannot_be_written_fails_the_run() {
 		run 1 profctl "$flag" -o /dev/full -n 'BEGIN { printf("x"); }'
 		assert_file err 'profctl: cannot write output: No space left on device\n'
 	done
+}
+
+test_other_flags_name_probes_by_their_own_field() {
+	assert_equal 'BEGIN END ERROR' "$(listed -P dtrace)"
+	assert_equal 13 "$(listed -m profile: | wc -w)"
+	assert_equal 3 "$(listed -f dtrace:: | wc -w)"
+	assert_equal 'END profile-97' "$(listed -i 2,4)"
+	run 7 profctl -qi '1 { exit(7); }'
+	run 1 profctl -P profile:::
+	assert_match 'all that -P takes' err
+	run 1 profctl -i BEGIN
+	assert_match "takes a probe's number" err
+}
+
+test_a_probe_named_twice_fires_its_clause_twice() {
+	run 0 profctl -qn 'BEGIN, dtrace:::BEGIN, END { printf("x"); } BEGIN { exit(0); }'
+	assert_file out 'xxx\n'
+}
+
+test_other_providers_are_said_to_be_absent() {
+	refuses 'syscall:::entry does not match any probes: only profile-N, tick-N' syscall:::entry
+	run 0 profctl -Zn 'proc:::exec {} BEGIN { exit(0); }'
+	assert_match 'matched 1 probe$' err
+}
+
+test_e_compiles_and_runs_nothing() {
+	run 0 profctl -e -c 'touch ran' -n 'BEGIN { exit(3); } profile-97 /pid == $target/'
+	assert_equal '' "$(cat out err)"
+	[ ! -e ran ]
+	refuses 'under the limit' profile-5001 -e
+}
+
+test_dtraces_other_flags_are_accepted_or_refused_by_name() {
+	prints '' 1 -64 -L /lib -Xa -H -b 4m
+	for flag in -32 -a -A -F -G -h -O -S -v; do
+		run 2 profctl "$flag" -n BEGIN
+		assert_match "^profctl: $flag: profctl does not support" err
+	done
+	run 0 profctl -V
+	assert_match '^profctl [0-9]' out
+}
+
+test_a_script_can_come_from_standard_input() {
+	for name in - /dev/stdin; do
+		echo 'BEGIN { exit(4); }' | run 4 profctl -qs "$name"
+		echo 'BEGIN { exit(N); }' | run 5 profctl -DN=5 -Cqs "$name"
+	done
+}
+
+test_negative_numbers_are_operands() {
+	prints '-5 -32 -q' 'printf("%d %d %s", $1, $2, $3)' -5 -- -32 -q
+}
+
+test_a_link_named_dtrace_speaks_under_that_name() {
+	ln -s "$(command -v profctl)" dtrace
+	run 0 ./dtrace -n 'BEGIN /$$1 == "doctor" && $$0 == "dtrace"/ { exit(0); }' doctor
+	assert_file err "dtrace: description 'BEGIN ' matched 1 probe\n"
+	run 2 ./dtrace
+	assert_match '^Usage: dtrace ' err
 }
 
 run_tests

@@ -87,13 +87,13 @@ read_a_little_and_look() {
 
 test_drops_are_reported_even_when_quiet() {
 	mkfifo pipe
-	profctl -x bufsize=16k -qn 'profile-997 { printf("%4000d\n", cpu); }' >pipe 2>err &
+	profctl -x bufsize=16k -x droptags -qn 'profile-997 { printf("%4000d\n", cpu); }' >pipe 2>err &
 	exec 3<pipe
 	wait_for read_a_little_and_look
 	kill -INT $!
 	cat <&3 >/dev/null
 	finish $!
-	assert_match '^profctl: [0-9]+ drops on CPU [0-9]+$' err
+	assert_match '^profctl: \[DTRACEDROP_PRINCIPAL\] [0-9]+ drops on CPU [0-9]+$' err
 }
 
 test_a_closed_pipe_ends_the_run() {
@@ -109,6 +109,16 @@ test_too_fast_a_rate_names_the_limit_and_runs_nothing() {
 	assert_match 'profile-5001.*kern\.dtrace\.profile\.' err
 	assert_equal '' "$(<out)"
 	[ ! -e ran ]
+}
+
+test_a_buffer_shrinks_to_fit_unless_resizing_is_manual() {
+	set_sysctl max_buffer_kb 4096
+	run 0 profctl -b 8g -qn 'tick-10ms { exit(0); }'
+	assert_match '^profctl: buffer size lowered to [0-9]+[km]$' err
+	run 0 profctl -b 256m -x quietresize -qn 'tick-10ms { exit(0); }'
+	assert_equal '' "$(<err)"
+	run 1 profctl -b 256m -x bufresize=manual -qn 'tick-10ms { exit(0); }'
+	assert_match 'max_buffer_kb' err
 }
 
 run_tests

@@ -75,7 +75,7 @@ static __attribute__((noreturn)) void wait_and_execute(const char *path, char *c
 }
 
 /* Returns 0 or an errno value. */
-static int fork_held(struct child *child, const char *path, char *const *argv)
+static int fork_held(struct child *child, const char *path, char *const *argv, int in, int out)
 {
 	pid_t parent = getpid(), pid;
 	int ends[2], code;
@@ -86,8 +86,11 @@ static int fork_held(struct child *child, const char *path, char *const *argv)
 	signal(SIGCHLD, SIG_DFL);
 	pid = fork();
 	code = pid < 0 ? errno : 0;
-	if (pid == 0)
+	if (pid == 0) {
+		dup2(in, STDIN_FILENO);
+		dup2(out, STDOUT_FILENO);
 		wait_and_execute(path, argv, parent, ends[1]);
+	}
 	close(ends[1]);
 	if (code)
 		close(ends[0]);
@@ -96,16 +99,21 @@ static int fork_held(struct child *child, const char *path, char *const *argv)
 	return code;
 }
 
-struct error *child_init(struct child *child, char *const *argv)
+struct error *child_init_redirected(struct child *child, char *const *argv, int in, int out)
 {
 	char *path = NULL;
 	int code = strchr(argv[0], '/') ? try_path(argv[0], &path) : search_path(argv[0], &path);
 
 	*child = (struct child){ 0 };
 	if (path)
-		code = fork_held(child, path, argv);
+		code = fork_held(child, path, argv, in, out);
 	free(path);
 	return code ? exec_error(code, argv[0]) : NULL;
+}
+
+struct error *child_init(struct child *child, char *const *argv)
+{
+	return child_init_redirected(child, argv, STDIN_FILENO, STDOUT_FILENO);
 }
 
 void child_deinit(struct child *child)

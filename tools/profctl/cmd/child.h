@@ -17,6 +17,10 @@ struct child {
 /* Looks argv[0] up in PATH. The child is killed if this process dies. */
 must_check struct error *child_init(struct child *child, char *const *argv);
 
+/* The same, with these as its standard input and output. */
+must_check struct error *child_init_redirected(struct child *child, char *const *argv, int in,
+					       int out);
+
 /* Kills the child if it is still there. */
 void child_deinit(struct child *child);
 

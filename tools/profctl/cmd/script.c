@@ -4,6 +4,7 @@
 #include <err.h>
 #include <errno.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "base/memory.h"
@@ -38,7 +39,7 @@ static struct error *file_error(const char *doing, const char *path)
 /* Reads one byte past the limit, so that the compiler can tell that it was passed. */
 static struct error *read_source(struct source *source, struct arena *texts)
 {
-	FILE *file = fopen(source->path, "re");
+	FILE *file = strcmp(source->path, "-") == 0 ? stdin : fopen(source->path, "re");
 	struct error *error;
 	char *text;
 
@@ -49,7 +50,8 @@ static struct error *read_source(struct source *source, struct arena *texts)
 	error = ferror(file) ? file_error("read", source->path) : NULL;
 	source->text = arena_text(texts, text, source->length);
 	free(text);
-	fclose(file);
+	if (file != stdin)
+		fclose(file);
 	return error;
 }
 
@@ -57,9 +59,14 @@ static struct error *read_sources(struct script *script)
 {
 	struct error *error = NULL;
 
-	for (size_t i = 0; !error && i < script->flags.source_count; i++)
-		if (script->flags.sources[i].path)
-			error = read_source(&script->flags.sources[i], &script->texts);
+	for (size_t i = 0; !error && i < script->flags.source_count; i++) {
+		struct source *source = &script->flags.sources[i];
+
+		if (source->path)
+			error = read_source(source, &script->texts);
+		if (!error && source->path && script->flags.cpp.enabled)
+			error = script_cpp(&script->flags.cpp, source, &script->texts);
+	}
 	return error;
 }
 
@@ -104,8 +111,7 @@ static struct error *compile(struct script *script)
 		.macros = macros,
 		.macro_count = ARRAY_SIZE(macros) - !has_target,
 		.cpu_count = sysconf(_SC_NPROCESSORS_CONF),
-		/* A run hears of the limit from the module, but a listing never opens it. */
-		.min_interval_ns = flags->action == SCRIPT_LIST ? machine_min_interval_ns("") : 0,
+		.min_interval_ns = machine_min_interval_ns(""),
 	};
 
 	return program_create(&script->program, &input);
@@ -122,11 +128,24 @@ static struct error *open_output(struct script *script)
 	return NULL;
 }
 
+/* Checked here so that it holds for a program with no timers too. */
+static struct error *check_buffer_size(const struct options *options)
+{
+	if (options->bufresize == BUFRESIZE_AUTO || options->bufsize <= DTP_MAX_RING_BYTES)
+		return NULL;
+	return error_create(
+		"bufsize is over the limit of %u KB for each CPU, and bufresize is manual",
+		DTP_MAX_RING_BYTES / 1024);
+}
+
 static struct error *list_or_run(struct script *script)
 {
-	if (script->flags.action != SCRIPT_LIST)
-		return script_run(script->program, &script->targets, script->out, &script->status);
-	script_list(script->program, script->out);
+	if (script->flags.action == SCRIPT_RUN)
+		return check_buffer_size(&script->program->options) ?:
+			       script_run(script->program, &script->targets, script->out,
+					  &script->status);
+	if (script->flags.action == SCRIPT_LIST)
+		script_list(script->program, script->out);
 	return NULL;
 }
 
@@ -139,6 +158,7 @@ static struct error *perform(struct script *script)
 	case SCRIPT_VERSION:
 		printf("profctl %s\n", PROFCTL_VERSION);
 		return NULL;
+	case SCRIPT_COMPILE:
 	case SCRIPT_LIST:
 	case SCRIPT_RUN:
 		break;

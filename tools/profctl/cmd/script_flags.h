@@ -1,15 +1,17 @@
 /* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
-/* The dtrace-style command line. Its strings point into argv. */
+/* The dtrace-style command line. Its strings point into argv, or into its own arena. */
 #ifndef PROFCTL_CMD_SCRIPT_FLAGS_H
 #define PROFCTL_CMD_SCRIPT_FLAGS_H
 
 #include "base/error.h"
+#include "cmd/script_cpp.h"
 #include "lang/options.h"
 #include "lang/source.h"
 
 enum script_action {
 	SCRIPT_RUN,
 	SCRIPT_LIST,
+	SCRIPT_COMPILE,
 	SCRIPT_HELP,
 	SCRIPT_VERSION,
 };
@@ -20,8 +22,10 @@ struct target_flag {
 };
 
 struct script_flags {
+	struct arena arena;
 	enum script_action action;
 	struct options options;
+	struct cpp_flags cpp;
 	const char *output_path;
 	struct source *sources; /* a script has only its path so far */
 	size_t source_count;

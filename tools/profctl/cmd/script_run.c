@@ -2,11 +2,13 @@
 #include "cmd/script_run.h"
 
 #include <err.h>
+#include <inttypes.h>
 #include <stdlib.h>
 
 #include "cmd/watch.h"
 #include "events/live.h"
 #include "events/local_facts.h"
+#include "lang/tags.h"
 #include "run/runner.h"
 
 struct tracing {
@@ -24,6 +26,13 @@ static void print_notice(void *context, const char *message)
 {
 	(void)context;
 	warnx("%s", message);
+}
+
+static void print_tagged_notice(void *context, const char *message)
+{
+	const struct tracing *tracing = context;
+
+	warnx("%s%s", tags_for_notice(&tracing->program->options, message), message);
 }
 
 static void announce_source(const struct program *program, const struct source *source)
@@ -45,11 +54,22 @@ static void announce(const struct program *program)
 		warnx("allowing destructive actions");
 }
 
+static void announce_resize(const struct options *options, const struct live *live)
+{
+	uint64_t kb = live ? live_ring_bytes(live) / 1024 : UINT64_MAX;
+
+	if (kb >= options->bufsize / 1024 || options->quietresize)
+		return;
+	warnx("buffer size lowered to %" PRIu64 "%s", kb % 1024 ? kb : kb / 1024,
+	      kb % 1024 ? "k" : "m");
+}
+
 static struct error *open_device(struct tracing *tracing)
 {
 	const struct program *program = tracing->program;
 	const struct live_options options = {
 		.ring_bytes = program->options.bufsize,
+		.ring_may_shrink = program->options.bufresize == BUFRESIZE_AUTO,
 		.latency_ns = program->options.switchrate,
 		.user_names = tracing->namers.user,
 	};
@@ -148,8 +168,9 @@ static struct error *run(struct tracing *tracing, FILE *out, int *status)
 		load_symbols(tracing->namers.kernel);
 	if (!program->options.quiet)
 		announce(program);
+	announce_resize(&program->options, tracing->live);
 	tracing->runner = runner_create(program, tracing->namers, out,
-					(struct notifier){ print_notice, NULL });
+					(struct notifier){ print_tagged_notice, tracing });
 	runner_use_facts(tracing->runner, local_facts_interface(tracing->facts));
 	tracing->sink = runner_sink(tracing->runner);
 	error = trace(tracing);

@@ -1,28 +1,37 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 #include "cmd/script_usage.h"
 
+#include <errno.h>
+
 static const char usage[] =
-	"Usage: profctl [-lq] [-x OPTION[=VALUE]] [-o FILE] [-c COMMAND] [-p PID]\n"
+	"Usage: %1$s [-CelqwZ] [-x OPTION[=VALUE]] [-o FILE] [-c COMMAND] [-p PID]\n"
 	"               [-n PROGRAM] [-s SCRIPT] [ARGUMENT...]\n"
-	"       profctl read [OPTION...] PROBE...\n"
-	"       profctl doctor\n"
-	"       profctl --help | --version\n";
+	"       %1$s read [OPTION...] PROBE...\n"
+	"       %1$s doctor\n"
+	"       %1$s --help | --version\n";
 
 static const char details[] =
 	"\n"
-	"Runs D programs on the probes profile-N (every CPU), tick-N (one CPU), BEGIN and END.\n"
+	"Runs D programs on the probes profile-N (every CPU), tick-N (one CPU), BEGIN, END\n"
+	"and ERROR.\n"
 	"\n"
-	"  -n PROGRAM   run this D text\n"
-	"  -s SCRIPT    run this D file\n"
-	"  -l           list the probes that match, or all of them, and run nothing\n"
+	"  -n PROGRAM   run this D text; -P, -m, -f and -i do too, where its probes are\n"
+	"               given by provider, module, function or number\n"
+	"  -s SCRIPT    run this D file, or standard input for -\n"
 	"  -c COMMAND   start this command as $target, and stop when it exits\n"
 	"  -p PID       take this process as $target, and stop when it exits\n"
 	"  -o FILE      append the output to this file\n"
 	"  -q           print only what the program prints\n"
-	"  -x OPTION    set aggsize, argref, bufsize, defaultargs, jitter, jstackframes,\n"
-	"               quiet, stackframes, stackindent, switchrate, ustackframes,\n"
-	"               ustackmode, ustacksize or zdefs\n"
-	"  ARGUMENT     becomes $1, $2 and so on\n"
+	"  -l           list the probes that match, or all of them, and run nothing\n"
+	"  -e           compile, and run nothing\n"
+	"  -C           put scripts through cpp, with -D NAME[=VALUE], -U NAME, -I FOLDER\n"
+	"               and -H as it takes them\n"
+	"  -w           allow system()\n"
+	"  -Z           allow descriptions that match no probe\n"
+	"  -b SIZE      ask for this much buffer for each CPU, such as 16m\n"
+	"  -x OPTION    set an option, as #pragma D option does: aggsortkey, aggsortrev,\n"
+	"               defaultargs, jitter, stackframes, strsize, ustackframes and more\n"
+	"  ARGUMENT     becomes $1, $2 and so on; put -- before one that looks like a flag\n"
 	"\n"
 	"Commands:\n"
 	"  read         stream raw samples, one a line\n"
@@ -41,11 +50,11 @@ static const char details[] =
 
 void script_print_usage(FILE *out)
 {
-	fputs(usage, out);
+	fprintf(out, usage, program_invocation_short_name);
 }
 
 void script_print_help(FILE *out)
 {
-	fputs(usage, out);
+	script_print_usage(out);
 	fputs(details, out);
 }

@@ -25,6 +25,7 @@ struct live {
 	struct resolver *resolver;
 	struct user_names *own_names; /* if the caller gave none */
 	size_t probe_count;
+	uint64_t ring_bytes;
 	uint64_t last_now;
 };
 
@@ -74,32 +75,37 @@ static bool shrink(struct buffer_sizes *sizes, uint64_t least_ring, uint32_t cpu
 	bool layouts_can = sizes->layout_bytes / 2 >= DTP_MIN_LAYOUT_BYTES;
 
 	if (rings_can && (!layouts_can || sizes->ring_bytes * cpus >= sizes->layout_bytes))
-		sizes->ring_bytes /= 2;
+		sizes->ring_bytes = MAX(sizes->ring_bytes / 2, least_ring);
 	else if (layouts_can)
 		sizes->layout_bytes /= 2;
 	return rings_can || layouts_can;
 }
 
-/* A size that we picked gives way to the machine's limits; the user's does not. */
+/* A size that we picked gives way to the machine's limits; the user's only if they let it. */
 static struct error *set_up_rings(struct live *live, const struct live_options *options,
 				  const struct probe_request *probes)
 {
-	uint64_t least = MAX(options->ring_bytes, sizing_least(probes, live->probe_count));
+	uint64_t needed = sizing_least(probes, live->probe_count);
+	uint64_t wish = MAX(options->ring_bytes, needed);
+	uint64_t least = options->ring_may_shrink ? needed : wish;
 	uint32_t cpus = get_nprocs();
 	struct buffer_sizes sizes = {
-		.ring_bytes = options->ring_bytes ? least :
+		.ring_bytes = options->ring_bytes ? wish :
 						    sizing_default(probes, live->probe_count, cpus),
 		.layout_bytes = live->spaces ? sizing_layouts(cpus) : 0,
 	};
 	struct dtp_setup layout;
 	struct error *error;
 
+	if (options->ring_may_shrink)
+		sizes.ring_bytes = MIN(sizes.ring_bytes, DTP_MAX_RING_BYTES);
 	for (;;) {
 		error = device_setup(&live->device, sizes, options->latency_ns, &layout);
 		if (!is_shortage(error) || !shrink(&sizes, least, cpus))
 			break;
 		error_destroy(error);
 	}
+	live->ring_bytes = sizes.ring_bytes;
 	return error ?: rings_init(&live->rings, live->device.fd, &layout, live->device.info.cpus);
 }
 
@@ -148,6 +154,11 @@ void live_destroy(struct live *live)
 	rings_deinit(&live->rings);
 	device_close(&live->device);
 	free(live);
+}
+
+uint64_t live_ring_bytes(const struct live *live)
+{
+	return live->ring_bytes;
 }
 
 /* Asks the module, since a time namespace would shift our own clock. */

@@ -12,6 +12,7 @@ struct user_names;
 
 struct live_options {
 	uint64_t ring_bytes; /* per CPU; 0 picks a size that suits the probes */
+	bool ring_may_shrink; /* ring_bytes gives way to the machine's limits */
 	uint64_t latency_ns; /* how long an event may wait in its ring; 0 for the default */
 	struct user_names *user_names; /* may be NULL if no probe has user_names */
 };
@@ -20,6 +21,9 @@ struct live_options {
 must_check struct error *live_create(struct live **live, const struct live_options *options,
 				     const struct probe_request *probes, size_t probe_count);
 void live_destroy(struct live *live);
+
+/* What each CPU was given. */
+uint64_t live_ring_bytes(const struct live *live);
 
 /* The present, on the clock that events carry. */
 uint64_t live_now(struct live *live);

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "lang/tags.h"
 
 void compile_abort(struct compiler *compiler, struct error *error)
 {
@@ -40,7 +41,7 @@ void compile_fail(struct compiler *compiler, struct location at, const char *for
 	va_start(args, format);
 	why = format_text(compiler, format, args);
 	va_end(args);
-	compile_abort(compiler, source_error(at, why));
+	compile_abort(compiler, source_error(at, tags_mark_error(compiler, why)));
 }
 
 void compile_unsupported(struct compiler *compiler, struct location at, const char *construct)

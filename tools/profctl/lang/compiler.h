@@ -18,6 +18,8 @@ struct compiler {
 	struct names aggregations;
 	struct names probes;
 	bool last_argument_used;
+	const char *missing_argument; /* the first, which a later pragma may yet allow */
+	struct location missing_at;
 	struct error *error;
 	jmp_buf failed;
 };

@@ -83,9 +83,11 @@ static never_returns void reject_character(const struct lexer *lexer, struct loc
 /* No operand starts with any of these, so a slash before one closes a predicate. */
 static bool ends_predicate(const struct lexer *lexer)
 {
-	char following = *past_blanks(lexer, lexer->next + 1);
+	const char *following = past_blanks(lexer, lexer->next + 1);
 
-	return following == '{' || following == ';' || following == '#' || following == '\0';
+	while (directive_starts(lexer, following))
+		following = past_blanks(lexer, strchrnul(following, '\n'));
+	return *following == '{' || *following == ';' || *following == '\0';
 }
 
 static void read_punctuator(struct lexer *lexer, struct token *token)

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "lang/literal.h"
+#include "lang/tags.h"
 
 #define MAX_EXPANDED_BYTES 4096
 
@@ -42,9 +43,10 @@ static const char *argument_text(struct compiler *compiler, const struct referen
 		compiler->last_argument_used = true;
 	if (number <= input->argument_count)
 		return input->arguments[number - 1];
-	if (!compiler->program->options.defaultargs)
-		compile_fail(compiler, reference->at, "macro argument $%s is not defined",
-			     reference->name);
+	if (!compiler->missing_argument) {
+		compiler->missing_argument = reference->name;
+		compiler->missing_at = reference->at;
+	}
 	return reference->as_string ? "" : "0";
 }
 
@@ -123,10 +125,18 @@ const char *macro_read_text(struct lexer *lexer, const char *end)
 
 		if (strlen(piece) >= sizeof(text) - length)
 			compile_fail(lexer->compiler, at,
-				     "probe description is over %zu bytes long", sizeof(text) - 1);
+				     "probe description or option is over %zu bytes long",
+				     sizeof(text) - 1);
 		length = stpcpy(text + length, piece) - text;
 	}
 	return arena_text(lexer->compiler->arena, text, length);
+}
+
+void macro_reject_missing(struct compiler *compiler)
+{
+	if (compiler->missing_argument && !compiler->program->options.defaultargs)
+		compile_fail(compiler, compiler->missing_at, "macro argument $%s is not defined",
+			     compiler->missing_argument);
 }
 
 void macro_reject_extraneous(struct compiler *compiler)
@@ -135,10 +145,12 @@ void macro_reject_extraneous(struct compiler *compiler)
 	size_t count = compiler->input->argument_count;
 	const char *why;
 
+	macro_reject_missing(compiler);
 	if (!count || !program->source_count || compiler->last_argument_used ||
 	    program->options.argref)
 		return;
 	why = compile_text(compiler, "extraneous argument '%s' ($%zu is not referenced)",
 			   compiler->input->arguments[count - 1], count);
+	why = tags_mark_error(compiler, why);
 	compile_abort(compiler, source_rejected(&program->sources[program->source_count - 1], why));
 }

@@ -11,7 +11,10 @@ void macro_read(struct lexer *lexer, struct token *token);
 /* Reads up to end, and returns that text with its macros replaced by theirs. */
 const char *macro_read_text(struct lexer *lexer, const char *end);
 
-/* Call once all has been parsed. */
+/* Fails if an argument that was not given has been used so far, unless defaultargs is set. */
+void macro_reject_missing(struct compiler *compiler);
+
+/* Call once all has been parsed. It rejects missing arguments too. */
 void macro_reject_extraneous(struct compiler *compiler);
 
 #endif

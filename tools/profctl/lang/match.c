@@ -3,6 +3,7 @@
 #include "lang/compiler.h"
 
 #include <fnmatch.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/memory.h"
@@ -24,6 +25,7 @@ enum field {
 /* An empty field matches anything. */
 struct pattern {
 	const char *fields[FIELDS];
+	const char *id; /* decimal digits in place of the fields, or NULL */
 };
 
 static const char *const listed_timers[] = {
@@ -94,13 +96,24 @@ static void add_listed_probes(struct matcher *matcher)
 	matcher->listed_count = program->probe_count;
 }
 
+static const struct {
+	enum field last;
+	const char *most;
+} forms[] = {
+	[FORM_NAME] = { NAME, "four fields" },
+	[FORM_FUNCTION] = { FUNCTION, "three fields, which is all that -f takes" },
+	[FORM_MODULE] = { MODULE, "two fields, which is all that -m takes" },
+	[FORM_PROVIDER] = { PROVIDER, "one field, which is all that -P takes" },
+};
+
 /* Fields fill from the right. */
 static struct pattern split(struct compiler *compiler, const struct description *description)
 {
 	char *text = arena_text(compiler->arena, description->text, strlen(description->text));
-	struct pattern pattern = { { "", "", "", "" } };
+	enum probe_form form = description->at.source->form;
+	struct pattern pattern = { .fields = { "", "", "", "" } };
 
-	for (int field = NAME; field >= PROVIDER; field--) {
+	for (int field = forms[form].last; field >= PROVIDER; field--) {
 		char *colon = strrchr(text, ':');
 
 		pattern.fields[field] = colon ? colon + 1 : text;
@@ -108,8 +121,20 @@ static struct pattern split(struct compiler *compiler, const struct description 
 			return pattern;
 		*colon = '\0';
 	}
-	compile_fail(compiler, description->at, "probe description %s has more than four fields",
-		     description->text);
+	compile_fail(compiler, description->at, "probe description %s has more than %s",
+		     description->text, forms[form].most);
+}
+
+static struct pattern pattern_of(struct compiler *compiler, const struct description *description)
+{
+	const char *text = description->text;
+
+	if (*text && !text[strspn(text, "0123456789")])
+		return (struct pattern){ .fields = { "", "", "", "" }, .id = text };
+	if (description->at.source->form == FORM_ID)
+		compile_fail(compiler, description->at,
+			     "-i takes a probe's number, as -l lists it");
+	return split(compiler, description);
 }
 
 static bool field_matches(const struct pattern *pattern, enum field field, const char *text)
@@ -119,6 +144,8 @@ static bool field_matches(const struct pattern *pattern, enum field field, const
 
 static bool matches(const struct pattern *pattern, const struct probe *probe)
 {
+	if (pattern->id)
+		return strtoull(pattern->id, NULL, 10) == probe->id;
 	return field_matches(pattern, PROVIDER, probe->provider) &&
 	       field_matches(pattern, MODULE, probe->module) &&
 	       field_matches(pattern, FUNCTION, probe->function) &&
@@ -149,8 +176,9 @@ static void fail_to_match(struct matcher *matcher, const struct pattern *pattern
 {
 	struct compiler *compiler = matcher->compiler;
 	const char *const *fields = pattern->fields;
-	const char *whole = compile_text(compiler, "%s:%s:%s:%s", fields[PROVIDER], fields[MODULE],
-					 fields[FUNCTION], fields[NAME]);
+	const char *whole = pattern->id ?:
+					  compile_text(compiler, "%s:%s:%s:%s", fields[PROVIDER],
+						       fields[MODULE], fields[FUNCTION], fields[NAME]);
 
 	if (!compiler->program->options.zdefs)
 		compile_fail(compiler, matcher->description->at,
@@ -179,6 +207,15 @@ static void match_timer(struct matcher *matcher, const struct pattern *pattern)
 		enable(matcher, timer_named(matcher, pattern->fields[NAME]));
 }
 
+/* Says so if the description is of a provider that we lack. */
+static const char *explain_absence(const struct pattern *pattern)
+{
+	if (field_matches(pattern, PROVIDER, "profile") ||
+	    field_matches(pattern, PROVIDER, "dtrace"))
+		return NULL;
+	return "only profile-N, tick-N, BEGIN, END and ERROR exist here";
+}
+
 static void match_listed(struct matcher *matcher, const struct pattern *pattern)
 {
 	struct program *program = matcher->compiler->program;
@@ -188,14 +225,14 @@ static void match_listed(struct matcher *matcher, const struct pattern *pattern)
 		if (matches(pattern, program->probes[i]))
 			enable(matcher, program->probes[i]);
 	if (program->match_count == before)
-		fail_to_match(matcher, pattern, NULL);
+		fail_to_match(matcher, pattern, explain_absence(pattern));
 }
 
 static void match_clause(struct matcher *matcher, const struct clause *clause)
 {
 	matcher->clause = clause;
 	for (size_t i = 0; i < clause->description_count; i++) {
-		struct pattern pattern = split(matcher->compiler, &clause->descriptions[i]);
+		struct pattern pattern = pattern_of(matcher->compiler, &clause->descriptions[i]);
 
 		matcher->description = &clause->descriptions[i];
 		if (asks_for_timer(&pattern))

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
-/* The options that -x sets. */
+/* The options that -x and #pragma D option set. */
 #ifndef PROFCTL_LANG_OPTIONS_H
 #define PROFCTL_LANG_OPTIONS_H
 
@@ -7,6 +7,13 @@
 #include <stdint.h>
 
 #include "base/error.h"
+
+#define MAX_OPTION_BYTES 256
+
+enum buffer_resizing {
+	BUFRESIZE_AUTO,
+	BUFRESIZE_MANUAL,
+};
 
 enum ustack_mode {
 	USTACK_CFI,
@@ -18,12 +25,14 @@ struct options {
 	bool argref;
 	bool defaultargs;
 	bool destructive;
+	bool droptags, errtags;
 	bool jitter;
 	bool nofilter; /* derive no filter for the module */
-	bool quiet;
+	bool quiet, quietresize;
 	bool zdefs;
 	uint64_t aggsize; /* the limit: -x aggsize only raises it, and -x agglimit sets it */
 	uint64_t aggsortpos, aggsortkeypos;
+	uint64_t bufresize; /* enum buffer_resizing */
 	uint64_t bufsize; /* 0 leaves it to the source of events */
 	uint64_t dynvarsize; /* likewise, with -x dynvarlimit */
 	uint64_t jstackframes;
@@ -34,11 +43,15 @@ struct options {
 	uint64_t ustackframes;
 	uint64_t ustackmode; /* enum ustack_mode */
 	uint64_t ustacksize; /* 0 leaves it to the source of events */
+	uint8_t ranks[MAX_OPTION_BYTES]; /* what last set each field, by its offset */
 };
 
 struct options options_default(void);
 
 /* The setting is NAME or NAME=VALUE. */
 must_check struct error *options_set(struct options *options, const char *setting);
+
+/* The same, but what options_set() has set stays. */
+must_check struct error *options_set_by_pragma(struct options *options, const char *setting);
 
 #endif

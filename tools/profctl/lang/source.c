@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 #include "lang/source.h"
 
+#include <inttypes.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -10,6 +11,7 @@
 #include "base/columns.h"
 #include "base/memory.h"
 #include "base/text.h"
+#include "lang/origin.h"
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 #define EXCERPT_REACH 100 /* bytes shown on each side of a caret */
@@ -18,6 +20,7 @@ struct source source_normalized(const struct source *source, struct arena *arena
 {
 	const char *from = source->text, *end = from + source->length;
 	char *text = arena_alloc(arena, source->length + 1);
+	struct source copy = *source;
 	size_t length = 0;
 
 	if (source->length >= 3 && memcmp(from, BYTE_ORDER_MARK, 3) == 0)
@@ -28,7 +31,9 @@ struct source source_normalized(const struct source *source, struct arena *arena
 		else if (from + 1 == end || from[1] != '\n')
 			text[length++] = '\n';
 	}
-	return (struct source){ .path = source->path, .text = text, .length = length };
+	copy.text = text;
+	copy.length = length;
+	return copy;
 }
 
 /* Escapes all that could upset a terminal, but keeps the program's own layout. */
@@ -59,15 +64,6 @@ static const char *line_start(struct location at)
 	const char *newline = memrchr(at.source->text, '\n', at.offset);
 
 	return newline ? newline + 1 : at.source->text;
-}
-
-static size_t line_number(struct location at)
-{
-	size_t line = 1;
-
-	for (size_t i = 0; i < at.offset; i++)
-		line += at.source->text[i] == '\n';
-	return line;
 }
 
 static size_t column_number(struct location at)
@@ -128,11 +124,15 @@ struct error *source_rejected(const struct source *source, const char *why)
 struct error *source_error(struct location at, const char *why)
 {
 	struct error *summary = source_rejected(at.source, why);
-	char *lines = excerpt(at);
-	struct error *error = error_create("%s\n  at line %zu, column %zu:\n%s", summary->message,
-					   line_number(at), column_number(at), lines);
+	struct origin origin = origin_of(at);
+	char *lines = excerpt(origin.at), *file = text_escaped(origin.file ?: "");
+	struct error *error = error_create("%s\n  at line %" PRIu64 ", column %zu%s%s:\n%s",
+					   summary->message, origin.line, column_number(origin.at),
+					   *file ? " of " : "", file, lines);
 
+	free(file);
 	free(lines);
+	free(origin.file);
 	error_destroy(summary);
 	return error;
 }

@@ -10,11 +10,22 @@
 
 #define MAX_SOURCE_BYTES (1 << 20)
 
-/* One -n or -s. */
+/* What the last field of each probe description is. */
+enum probe_form {
+	FORM_NAME, /* -n and -s */
+	FORM_FUNCTION, /* -f */
+	FORM_MODULE, /* -m */
+	FORM_PROVIDER, /* -P */
+	FORM_ID, /* -i */
+};
+
+/* One -n, -s or the like. */
 struct source {
 	const char *path; /* NULL for text from the command line */
 	const char *text;
 	size_t length;
+	enum probe_form form;
+	const struct source *before_cpp; /* if the text is what cpp made of that one */
 };
 
 struct location {

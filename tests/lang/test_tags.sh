@@ -1,0 +1,43 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+# The tags of -x errtags.
+# shellcheck disable=SC2016 # D has dollar signs and backticks of its own.
+
+# shellcheck source=tests/lang/lib.sh
+. "$(dirname "$0")/lib.sh"
+
+# tagged TAG PROGRAM [ARGUMENT...]
+tagged() {
+	refuses ": [$1] " "$2" -ex errtags "${@:3}"
+}
+
+test_there_is_no_tag_unless_asked_for() {
+	run 1 profctl -n nosuch
+	assert_no_match D_ err
+	refuses '[D_PDESC_ZERO] probe description' $'#pragma D option errtags\nnosuch'
+}
+
+test_descriptions_and_macros() {
+	tagged D_SYNTAX 'BEGIN { ) }'
+	tagged D_PDESC_ZERO profile-5001
+	tagged D_PDESC_INVAL a:b:c:d:e
+	tagged D_MACRO_UNDEF 'BEGIN { $1; }'
+	tagged D_MACRO_UNDEF 'BEGIN { $target; }'
+	tagged D_MACRO_OFLOW 'BEGIN { $1; }' 99999999999999999999
+	tagged D_MACRO_UNUSED BEGIN 1
+}
+
+test_directives() {
+	tagged D_PRAGERR '#error no'
+	tagged D_PRAGCTL_INVAL '#include <stdio.h>'
+	tagged D_PRAGMA_DEPEND '#pragma D depends_on library nosuch.d'
+	tagged D_PRAGMA_INVAL '#pragma D nosuch'
+	tagged D_PRAGMA_MALFORM '#pragma D option'
+	tagged D_PRAGMA_OPTSET '#pragma D option nosuch'
+}
+
+test_an_error_with_no_tag_of_its_own_is_unknown() {
+	tagged D_UNKNOWN "$(printf 'a%.0s' {1..5000})"
+}
+
+run_tests

@@ -1,0 +1,54 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+#include "lang/tags.h"
+
+#include <fnmatch.h>
+
+#include "base/memory.h"
+
+/* The first row whose glob matches the message gives its tag. */
+struct tag {
+	const char *name, *glob;
+};
+
+static const struct tag error_tags[] = {
+	{ "D_SYNTAX", "syntax error*" },
+	{ "D_PDESC_ZERO", "probe description * does not match any probes*" },
+	{ "D_PDESC_INVAL", "probe description * has more than * field*" },
+	{ "D_MACRO_UNDEF", "macro * is not defined" },
+	{ "D_MACRO_UNDEF", "$target needs a process*" },
+	{ "D_MACRO_OFLOW", "macro argument * does not fit*" },
+	{ "D_MACRO_UNUSED", "extraneous argument *" },
+	{ "D_PRAGERR", "#error: *" },
+	{ "D_PRAGCTL_INVAL", "#* needs the C preprocessor*" },
+	{ "D_PRAGMA_DEPEND", "program depends on *" },
+	{ "D_PRAGMA_INVAL", "unknown #pragma *" },
+	{ "D_PRAGMA_MALFORM", "malformed #*" },
+	{ "D_PRAGMA_OPTSET", "failed to set option *" },
+};
+
+static const struct tag drop_tags[] = {
+	{ "[DTRACEDROP_AGGREGATION] ", "*[0-9] aggregation drop*" },
+	{ "[DTRACEDROP_DYNAMIC] ", "*[0-9] dynamic variable drop*" },
+	{ "[DTRACEDROP_PRINCIPAL] ", "*[0-9] drop* on CPU *" },
+};
+
+static const char *find_tag(const struct tag *tags, size_t count, const char *message)
+{
+	for (size_t i = 0; i < count; i++)
+		if (fnmatch(tags[i].glob, message, 0) == 0)
+			return tags[i].name;
+	return NULL;
+}
+
+const char *tags_mark_error(struct compiler *compiler, const char *why)
+{
+	if (!compiler->program->options.errtags)
+		return why;
+	return compile_text(compiler, "[%s] %s",
+			    find_tag(error_tags, ARRAY_SIZE(error_tags), why) ?: "D_UNKNOWN", why);
+}
+
+const char *tags_for_notice(const struct options *options, const char *message)
+{
+	return options->droptags ? find_tag(drop_tags, ARRAY_SIZE(drop_tags), message) ?: "" : "";
+}
