@@ -206,32 +206,14 @@ static void a_path_must_lead_to_the_very_file(void **state)
 			    "a`landmark");
 }
 
-/* On the monotonic clock, as the module would give it. */
-static uint64_t own_start_time(void)
-{
-	FILE *file = fopen("/proc/self/stat", "re");
-	char stat[1024] = "";
-	const char *field = stat;
-	struct timespec boot;
-
-	assert_non_null(fgets(stat, sizeof(stat), file));
-	fclose(file);
-	for (int blanks = 0; *field && blanks < 21; field++)
-		blanks += *field == ' ';
-	clock_gettime(CLOCK_BOOTTIME, &boot);
-	return strtoull(field, NULL, 10) * (NS_PER_SECOND / sysconf(_SC_CLK_TCK)) -
-	       (boot.tv_sec * NS_PER_SECOND + boot.tv_nsec - monotonic_ns());
-}
-
-static void a_process_is_asked_only_while_the_pid_is_its_own(void **state)
+static void the_program_of_a_pids_next_owner_is_refused(void **state)
 {
 	(void)state;
 	world.withholds = true;
 	world.shown_path = "/gone/a (deleted)";
-	world.header.pid = getpid();
-	world.header.start_time = 0;
+	world.header.pid = getppid();
 	assert_bare(key_of(map_program(1, "/proc/self/exe", BASE), BASE + linked()), "a");
-	world.header.start_time = own_start_time();
+	world.header.pid = getpid();
 	assert_string_equal(
 		name_of(key_of(map_program(2, "/proc/self/exe", BASE), BASE + linked())),
 		"a`landmark");
@@ -273,7 +255,7 @@ int main(void)
 		test_in_world(short_lives_leave_nothing_behind),
 		test_in_world(at_the_cap_a_file_is_read_at_once),
 		test_in_world(a_path_must_lead_to_the_very_file),
-		test_in_world(a_process_is_asked_only_while_the_pid_is_its_own),
+		test_in_world(the_program_of_a_pids_next_owner_is_refused),
 		test_in_world(only_a_64_bit_vdso_has_our_names),
 	};
 

@@ -53,6 +53,14 @@ struct process *process_hold(struct processes *processes, const struct dtp_layou
 	return process;
 }
 
+int process_open(const struct process *process, const char *name, int flags)
+{
+	char path[64];
+
+	snprintf(path, sizeof(path), "/proc/%u/%s", process->identity.pid, name);
+	return open(path, flags | O_CLOEXEC);
+}
+
 /* The name may hold blanks and parentheses, so fields count from the last of those. */
 static bool parse_start_ticks(const char *stat, uint64_t *ticks)
 {
@@ -65,9 +73,9 @@ static bool parse_start_ticks(const char *stat, uint64_t *ticks)
 	return field && units_take_decimal(&field, ticks);
 }
 
-static bool read_start_ticks(int folder, uint64_t *ticks)
+static bool read_start_ticks(const struct process *process, uint64_t *ticks)
 {
-	int fd = openat(folder, "stat", O_RDONLY | O_CLOEXEC);
+	int fd = process_open(process, "stat", O_RDONLY);
 	char stat[1024] = {};
 	ssize_t length;
 
@@ -79,30 +87,16 @@ static bool read_start_ticks(int folder, uint64_t *ticks)
 }
 
 /* /proc counts time in suspend too, and there is no telling how much came before the start. */
-static bool is_folder_of(const struct process *process, int folder)
+static bool still_has_its_pid(const struct process *process)
 {
 	int64_t tick = NS_PER_SECOND / sysconf(_SC_CLK_TCK);
 	int64_t offset = process->set->host->boot_offset, difference;
 	uint64_t ticks;
 
-	if (!read_start_ticks(folder, &ticks))
+	if (!read_start_ticks(process, &ticks))
 		return false;
 	difference = ticks * tick - process->identity.start_time;
 	return difference <= offset + tick && difference >= MIN(offset, 0) - 2 * tick;
-}
-
-int process_open(const struct process *process, const char *name, int flags)
-{
-	char path[32];
-	int folder, fd;
-
-	snprintf(path, sizeof(path), "/proc/%u", process->identity.pid);
-	folder = open(path, FOLDER_FLAGS);
-	if (folder < 0)
-		return -1;
-	fd = is_folder_of(process, folder) ? openat(folder, name, flags | O_CLOEXEC) : -1;
-	close(folder);
-	return fd;
 }
 
 int process_open_root(const struct process *process)
@@ -119,6 +113,15 @@ static int open_map_root(const struct process *process)
 	return root;
 }
 
+/*
+ * Every container can have a perf-1.map. Ask only then: reading stat holds the process's memory for
+ * a moment, and if it exits just then, overwriting its program gives ETXTBSY.
+ */
+static bool is_a_namesakes_map(const struct process *process)
+{
+	return process->identity.pid != process->identity.own_pid && !still_has_its_pid(process);
+}
+
 static void open_map(struct process *process)
 {
 	int root = open_map_root(process);
@@ -128,6 +131,8 @@ static void open_map(struct process *process)
 		return;
 	error = perf_map_open(process->map, root);
 	close(root);
+	if (perf_map_is_open(process->map) && is_a_namesakes_map(process))
+		perf_map_close(process->map);
 	if (error && !process->map_refused)
 		host_report(process->set->host, error->message);
 	process->map_refused |= !!error;

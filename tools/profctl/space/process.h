@@ -38,7 +38,7 @@ void processes_deinit(struct processes *processes);
 struct process *process_hold(struct processes *processes, const struct dtp_layout *layout);
 void process_release(struct process *process);
 
-/* Opens /proc/PID/NAME. Returns -1 if the process has gone, whoever has its pid now. */
+/* Opens /proc/PID/NAME. Another process may have the pid by now, so check what comes of it. */
 int process_open(const struct process *process, const char *name, int flags);
 int process_open_root(const struct process *process);
 
