@@ -37,20 +37,18 @@ static bool has_not_run_since(const struct dtp_ticket *ticket)
 
 /*
  * Is the code that the ticket's samples ran in still there, rather than other code in its place?
- * In an unwatched space with one thread, a busy lock was that thread's own mmap() or munmap(), and
+ * In a space with one thread, a busy lock was that thread's own mmap() or munmap(), and
  * we are back within a short pause of its end.
  */
 static bool is_in_time(struct dtp_space *space, bool was_watched, int unmaps)
 {
 	u64 age = ktime_get_ns() - space->ticket.issued;
 
-	if (has_not_run_since(&space->ticket))
+	if (has_not_run_since(&space->ticket) || (was_watched && unmaps == space->ticket.unmaps))
 		return true;
-	if (was_watched)
-		return unmaps == space->ticket.unmaps;
 	if (space->ticket.put_off && atomic_read(&space->mm->mm_users) == 1)
 		return age < PATIENCE_NS / 2;
-	return age < TOO_SOON_TO_SWAP_NS;
+	return !was_watched && age < TOO_SOON_TO_SWAP_NS;
 }
 
 static void describe(struct dtp_layout *header, const struct dtp_space *space, u64 id)
