@@ -13,7 +13,7 @@
 /* Less than it takes to unload one library and load another. */
 #define TOO_SOON_TO_SWAP_NS (100 * NSEC_PER_USEC)
 
-/* A process that is sampled only a few times is cheaper to survey each time than to watch. */
+/* A lone thread that is sampled only a few times is cheaper to survey each time than to watch. */
 #define SURVEYS_BEFORE_WATCHING 3
 
 static bool prepare_ending(struct dtp_spaces *spaces, struct dtp_space *space)
@@ -102,7 +102,8 @@ static bool try_survey(struct dtp_spaces *spaces, struct dtp_space *space)
 		close_ticket(spaces, space,
 			     dtp_mmap_is_held(space->mm, task) && take_layout(spaces, space));
 		dtp_mmap_release(space->mm);
-		if (++space->surveys >= SURVEYS_BEFORE_WATCHING)
+		if (++space->surveys >= SURVEYS_BEFORE_WATCHING ||
+		    atomic_read(&space->mm->mm_users) > 1)
 			dtp_watch_ask(space, task);
 	}
 	put_task_struct(task);
