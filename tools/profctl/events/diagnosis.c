@@ -42,7 +42,7 @@ static struct finding check_headers(const struct machine *machine)
 	return find(
 		needed ? VERDICT_FAILURE : VERDICT_WARNING,
 		"%s needs this kernel's headers; run 'sudo apt install linux-headers-%s' or your distribution's equivalent%s",
-		needed ? "the module is not installed, and building it" : "rebuilding the module",
+		needed ? "the module is neither loaded nor installed, and building it" : "rebuilding the module",
 		machine->release, needed ? ", then 'sudo make install'" : "");
 }
 
@@ -73,7 +73,7 @@ static struct finding check_module(const struct machine *machine)
 			    "the module is not loaded; run 'sudo modprobe dtrace_profile'");
 	return find(
 		VERDICT_FAILURE,
-		"the module is not installed for %s; run 'sudo make install' in the source folder, then 'sudo modprobe dtrace_profile'",
+		"the module is neither loaded nor installed for %s; in the source folder, run 'sudo make install' and 'sudo modprobe dtrace_profile', or 'make' and 'sudo insmod build/dtrace_profile.ko'",
 		machine->release);
 }
 
