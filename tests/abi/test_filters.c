@@ -148,7 +148,9 @@ static void raise_family(void)
 	if (!fork())
 		spin_until_done(&family->early);
 	wait_until(family->go);
-	if (!fork() && !fork())
+	if (fork())
+		return;
+	if (!fork())
 		spin_until_done(&family->orphan);
 }
 

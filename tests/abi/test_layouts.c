@@ -262,7 +262,7 @@ static void the_very_file_is_handed_over_and_its_lock_is_gone(void **state)
 {
 	int fd = sample_a_dead_process(*state);
 	const struct dtp_mapping *mapping = mapping_at(CODE_AT);
-	struct stat ours, theirs;
+	struct stat ours = {}, theirs = {};
 	char path[64];
 	struct dtp_mapped_file file = { .size = sizeof(file),
 					.flags = DTP_MAPPED_FILE_OPEN,

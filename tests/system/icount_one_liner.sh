@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 # The README's one-liner, as typed. An idle minute passes quickly when the clock counts instructions.
-# shellcheck source=tests/system/stacks.sh
+# shellcheck disable=SC2016 source=tests/system/stacks.sh
 . "$(dirname "$0")/stacks.sh"
 
 test_the_one_liner_runs_as_typed() {

@@ -9,6 +9,15 @@
 modules=${modules:?}
 PATH=$build:$build/tests/workloads:$PATH
 
+on_debug_kernel() {
+	[ -e /sys/kernel/debug/kmemleak ]
+}
+
+# scaled COUNT: a fifth of it on the debug kernel, where starting a program takes far longer.
+scaled() {
+	if on_debug_kernel; then echo $(($1 / 5)); else echo "$1"; fi
+}
+
 load_module() {
 	[ -d /sys/module/dtrace_profile ] || insmod "$modules/dtrace_profile.ko"
 }

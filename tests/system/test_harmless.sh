@@ -19,7 +19,7 @@ test_a_filesystem_can_be_unmounted_once_its_programs_have_exited() {
 
 test_overwriting_a_program_that_has_just_run_1000_times() {
 	start_watching "profile-5000 $everything"
-	overwrite 1000 ./program <"$programs/alpha" >/dev/null
+	overwrite "$(scaled 1000)" ./program <"$programs/alpha" >/dev/null
 	stop_watching
 	assert_match 'program`' folded
 }

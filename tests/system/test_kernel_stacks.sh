@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 # Where a kernel stack starts, and how aframes moves that.
-# shellcheck source=tests/system/stacks.sh
+# shellcheck disable=SC2016 source=tests/system/stacks.sh
 . "$(dirname "$0")/stacks.sh"
 
 measured=$(</proc/sys/kern/dtrace/profile/aframes)

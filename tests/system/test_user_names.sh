@@ -1,19 +1,20 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 # User frames have the names of the very file that was mapped, or none.
-# shellcheck disable=SC2016 source=tests/system/user_stacks.sh
+# shellcheck disable=SC2016,SC2119 source=tests/system/user_stacks.sh
 . "$(dirname "$0")/user_stacks.sh"
 
 long=600000
 
 test_500_programs_that_came_and_went_while_the_reader_was_stopped() {
-	local i
-	tee copy{1..500} <"$programs/alpha" >/dev/null
+	local copy copies
+	mapfile -t copies < <(seq -f copy%g "$(scaled 500)")
+	tee "${copies[@]}" <"$programs/alpha" >/dev/null
 	chmod +x copy*
 	start_watching 'profile-199 /execname > "copy" && execname < "copz"/ { @[ustack()] = count(); }' -x bufsize=16m
 	kill -STOP "$watcher"
-	for i in {1..500}; do
-		"./copy$i" 5 >/dev/null
+	for copy in "${copies[@]}"; do
+		"./$copy" 5 >/dev/null
 	done
 	rm copy*
 	stop_watching

@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 # User stacks are whole, or say that they are not.
-# shellcheck disable=SC2016 source=tests/system/user_stacks.sh
+# shellcheck disable=SC2016,SC2119 source=tests/system/user_stacks.sh
 . "$(dirname "$0")/user_stacks.sh"
 
 # From main outwards. Whether libc's own frames have names depends on its debug file.
@@ -100,7 +100,7 @@ test_a_32_bit_program_has_its_leaf() {
 }
 
 test_debians_own_programs_unwind_to_their_entry() {
-	local program
+	local program seconds=2
 	for program in "${real_programs[@]}"; do
 		start_target "busy_$program"
 		sample_target
@@ -122,7 +122,7 @@ test_go_stripped_or_not() {
 }
 
 test_node() {
-	[ ! -e /sys/kernel/debug/kmemleak ] || skip "too slow to start on the debug kernel"
+	! on_debug_kernel || skip "too slow to start on the debug kernel"
 	start_target node --perf-basic-prof --no-turbo-inlining --interpreted-frames-native-stack \
 		"$top/tests/workloads/user/hot.js"
 	sample_target

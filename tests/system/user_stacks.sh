@@ -1,4 +1,4 @@
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2016,SC2034
 # SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 # For tests that look at user stacks.
 
@@ -41,11 +41,11 @@ end_target() {
 	wait "$target" 2>/dev/null || true
 }
 
-# sample_target [FLAG...]: a second of its stacks, under the command in $wrapper if any.
+# sample_target [FLAG...]: its stacks for $seconds or 1, under the command in $wrapper if any.
 sample_target() {
-	# shellcheck disable=SC2016,SC2086
+	# shellcheck disable=SC2086
 	run 0 ${wrapper-} profctl -q -p "$target" "$@" -n '
-		profile-499 /pid == $target/ { @[ustack()] = count(); } tick-1s { exit(0); }'
+		profile-499 /pid == $target/ { @[ustack()] = count(); } tick-'"${seconds-1}"'s { exit(0); }'
 	fold
 }
 
@@ -96,7 +96,6 @@ busy_xz() {
 }
 
 busy_bash() {
-	# shellcheck disable=SC2016
 	exec /bin/bash -c 'echo ready; fib() { if (($1 < 2)); then ((sum += $1)); else fib $(($1 - 1)); fib $(($1 - 2)); fi; }
 		while :; do fib 10; text=${sum//1/one}; done'
 }

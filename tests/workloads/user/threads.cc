@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 // Says "ready", and works in two threads, with containers and exceptions, until killed.
+#include "workload.h"
+
 #include <cstdio>
 #include <map>
 #include <stdexcept>
@@ -8,7 +10,7 @@
 
 namespace work
 {
-template <typename Key> __attribute__((noipa)) size_t fill(int count)
+template <typename Key> KEPT size_t fill(int count)
 {
 	std::map<Key, int> table;
 
@@ -19,7 +21,7 @@ template <typename Key> __attribute__((noipa)) size_t fill(int count)
 	return table.size();
 }
 
-__attribute__((noipa)) void loop()
+KEPT void loop()
 {
 	for (int turn = 0;; turn = (turn + 1) % 1000) {
 		try {

@@ -5,7 +5,11 @@
 #include <time.h>
 
 /* Keeps its name and its frame, whatever the optimizer would like. */
+#ifdef __clang__
+#define KEPT __attribute__((noinline))
+#else
 #define KEPT __attribute__((noinline, noclone))
+#endif
 
 /* After a call, so that the call is no jump. */
 #define RETURN_HERE() __asm__ volatile("")
