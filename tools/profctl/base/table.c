@@ -122,6 +122,20 @@ size_t table_remove(struct table *table, const struct table_key *key)
 	return bytes;
 }
 
+void table_retain(struct table *table, bool (*keep)(struct table_row *row, void *context),
+		  void *context)
+{
+	struct table_row **rows = table_rows(table);
+
+	for (size_t i = 0, count = table->row_count; i < count; i++) {
+		struct table_key key = table_row_key(rows[i]);
+
+		if (!keep(rows[i], context))
+			table_remove(table, &key);
+	}
+	free(rows);
+}
+
 size_t table_row_bytes(const struct table *table, const struct table_key *key)
 {
 	return row_size(table, key) + 2 * sizeof(*table->buckets);

@@ -3,6 +3,7 @@
 #ifndef PROFCTL_BASE_TABLE_H
 #define PROFCTL_BASE_TABLE_H
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -39,6 +40,10 @@ uint64_t *table_add(struct table *table, const struct table_key *key);
 
 /* Frees the key's row, if it has one, and returns table_row_bytes() of it or 0. */
 size_t table_remove(struct table *table, const struct table_key *key);
+
+/* Frees each row for which keep() returns false. */
+void table_retain(struct table *table, bool (*keep)(struct table_row *row, void *context),
+		  void *context);
 
 /* The memory that adding this key takes, for callers that keep to a budget. */
 size_t table_row_bytes(const struct table *table, const struct table_key *key);
