@@ -29,7 +29,7 @@ test_a_bad_timer_name_has_its_cause() {
 }
 
 test_bad_syntax() {
-	refuses 'expected a probe description' ''
+	refuses 'no probes specified' ''
 	refuses "expected '}' before the end" 'BEGIN { exit(0);'
 	refuses "expected ';' or '}'" 'BEGIN { exit(0) exit(1) }'
 	refuses "closing '/'" 'BEGIN /1 { }'
@@ -87,9 +87,6 @@ test_unsupported_constructs_are_named() {
 	refuses 'not support translators' 'translator a < int b > {};'
 	refuses "speculation, as in 'speculate'" 'BEGIN { speculate(1); }'
 	refuses 'not support floating-point' 'BEGIN { 1.5; }'
-	refuses 'not support global variables' 'BEGIN { x = 1; }'
-	refuses 'not support thread-local' 'BEGIN { self->x = 1; }'
-	refuses 'not support declarations' 'int x; BEGIN {}'
 	refuses "aggregating function 'sum'" 'BEGIN { @ = sum(1); }'
 }
 

@@ -6,7 +6,7 @@
 
 #include "lang/unsupported.h"
 
-#define MAX_STRING_BYTES (256 << 20)
+#define MAX_RESERVED_BYTES (256 << 20)
 
 static void resolve(struct checker *checker, struct node *call)
 {
@@ -34,10 +34,15 @@ static void check_argument_count(struct checker *checker, const struct node *cal
 static void check_argument(struct checker *checker, struct node *node, char parameter,
 			   const char *function)
 {
-	if (parameter == 'i')
+	/* A format is no value, so strsize does not cut it. */
+	if (parameter == 'f' && node->kind == NODE_STRING)
+		node->type.kind = TYPE_STRING;
+	else if (parameter == 'i')
 		check_integer(checker, node, function);
 	else if (parameter != 'x')
 		check_value(checker, node, function);
+	if (parameter == 's')
+		null_to_string(node);
 	if (parameter == 'c' && node->kind != NODE_INTEGER)
 		compile_fail(checker->compiler, node->at, "'%s' needs an integer constant",
 			     function);
@@ -89,15 +94,19 @@ void check_aggregating_call(struct checker *checker, struct node *call)
 	check_signature(checker, call);
 }
 
+void reserve_bytes(struct checker *checker, struct location at, uint64_t bytes)
+{
+	checker->reserved_bytes += bytes;
+	if (checker->reserved_bytes > MAX_RESERVED_BYTES)
+		compile_fail(checker->compiler, at,
+			     "the program's strings and arrays need over %d MB; lower strsize",
+			     MAX_RESERVED_BYTES >> 20);
+}
+
 void reserve_string(struct checker *checker, struct node *node)
 {
-	struct compiler *compiler = checker->compiler;
-	uint64_t size = compiler->program->options.strsize;
+	uint64_t size = checker->compiler->program->options.strsize;
 
-	checker->string_bytes += size;
-	if (checker->string_bytes > MAX_STRING_BYTES)
-		compile_fail(compiler, node->at,
-			     "the program's strings need over %d MB; lower strsize",
-			     MAX_STRING_BYTES >> 20);
-	node->scratch = arena_alloc(compiler->arena, size);
+	reserve_bytes(checker, node->at, size);
+	node->scratch = arena_alloc(checker->compiler->arena, size);
 }

@@ -2,37 +2,24 @@
 /* The checking pass: clauses, and which rule applies to each node. */
 #include "lang/checker.h"
 
-#include "lang/unsupported.h"
+#include <string.h>
 
-static void check_variable(struct checker *checker, struct node *node)
+static void check_if(struct checker *checker, struct node *node);
+
+static void check_string(struct checker *checker, struct node *node)
 {
-	if (check_builtin_variable(checker, node))
-		return;
-	unsupported_builtin(checker->compiler, node->at, node->text);
-	if (builtin_function(node->text))
-		compile_fail(checker->compiler, node->at, "%s is a function: write %s()",
-			     node->text, node->text);
-	compile_fail(checker->compiler, node->at, "unknown variable '%s'", node->text);
-}
+	uint64_t size = checker->compiler->program->options.strsize;
 
-static never_returns void reject_assignment(struct checker *checker, const struct node *node)
-{
-	const struct node *target = node->operands[0];
-
-	if (target->kind == NODE_AGGREGATION)
-		compile_fail(checker->compiler, node->at,
-			     "an assignment to %s must be a statement of its own", target->text);
-	if (target->kind == NODE_VARIABLE && !builtin_variable(target->text))
-		compile_unsupported(checker->compiler, target->at, "global variables");
-	compile_fail(checker->compiler, node->at, "the left side of '%s' cannot be assigned to",
-		     node->text);
+	node->type.kind = TYPE_STRING;
+	if (strnlen(node->text, size) == size)
+		node->text = arena_text(checker->compiler->arena, node->text, size - 1);
 }
 
 static void check_by_kind(struct checker *checker, struct node *node)
 {
 	switch (node->kind) {
 	case NODE_STRING:
-		node->type.kind = TYPE_STRING;
+		check_string(checker, node);
 		break;
 	case NODE_VARIABLE:
 		check_variable(checker, node);
@@ -63,20 +50,27 @@ static void check_by_kind(struct checker *checker, struct node *node)
 		check_sequence(checker, node);
 		break;
 	case NODE_ASSIGN:
-		reject_assignment(checker, node);
+		check_assignment(checker, node);
+		break;
+	case NODE_INDEX:
+		check_index(checker, node);
+		break;
+	case NODE_IF:
+		check_if(checker, node);
+		break;
 	case NODE_AGGREGATION:
 		compile_fail(checker->compiler, node->at,
 			     "the aggregation %s has no value to use here", node->text);
-	case NODE_INTEGER:
-	case NODE_COMPARE_STRINGS:
-	case NODE_AGGREGATE:
+	default:
 		break;
 	}
 }
 
 void check_node(struct checker *checker, struct node *node)
 {
+	compile_limit_nesting(checker->compiler, node->at, checker->depth++);
 	check_by_kind(checker, node);
+	checker->depth--;
 	for (size_t i = 0; i < node->operand_count; i++)
 		node->has_effects |= node->operands[i]->has_effects;
 }
@@ -117,14 +111,49 @@ static void check_statement(struct checker *checker, struct node *node)
 		checker->clause->records = true;
 }
 
+/* Returns whether they record, and leaves the clause's own flag as it was. */
+static bool check_statements(struct checker *checker, struct node **statements, size_t count)
+{
+	struct clause *clause = checker->clause;
+	bool outer = clause->records, records;
+
+	clause->records = false;
+	for (size_t i = 0; i < count; i++)
+		check_statement(checker, statements[i]);
+	records = clause->records;
+	clause->records = outer;
+	return records;
+}
+
+static void check_if(struct checker *checker, struct node *node)
+{
+	check_integer(checker, node->operands[0], "if");
+	for (size_t i = 1; i < node->operand_count; i++) {
+		struct node *block = node->operands[i];
+
+		block->records = check_statements(checker, block->operands, block->operand_count);
+	}
+}
+
+void check_body(struct checker *checker)
+{
+	struct clause *clause = checker->clause;
+
+	if (!checker->body_is_pending)
+		return;
+	checker->body_is_pending = false;
+	checker->body_records =
+		check_statements(checker, clause->statements, clause->statement_count);
+}
+
 static void check_clause(struct checker *checker, struct clause *clause)
 {
 	checker->clause = clause;
+	checker->body_is_pending = true;
 	if (clause->predicate)
 		check_predicate(checker, clause->predicate);
-	clause->records = !clause->statement_count;
-	for (size_t i = 0; i < clause->statement_count; i++)
-		check_statement(checker, clause->statements[i]);
+	check_body(checker);
+	clause->records = checker->body_records || !clause->statement_count;
 }
 
 static void recheck_node(struct node *node, void *checker)
@@ -138,10 +167,14 @@ static void recheck_node(struct node *node, void *checker)
 void check_program(struct compiler *compiler)
 {
 	const struct program *program = compiler->program;
-	struct checker checker = { .compiler = compiler };
+	struct clause outside = { 0 }; /* for the expressions of declarations */
+	struct checker checker = { .compiler = compiler, .clause = &outside };
 
+	check_declarations(&checker);
 	for (size_t i = 0; i < program->clause_count; i++)
 		check_clause(&checker, program->clauses[i]);
+	checker.clause = &outside;
+	check_inlines(&checker);
 	for (size_t i = 0; i < program->clause_count; i++)
 		clause_visit(program->clauses[i], recheck_node, &checker);
 }

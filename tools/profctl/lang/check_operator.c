@@ -21,20 +21,19 @@ void convert_operand(struct checker *checker, struct node **operand, struct type
 	}
 }
 
-void check_cast(struct checker *checker, struct node *node)
+void refuse_pointer(struct checker *checker, const struct node *node, struct type type)
 {
-	check_integer(checker, node->operands[0], node->text);
-	if (is_constant(node->operands[0]))
-		node_become_integer(node, node->type, node->operands[0]->integer);
+	if (type.is_pointer)
+		compile_unsupported(checker->compiler, node->at, "pointer arithmetic");
 }
 
-void check_sizeof(struct checker *checker, struct node *node)
+/* Beside a string, NULL is a string too. */
+static void match_null(struct node *left, struct node *right)
 {
-	if (node->operand_count) {
-		check_integer(checker, node->operands[0], node->text);
-		node->operand_type = node->operands[0]->type;
-	}
-	node_become_integer(node, type_integer(8, false), node->operand_type.size);
+	if (left->type.kind == TYPE_STRING)
+		null_to_string(right);
+	if (right->type.kind == TYPE_STRING)
+		null_to_string(left);
 }
 
 void check_not(struct checker *checker, struct node *node)
@@ -51,6 +50,7 @@ static void check_comparands(struct checker *checker, struct node *node)
 
 	check_value(checker, left, node->text);
 	check_value(checker, right, node->text);
+	match_null(left, right);
 	if (left->type.kind == TYPE_STRING && right->type.kind == TYPE_STRING)
 		node->kind = NODE_COMPARE_STRINGS;
 	else if (left->type.kind != TYPE_INTEGER || right->type.kind != TYPE_INTEGER)
@@ -92,6 +92,8 @@ void check_binary(struct checker *checker, struct node *node)
 	} else {
 		check_integer(checker, node->operands[0], node->text);
 		check_integer(checker, node->operands[1], node->text);
+		refuse_pointer(checker, node, node->operands[0]->type);
+		refuse_pointer(checker, node, node->operands[1]->type);
 	}
 	node->type = type_int();
 	if (node->kind == NODE_COMPARE_STRINGS)
@@ -121,6 +123,7 @@ static void check_branches(struct checker *checker, struct node *node)
 
 	check_node(checker, yes);
 	check_node(checker, no);
+	match_null(yes, no);
 	if (!type_matches(yes->type, no->type))
 		compile_fail(checker->compiler, node->at, "'?:' cannot choose between %s and %s",
 			     type_name(yes->type), type_name(no->type));

@@ -17,6 +17,10 @@ struct compiler {
 	struct arena *arena;
 	struct names aggregations;
 	struct names probes;
+	struct names types; /* typedefs, and "enum TAG" */
+	struct names definitions;
+	struct definition **declarations; /* in program order */
+	size_t declaration_count;
 	bool last_argument_used;
 	const char *missing_argument; /* the first, which a later pragma may yet allow */
 	struct location missing_at;

@@ -6,6 +6,7 @@
 #include "lang/builtin.h"
 
 #define USER_CONTEXT (1U << DTP_CONTEXT_USER)
+#define IDLE_CONTEXT (1U << DTP_CONTEXT_IDLE)
 #define KERNEL_CONTEXTS \
 	(1U << DTP_CONTEXT_KERNEL | 1U << DTP_CONTEXT_INTERRUPT | 1U << DTP_CONTEXT_IDLE)
 #define ALL_CONTEXTS (USER_CONTEXT | KERNEL_CONTEXTS)
@@ -95,6 +96,8 @@ static void narrow(struct bound *bound, enum variable_id id, bool equal, uint64_
 		bound->contexts =
 			non_zero == (id == VARIABLE_ARG0) ? KERNEL_CONTEXTS : USER_CONTEXT;
 	}
+	if (id == VARIABLE_IDLE && value <= 1)
+		bound->contexts = equal == value ? IDLE_CONTEXT : ALL_CONTEXTS & ~IDLE_CONTEXT;
 	/* Pid 0 is no process: it stands for the idle tasks and for those of other namespaces. */
 	if (id == VARIABLE_PID && equal && value != 0 && value <= INT32_MAX)
 		bound->pids = only;
@@ -102,10 +105,18 @@ static void narrow(struct bound *bound, enum variable_id id, bool equal, uint64_
 		bound->cpus = only;
 }
 
+/* A cast that drops no bits keeps zero, and the small values that narrow() takes, as they are. */
+static const struct node *without_casts(const struct node *node)
+{
+	while (node->kind == NODE_CAST && node->type.size >= node->operands[0]->type.size)
+		node = node->operands[0];
+	return node;
+}
+
 static void narrow_by_comparison(struct bound *bound, const struct node *node, bool truth)
 {
 	bool reversed = node->operands[0]->kind == NODE_INTEGER;
-	const struct node *variable = node->operands[reversed],
+	const struct node *variable = without_casts(node->operands[reversed]),
 			  *constant = node->operands[!reversed];
 
 	if (variable->kind == NODE_VARIABLE && constant->kind == NODE_INTEGER)
@@ -133,6 +144,7 @@ static void find_logical_bound(struct bound *bound, const struct node *node, boo
 static void find_bound(struct bound *bound, const struct node *node, bool truth)
 {
 	*bound = any_sample;
+	node = without_casts(node);
 	if (node->kind == NODE_NOT)
 		find_bound(bound, node->operands[0], !truth);
 	else if (node->kind == NODE_AND || node->kind == NODE_OR)

@@ -40,9 +40,13 @@ size_t lexer_word_length(const char *text)
 
 static const char *past_comment(const struct lexer *lexer, const char *start)
 {
-	for (const char *star = strchr(start + 2, '*'); star; star = strchr(star + 1, '*'))
-		if (star[1] == '/')
-			return star + 2;
+	for (const char *byte = start + 2; *byte; byte++) {
+		if (byte[0] == '*' && byte[1] == '/')
+			return byte + 2;
+		if (byte[0] == '/' && byte[1] == '*')
+			compile_fail(lexer->compiler, lexer_location(lexer, byte),
+				     "/* inside a comment: comments do not nest");
+	}
 	compile_fail(lexer->compiler, lexer_location(lexer, start), "comment has no end");
 }
 
@@ -60,6 +64,11 @@ static const char *past_blanks(const struct lexer *lexer, const char *text)
 		else
 			return text;
 	}
+}
+
+const char *lexer_peek(const struct lexer *lexer)
+{
+	return past_blanks(lexer, lexer->next);
 }
 
 static void take(struct lexer *lexer, struct token *token, enum token_kind kind, size_t length)
@@ -143,6 +152,8 @@ struct token lexer_next(struct lexer *lexer)
 	struct token token = start_token(lexer);
 	unsigned char first = *lexer->next;
 
+	if (first == '.' && isdigit((unsigned char)lexer->next[1]))
+		compile_unsupported(lexer->compiler, token.at, "floating-point numbers");
 	/* What is missing at the end belongs after the last token, not on some blank line. */
 	if (!first)
 		token.at = lexer_location(lexer, previous_end);

@@ -37,6 +37,9 @@ struct token lexer_next(struct lexer *lexer);
 /* For where a probe description may start: there, "tick-1s" and "*" are single tokens. */
 struct token lexer_next_description(struct lexer *lexer);
 
+/* The text from which the next token will come. */
+const char *lexer_peek(const struct lexer *lexer);
+
 static inline struct location lexer_location(const struct lexer *lexer, const char *byte)
 {
 	return (struct location){ lexer->source, byte - lexer->source->text };

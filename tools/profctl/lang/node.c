@@ -30,6 +30,14 @@ void node_become_integer(struct node *node, struct type type, uint64_t value)
 	};
 }
 
+struct node *node_create_integer(struct compiler *compiler, struct location at, int value)
+{
+	struct node *node = node_create(compiler, NODE_INTEGER, at);
+
+	node_become_integer(node, type_int(), value);
+	return node;
+}
+
 void node_visit(struct node *node, void (*visit)(struct node *, void *), void *context)
 {
 	if (!node)

@@ -24,10 +24,19 @@ enum node_kind {
 	NODE_OR,
 	NODE_CONDITIONAL,
 	NODE_SEQUENCE, /* the comma operator */
-	/* The checker replaces these two. */
+	NODE_INDEX, /* once checked, only a character of a string */
+	NODE_IF, /* a condition and two blocks */
+	NODE_BLOCK,
+	/* The checker replaces these. */
 	NODE_SIZEOF,
-	NODE_ASSIGN,
-	/* Only the checker makes these two. */
+	NODE_ASSIGN, /* any of the assignment operators, ++ and -- among them */
+	/* Only the checker makes these. */
+	NODE_LOAD, /* one of the program's own variables; its operands are the keys */
+	NODE_STORE, /* a NODE_LOAD, and its new value */
+	NODE_UPDATE, /* a NODE_LOAD, and the right operand of op */
+	NODE_BOUNDED, /* an index, which faults unless it is below the node's integer */
+	NODE_THREAD_ID, /* these two are the last keys of a thread-local variable */
+	NODE_THREAD_START,
 	NODE_COMPARE_STRINGS,
 	NODE_AGGREGATE, /* an aggregation, and the call that updates it */
 };
@@ -56,6 +65,7 @@ struct node {
 		const struct variable *variable;
 		const struct function *function;
 		struct aggregation *aggregation;
+		const struct definition *definition;
 	};
 	const char *text; /* a name, a string, or how an operator is spelled */
 	char *scratch; /* strsize bytes for its value, if it makes a string */
@@ -63,6 +73,8 @@ struct node {
 	uint64_t frames;
 	struct location at;
 	unsigned int height;
+	bool is_postfix; /* an update that gives the old value */
+	bool records; /* a block that makes its clause record a line */
 	bool has_effects; /* running it may fault, or do more than give a value */
 };
 
@@ -70,6 +82,8 @@ struct compiler;
 
 struct node *node_create(struct compiler *compiler, enum node_kind kind, struct location at);
 void node_add_operand(struct compiler *compiler, struct node *node, struct node *operand);
+
+struct node *node_create_integer(struct compiler *compiler, struct location at, int value);
 
 /* Turns the node, in place, into a constant. */
 void node_become_integer(struct node *node, struct type type, uint64_t value);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-/* The top level of a program: clauses, with their descriptions, predicates and statements. */
+/* The top level of a program: declarations, and clauses with their descriptions and predicates. */
 #include "lang/parser.h"
 
 #include "lang/unsupported.h"
@@ -17,8 +17,6 @@ static void parse_description(struct parser *parser, struct clause *clause)
 	if (token.kind != TOKEN_DESCRIPTION)
 		parser_fail(parser, "a probe description");
 	unsupported_keyword(compiler, token.at, token.text);
-	if (is_type_word(token.text))
-		compile_unsupported(compiler, token.at, "declarations");
 	*arena_append(compiler->arena, clause->descriptions, clause->description_count) =
 		(struct description){ .text = token.text, .at = token.at };
 	parser_advance(parser);
@@ -32,25 +30,14 @@ static void parse_predicate(struct parser *parser, struct clause *clause)
 	parser_advance(parser);
 }
 
-static void parse_statement(struct parser *parser, struct clause *clause)
-{
-	struct node *statement = parse_expression(parser);
-
-	*arena_append(parser->compiler->arena, clause->statements, clause->statement_count) =
-		statement;
-	if (!parser_at(parser, ";") && !parser_at(parser, "}"))
-		parser_fail(parser, "';' or '}'");
-}
-
 static void parse_body(struct parser *parser, struct clause *clause)
 {
+	const struct node *block;
+
 	parser_expect(parser, "{");
-	while (!parser_at(parser, "}")) {
-		if (parser->token.kind == TOKEN_END)
-			parser_fail(parser, "'}'");
-		if (!parser_accept(parser, ";"))
-			parse_statement(parser, clause);
-	}
+	block = parse_statements(parser);
+	clause->statements = block->operands;
+	clause->statement_count = block->operand_count;
 	advance_to_description(parser);
 }
 
@@ -70,18 +57,30 @@ static struct clause *parse_clause(struct parser *parser)
 	return clause;
 }
 
+static void parse_item(struct parser *parser)
+{
+	struct program *program = parser->compiler->program;
+	struct token *token = &parser->token;
+	struct clause *clause;
+
+	if (token->kind == TOKEN_DESCRIPTION && starts_declaration(parser, token->text)) {
+		token->kind = TOKEN_NAME;
+		parse_declaration(parser);
+		return;
+	}
+	clause = parse_clause(parser);
+	*arena_append(parser->compiler->arena, program->clauses, program->clause_count) = clause;
+}
+
 void parse_source(struct compiler *compiler, const struct source *source)
 {
-	struct program *program = compiler->program;
 	struct parser parser = { .compiler = compiler };
 
 	lexer_init(&parser.lexer, compiler, source);
 	advance_to_description(&parser);
-	do {
-		struct clause *clause = parse_clause(&parser);
-
-		*arena_append(compiler->arena, program->clauses, program->clause_count) = clause;
+	while (parser.token.kind != TOKEN_END) {
+		parse_item(&parser);
 		while (parser_at(&parser, ";"))
 			advance_to_description(&parser);
-	} while (parser.token.kind != TOKEN_END);
+	}
 }

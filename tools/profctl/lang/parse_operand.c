@@ -2,50 +2,23 @@
 /* Primary expressions, and the operators that bind to one operand. */
 #include "lang/parser.h"
 
+#include <string.h>
+
 #include "base/memory.h"
 #include "lang/unsupported.h"
 
-#define MAX_MEMBERS 8
-
-struct refusal {
-	const char *spelling;
-	const char *construct;
-};
-
-static const struct refusal refused_prefixes[] = {
-	{ "*", "pointers" },
-	{ "&", "pointers" },
-	{ "++", "variables, so '++' has nothing to change" },
-	{ "--", "variables, so '--' has nothing to change" },
-	{ NULL },
-};
-
-static const struct refusal refused_suffixes[] = {
-	{ "[", "arrays" },
-	{ "->", "struct members" },
-	{ ".", "struct members" },
-	{ "++", "variables, so '++' has nothing to change" },
-	{ "--", "variables, so '--' has nothing to change" },
-	{ NULL },
-};
+#define MAX_CHAIN_BYTES 256
 
 /* Each is a binary operator with a constant on its left: -x is 0 - x, and ~x is -1 ^ x. */
 static const struct arithmetic_prefix {
 	const char *spelling;
 	enum operator_id op;
-	int64_t left;
+	int left;
 } arithmetic_prefixes[] = {
 	{ "+", OP_ADD, 0 },
 	{ "-", OP_SUBTRACT, 0 },
 	{ "~", OP_XOR, -1 },
 };
-
-static void refuse(struct parser *parser, const struct refusal *refusal)
-{
-	for (; refusal->spelling; refusal++)
-		if (parser_at(parser, refusal->spelling))
-			compile_unsupported(parser->compiler, parser->token.at, refusal->construct);
-}
 
 static struct node *take_node(struct parser *parser, enum node_kind kind)
 {
@@ -66,28 +39,18 @@ static void parse_list(struct parser *parser, struct node *node, const char *clo
 	parser_expect(parser, closer);
 }
 
-/* No pointer is ever followed, so a chain of members is just a longer name. */
-static void parse_members(struct parser *parser, struct node *node)
-{
-	for (unsigned int count = 1; parser_accept(parser, "->"); count++) {
-		if (parser->token.kind != TOKEN_NAME)
-			parser_fail(parser, "a name");
-		if (count > MAX_MEMBERS)
-			compile_unsupported(parser->compiler, node->at, "struct members");
-		node->text = compile_text(parser->compiler, "%s->%s", node->text,
-					  parser_advance(parser).text);
-	}
-}
-
 static struct node *parse_name(struct parser *parser)
 {
+	bool is_scope = parser_at(parser, "self") || parser_at(parser, "this");
 	struct node *node;
 
 	unsupported_keyword(parser->compiler, parser->token.at, parser->token.text);
-	if (is_type_word(parser->token.text))
-		compile_unsupported(parser->compiler, parser->token.at, "declarations");
+	if (!is_scope && (is_keyword(parser->token.text) ||
+			  names_find(&parser->compiler->types, parser->token.text)))
+		parser_fail(parser, "an expression");
 	node = take_node(parser, NODE_VARIABLE);
-	parse_members(parser, node);
+	if (is_scope && !parser_at(parser, "->"))
+		parser_fail(parser, "'->'");
 	if (!parser_accept(parser, "("))
 		return node;
 	node->kind = NODE_CALL;
@@ -117,14 +80,66 @@ static struct node *parse_primary(struct parser *parser)
 	case TOKEN_AGGREGATION:
 		return parse_aggregation(parser);
 	default:
-		refuse(parser, refused_prefixes);
+		if (parser_at(parser, "*") || parser_at(parser, "&"))
+			compile_unsupported(parser->compiler, parser->token.at,
+					    parser_at(parser, "*") ?
+						    "pointers being followed ('*')" :
+						    "pointers being taken ('&')");
 		parser_fail(parser, "an expression");
 	}
 }
 
-static bool at_type(const struct parser *parser)
+/* No pointer is ever followed, so a chain of members is just a longer name. */
+static void parse_member(struct parser *parser, struct node *node)
 {
-	return parser->token.kind == TOKEN_NAME && is_type_word(parser->token.text);
+	if (!parser_at(parser, "->") || node->kind != NODE_VARIABLE ||
+	    strlen(node->text) > MAX_CHAIN_BYTES)
+		compile_unsupported(parser->compiler, parser->token.at, "struct members");
+	parser_advance(parser);
+	node->text =
+		compile_text(parser->compiler, "%s->%s", node->text, parse_identifier(parser).text);
+}
+
+static struct node *parse_index(struct parser *parser, struct node *base)
+{
+	struct node *node = take_node(parser, NODE_INDEX);
+
+	node->at = base->at;
+	node_add_operand(parser->compiler, node, base);
+	parse_list(parser, node, "]");
+	return node;
+}
+
+static bool at_step(const struct parser *parser)
+{
+	return parser_at(parser, "++") || parser_at(parser, "--");
+}
+
+/* ++x is x += 1. Without a target, this parses the one that follows. */
+static struct node *parse_step(struct parser *parser, struct node *target)
+{
+	struct node *node = take_node(parser, NODE_ASSIGN);
+
+	node->op = *node->text == '+' ? OP_ADD : OP_SUBTRACT;
+	node->is_postfix = target;
+	node_add_operand(parser->compiler, node, target ?: parse_unary(parser));
+	node_add_operand(parser->compiler, node,
+			 node_create_integer(parser->compiler, node->at, 1));
+	return node;
+}
+
+static struct node *parse_suffixes(struct parser *parser, struct node *node)
+{
+	for (;;) {
+		if (parser_at(parser, "->") || parser_at(parser, "."))
+			parse_member(parser, node);
+		else if (parser_at(parser, "["))
+			node = parse_index(parser, node);
+		else if (at_step(parser))
+			node = parse_step(parser, node);
+		else
+			return node;
+	}
 }
 
 static struct node *close_parenthesis(struct parser *parser, struct node *node)
@@ -148,25 +163,45 @@ static struct node *parse_cast(struct parser *parser)
 	return with_operand(parser, close_parenthesis(parser, node));
 }
 
+static struct node *parse_stringof(struct parser *parser)
+{
+	struct node *node = take_node(parser, NODE_CAST);
+
+	node->type = (struct type)STRING_TYPE;
+	return with_operand(parser, node);
+}
+
+/* From after the opening parenthesis. "(name *)" can only be a cast to a type of the kernel's. */
+static struct node *parse_group(struct parser *parser)
+{
+	const char *next = lexer_peek(&parser->lexer);
+
+	if (parser->token.kind == TOKEN_NAME && *next == '*' && next[strspn(next, "* \t")] == ')')
+		compile_unsupported(
+			parser->compiler, parser->token.at,
+			compile_text(parser->compiler, "the type '%s'", parser->token.text));
+	return parse_suffixes(parser, close_parenthesis(parser, parse_expression(parser)));
+}
+
 static struct node *parse_sizeof(struct parser *parser)
 {
 	struct node *node = take_node(parser, NODE_SIZEOF);
 
 	if (!parser_accept(parser, "("))
 		return with_operand(parser, node);
-	if (at_type(parser))
+	if (parser_at_type(parser)) {
 		node->operand_type = parse_type(parser);
-	else
-		node_add_operand(parser->compiler, node, parse_expression(parser));
-	return close_parenthesis(parser, node);
+		return close_parenthesis(parser, node);
+	}
+	node_add_operand(parser->compiler, node, parse_group(parser));
+	return node;
 }
 
 static struct node *parse_arithmetic(struct parser *parser, const struct arithmetic_prefix *prefix)
 {
 	struct node *node = take_node(parser, NODE_BINARY);
-	struct node *left = node_create(parser->compiler, NODE_INTEGER, node->at);
+	struct node *left = node_create_integer(parser->compiler, node->at, prefix->left);
 
-	node_become_integer(left, type_int(), prefix->left);
 	node->op = prefix->op;
 	node_add_operand(parser->compiler, node, left);
 	return with_operand(parser, node);
@@ -181,11 +216,13 @@ static struct node *parse_prefixed(struct parser *parser)
 		return with_operand(parser, take_node(parser, NODE_NOT));
 	if (parser_at(parser, "sizeof"))
 		return parse_sizeof(parser);
+	if (parser_at(parser, "stringof"))
+		return parse_stringof(parser);
+	if (at_step(parser))
+		return parse_step(parser, NULL);
 	if (!parser_accept(parser, "("))
-		return parse_primary(parser);
-	if (at_type(parser))
-		return parse_cast(parser);
-	return close_parenthesis(parser, parse_expression(parser));
+		return parse_suffixes(parser, parse_primary(parser));
+	return parser_at_type(parser) ? parse_cast(parser) : parse_group(parser);
 }
 
 struct node *parse_unary(struct parser *parser)
@@ -194,7 +231,6 @@ struct node *parse_unary(struct parser *parser)
 
 	compile_limit_nesting(parser->compiler, parser->token.at, ++parser->depth);
 	node = parse_prefixed(parser);
-	refuse(parser, refused_suffixes);
 	parser->depth--;
 	return node;
 }

@@ -1,8 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-/* Type names, as casts and sizeof take them. */
+/* Type names, as declarations, casts and sizeof take them. */
 #include "lang/parser.h"
 
 #include <string.h>
+
+#include "lang/library.h"
+#include "lang/unsupported.h"
 
 enum specifier {
 	SIGNED,
@@ -25,9 +28,38 @@ static enum specifier specifier_of(const char *word)
 	return specifier;
 }
 
-bool is_type_word(const char *word)
+static const struct type *type_named(const struct parser *parser, const char *name)
 {
-	return specifier_of(word) != SPECIFIERS || type_named(word);
+	static const struct type string = STRING_TYPE, nothing = { .kind = TYPE_VOID };
+
+	if (strcmp(name, "string") == 0)
+		return &string;
+	if (strcmp(name, "void") == 0)
+		return &nothing;
+	return names_find(&parser->compiler->types, name) ?: library_type(name);
+}
+
+static bool is_qualifier(const char *word)
+{
+	return has_word("const volatile restrict", word);
+}
+
+bool is_type_word(const struct parser *parser, const char *word)
+{
+	return specifier_of(word) != SPECIFIERS || is_qualifier(word) ||
+	       strcmp(word, "enum") == 0 || type_named(parser, word);
+}
+
+bool parser_at_type(const struct parser *parser)
+{
+	return parser->token.kind == TOKEN_NAME && is_type_word(parser, parser->token.text);
+}
+
+/* D accepts them, and gives them no meaning. */
+static void skip_qualifiers(struct parser *parser)
+{
+	while (parser->token.kind == TOKEN_NAME && is_qualifier(parser->token.text))
+		parser_advance(parser);
 }
 
 static bool is_valid(const unsigned int counts[SPECIFIERS])
@@ -50,21 +82,58 @@ static struct type parse_specifiers(struct parser *parser)
 	unsigned int counts[SPECIFIERS] = { 0 };
 	struct location at = parser->token.at;
 
-	while (parser->token.kind == TOKEN_NAME && specifier_of(parser->token.text) != SPECIFIERS)
+	while (parser->token.kind == TOKEN_NAME && specifier_of(parser->token.text) != SPECIFIERS) {
 		counts[specifier_of(parser_advance(parser).text)]++;
+		skip_qualifiers(parser);
+	}
+	if (parser->token.kind == TOKEN_NAME)
+		unsupported_keyword(parser->compiler, parser->token.at, parser->token.text);
 	if (!is_valid(counts))
 		compile_fail(parser->compiler, at, "these words do not make a type");
 	return type_integer(size_of(counts), !counts[UNSIGNED]);
 }
 
+static struct type parse_unqualified(struct parser *parser)
+{
+	struct token token = parser->token;
+	const struct type *named;
+
+	if (token.kind != TOKEN_NAME)
+		parser_fail(parser, "a type");
+	if (specifier_of(token.text) != SPECIFIERS)
+		return parse_specifiers(parser);
+	if (parser_accept(parser, "enum")) {
+		parse_enum(parser);
+		return type_int();
+	}
+	unsupported_keyword(parser->compiler, token.at, token.text);
+	named = type_named(parser, token.text);
+	if (!named)
+		compile_fail(parser->compiler, token.at, "unknown type '%s'", token.text);
+	parser_advance(parser);
+	return *named;
+}
+
+struct type parse_base_type(struct parser *parser)
+{
+	struct type type;
+
+	skip_qualifiers(parser);
+	type = parse_unqualified(parser);
+	skip_qualifiers(parser);
+	return type;
+}
+
+struct type parse_stars(struct parser *parser, struct type base)
+{
+	while (parser_accept(parser, "*")) {
+		base = (struct type){ .kind = TYPE_INTEGER, .size = 8, .is_pointer = true };
+		skip_qualifiers(parser);
+	}
+	return base;
+}
+
 struct type parse_type(struct parser *parser)
 {
-	const struct type *named = type_named(parser->token.text);
-	struct type type = named ? *named : parse_specifiers(parser);
-
-	if (named)
-		parser_advance(parser);
-	if (parser_at(parser, "*"))
-		compile_unsupported(parser->compiler, parser->token.at, "pointers");
-	return type;
+	return parse_stars(parser, parse_base_type(parser));
 }

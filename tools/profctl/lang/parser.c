@@ -3,6 +3,8 @@
 
 #include <string.h>
 
+#include "lang/unsupported.h"
+
 struct token parser_advance(struct parser *parser)
 {
 	struct token token = parser->token;
@@ -31,6 +33,24 @@ void parser_expect(struct parser *parser, const char *spelling)
 {
 	if (!parser_accept(parser, spelling))
 		parser_fail(parser, compile_text(parser->compiler, "'%s'", spelling));
+}
+
+bool is_keyword(const char *word)
+{
+	return has_word("auto char const else enum extern if inline int long register restrict "
+			"self short signed sizeof static string stringof this typedef unsigned "
+			"void volatile",
+			word);
+}
+
+struct token parse_identifier(struct parser *parser)
+{
+	const struct token *token = &parser->token;
+
+	if (token->kind != TOKEN_NAME || is_keyword(token->text) || strchr(token->text, '`'))
+		parser_fail(parser, "a name");
+	unsupported_keyword(parser->compiler, token->at, token->text);
+	return parser_advance(parser);
 }
 
 static const char *token_name(struct parser *parser)

@@ -30,7 +30,27 @@ struct node *parse_assignment(struct parser *parser);
 /* An expression with no binary operator at its top. */
 struct node *parse_unary(struct parser *parser);
 
-bool is_type_word(const char *word);
+/* Parses statements up to a closing brace, which it leaves. They are the block's operands. */
+struct node *parse_statements(struct parser *parser);
+
+/* Takes a name that is no keyword. */
+struct token parse_identifier(struct parser *parser);
+
+bool is_keyword(const char *word);
+bool is_type_word(const struct parser *parser, const char *word);
+bool parser_at_type(const struct parser *parser);
+
+/* A type is a base, which several declarators may share, and then any stars. */
+struct type parse_base_type(struct parser *parser);
+struct type parse_stars(struct parser *parser, struct type base);
 struct type parse_type(struct parser *parser);
+
+bool starts_declaration(const struct parser *parser, const char *word);
+
+/* Leaves the closing semicolon, since a probe description may follow it. */
+void parse_declaration(struct parser *parser);
+
+/* From after the word "enum". */
+void parse_enum(struct parser *parser);
 
 #endif

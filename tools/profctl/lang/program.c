@@ -43,6 +43,14 @@ static void parse_sources(struct compiler *compiler)
 	}
 }
 
+static void reject_no_clauses(struct compiler *compiler)
+{
+	const struct program *program = compiler->program;
+
+	if (program->source_count && !program->clause_count)
+		compile_abort(compiler, source_rejected(program->sources, "no probes specified"));
+}
+
 static void run_passes(struct compiler *compiler)
 {
 	if (setjmp(compiler->failed))
@@ -51,6 +59,7 @@ static void run_passes(struct compiler *compiler)
 	macro_reject_extraneous(compiler);
 	match_probes(compiler);
 	check_program(compiler);
+	reject_no_clauses(compiler);
 	derive_requests(compiler);
 }
 
@@ -61,7 +70,11 @@ static struct error *compile(struct program *program, const struct program_input
 	program->options = input->options;
 	names_init(&compiler.aggregations);
 	names_init(&compiler.probes);
+	names_init(&compiler.types);
+	names_init(&compiler.definitions);
 	run_passes(&compiler);
+	names_deinit(&compiler.definitions);
+	names_deinit(&compiler.types);
 	names_deinit(&compiler.probes);
 	names_deinit(&compiler.aggregations);
 	return compiler.error;

@@ -6,7 +6,7 @@
 #include "base/arena.h"
 #include "base/error.h"
 #include "events/probe.h"
-#include "lang/node.h"
+#include "lang/definition.h"
 #include "lang/options.h"
 #include "lang/source.h"
 
@@ -69,6 +69,8 @@ struct program {
 	size_t clause_count;
 	struct aggregation **aggregations; /* in order of first mention */
 	size_t aggregation_count;
+	struct definition **variables;
+	size_t variable_count;
 	struct match *matches; /* in program order */
 	size_t match_count;
 	struct probe **probes; /* all that exist, enabled or not, by id */

@@ -1,23 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 #include "lang/type.h"
 
-#include <string.h>
-
-#include "base/memory.h"
-
-static const struct {
-	const char *name;
-	struct type type;
-} named_types[] = {
-	{ "int8_t", SIGNED_TYPE(1) },	{ "uint8_t", UNSIGNED_TYPE(1) },
-	{ "int16_t", SIGNED_TYPE(2) },	{ "uint16_t", UNSIGNED_TYPE(2) },
-	{ "int32_t", SIGNED_TYPE(4) },	{ "uint32_t", UNSIGNED_TYPE(4) },
-	{ "int64_t", SIGNED_TYPE(8) },	{ "uint64_t", UNSIGNED_TYPE(8) },
-	{ "intptr_t", SIGNED_TYPE(8) }, { "uintptr_t", UNSIGNED_TYPE(8) },
-	{ "ssize_t", SIGNED_TYPE(8) },	{ "size_t", UNSIGNED_TYPE(8) },
-	{ "pid_t", SIGNED_TYPE(4) },
-};
-
 struct type type_promoted(struct type type)
 {
 	return type.size < type_int().size ? type_int() : type;
@@ -41,14 +24,6 @@ bool type_converts_freely(struct type from, struct type to)
 	return to.is_signed && from.size < to.size;
 }
 
-const struct type *type_named(const char *name)
-{
-	for (size_t i = 0; i < ARRAY_SIZE(named_types); i++)
-		if (strcmp(named_types[i].name, name) == 0)
-			return &named_types[i].type;
-	return NULL;
-}
-
 const char *type_name(struct type type)
 {
 	static const char *const user_symbols[] = {
@@ -67,6 +42,8 @@ const char *type_name(struct type type)
 		[TYPE_USER_STACK] = "a user stack",
 	};
 
+	if (type.is_pointer)
+		return "a pointer";
 	if (type.kind == TYPE_SYMBOL)
 		return symbols[type.grain];
 	return type.kind == TYPE_USER_SYMBOL ? user_symbols[type.grain] : names[type.kind];

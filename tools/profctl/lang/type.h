@@ -30,6 +30,7 @@ struct type {
 	enum type_kind kind;
 	uint8_t size; /* of an integer, in bytes */
 	bool is_signed;
+	bool is_pointer; /* an integer that a script may pass around, but never follow */
 	uint8_t grain; /* of a symbol */
 };
 
@@ -87,13 +88,16 @@ struct type type_common(struct type left, struct type right);
 /* Whether converting between the integer types leaves all 64 bits of every value as they were. */
 bool type_converts_freely(struct type from, struct type to);
 
-/* Looks up a name such as uint32_t. Returns NULL if it is not a type. */
-const struct type *type_named(const char *name);
-
 /* Whether both can be one key, or the branches of one choice. */
 static inline bool type_matches(struct type left, struct type right)
 {
 	return left.kind == right.kind && left.grain == right.grain;
+}
+
+static inline bool type_equals(struct type left, struct type right)
+{
+	return type_matches(left, right) && left.size == right.size &&
+	       left.is_signed == right.is_signed && left.is_pointer == right.is_pointer;
 }
 
 /* "an integer", "a string" and so on. */

@@ -11,16 +11,11 @@ struct word_group {
 };
 
 static const struct word_group keywords[] = {
-	{ "thread-local variables", "self" },
-	{ "clause-local variables", "this" },
-	{ "if statements", "if else" },
 	{ "loops and jumps", "for while do switch case default break continue goto return" },
-	{ "declarations", "inline enum typedef extern static const volatile register auto" },
 	{ "structs and unions", "struct union offsetof" },
 	{ "translators", "translator xlate" },
 	{ "provider definitions", "provider" },
 	{ "floating-point numbers", "float double" },
-	{ "conversions to other types than integers", "string stringof void" },
 };
 
 static const struct word_group builtins[] = {
@@ -40,7 +35,7 @@ static const struct word_group builtins[] = {
 	  "probename zonename curthread curpsinfo curlwpsinfo curcpu uregs" },
 };
 
-static bool has_word(const char *words, const char *name)
+bool has_word(const char *words, const char *name)
 {
 	while (*words) {
 		size_t length = strcspn(words, " ");

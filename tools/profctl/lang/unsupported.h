@@ -5,6 +5,9 @@
 
 #include "lang/compiler.h"
 
+/* The words have a space between each. */
+bool has_word(const char *words, const char *name);
+
 /* Each returns if the name is none of them. */
 void unsupported_keyword(struct compiler *compiler, struct location at, const char *name);
 void unsupported_builtin(struct compiler *compiler, struct location at, const char *name);

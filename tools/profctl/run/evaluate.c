@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 #include "run/evaluate.h"
 
+#include <string.h>
+
 #include "lang/builtin.h"
 #include "run/aggregate.h"
 #include "run/call.h"
@@ -11,15 +13,38 @@ static union value operand(struct runner *runner, const struct node *node, size_
 	return evaluate(runner, node->operands[index]);
 }
 
-static uint64_t apply_binary(struct runner *runner, const struct node *node)
+uint64_t apply_operator(struct runner *runner, const struct node *node, uint64_t left,
+			uint64_t right)
 {
-	uint64_t left = operand(runner, node, 0).integer;
-	uint64_t right = operand(runner, node, 1).integer;
-
 	if (right || !operator_divides(node->op))
 		return operator_apply(node->op, node->operand_type, left, right);
 	raise_fault(runner, node, "divide-by-zero");
 	return 0;
+}
+
+static uint64_t apply_binary(struct runner *runner, const struct node *node)
+{
+	uint64_t left = operand(runner, node, 0).integer;
+
+	return apply_operator(runner, node, left, operand(runner, node, 1).integer);
+}
+
+static uint64_t bounded_index(struct runner *runner, const struct node *node)
+{
+	uint64_t index = operand(runner, node, 0).integer;
+
+	if (index < node->integer)
+		return index;
+	raise_fault(runner, node, "index out of bounds");
+	return 0;
+}
+
+static uint64_t character(struct runner *runner, const struct node *node)
+{
+	const char *string = operand(runner, node, 0).string;
+	uint64_t index = operand(runner, node, 1).integer;
+
+	return type_wrap(node->type, (unsigned char)string[strnlen(string, index)]);
 }
 
 static bool compare_strings(struct runner *runner, const struct node *node)
@@ -63,6 +88,22 @@ union value evaluate(struct runner *runner, const struct node *node)
 	case NODE_AGGREGATE:
 		aggregate_update(runner, node);
 		return integer(0);
+	case NODE_LOAD:
+		return storage_load(runner, node);
+	case NODE_STORE:
+		return storage_store(runner, node);
+	case NODE_UPDATE:
+		return storage_update(runner, node);
+	case NODE_INDEX:
+		return integer(character(runner, node));
+	case NODE_BOUNDED:
+		return integer(bounded_index(runner, node));
+	case NODE_THREAD_ID:
+		return integer(thread_id(runner->event));
+	case NODE_THREAD_START:
+		return integer(thread_start(&runner->storage.threads, runner->event));
+	case NODE_IF:
+	case NODE_BLOCK:
 	case NODE_AGGREGATION:
 	case NODE_ASSIGN:
 	case NODE_SIZEOF:

@@ -19,4 +19,8 @@ static inline union value integer(uint64_t value)
 
 union value evaluate(struct runner *runner, const struct node *node);
 
+/* Applies the node's operator, and faults on a division by zero. */
+uint64_t apply_operator(struct runner *runner, const struct node *node, uint64_t left,
+			uint64_t right);
+
 #endif

@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <string.h>
 
+#include "base/memory.h"
 #include "run/evaluate.h"
 #include "run/print.h"
 
@@ -53,7 +54,6 @@ static void report_fault(struct runner *runner, const struct probe *probe,
 	       "error on enabled probe ID %u (ID %u: %s:%s:%s:%s): %s in %s at DIF offset %zu",
 	       enabling->id, probe->id, probe->provider, probe->module, probe->function,
 	       probe->name, runner->fault.what, place, runner->fault.node->at.offset);
-	runner->fault.what = NULL;
 	shell_discard(&runner->builtins.shell);
 	buffer_clear(&runner->record);
 }
@@ -67,12 +67,61 @@ static void trace(struct runner *runner, struct node *const *statement)
 	tuple_pop(runner, start);
 }
 
+static void run_statement(struct runner *runner, struct node *const *statement);
+
+static void run_if(struct runner *runner, const struct node *node)
+{
+	const struct node *block =
+		node->operands[evaluate(runner, node->operands[0]).integer ? 1 : 2];
+
+	runner->records |= block->records;
+	for (size_t i = 0; i < block->operand_count && !runner->fault.what; i++)
+		run_statement(runner, &block->operands[i]);
+}
+
 static void run_statement(struct runner *runner, struct node *const *statement)
 {
-	if (type_is_code((*statement)->type))
+	if ((*statement)->kind == NODE_IF)
+		run_if(runner, *statement);
+	else if (type_is_code((*statement)->type))
 		trace(runner, statement);
 	else
 		evaluate(runner, *statement);
+}
+
+/* The numbers are DTrace's, in which 0 is an unknown fault. */
+static uint64_t fault_type(const char *what)
+{
+	static const char *const types[] = {
+		[1] = "index out of bounds",
+		[3] = "illegal operation",
+		[4] = "divide-by-zero",
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(types); i++)
+		if (types[i] && strcmp(types[i], what) == 0)
+			return i;
+	return 0;
+}
+
+static void run_clause(struct runner *runner, const struct probe *probe,
+		       const struct enabling *enabling);
+
+/* Action 0 is the predicate, which ERROR knows as -1. */
+static void fire_error(struct runner *runner, size_t action)
+{
+	const struct probe *error = runner->program->error;
+	struct fault fault = runner->fault;
+
+	runner->fault.what = NULL;
+	if (runner->probe == error)
+		return;
+	runner->error_args[1] = runner->enabling->id;
+	runner->error_args[2] = action ?: UINT64_MAX;
+	runner->error_args[3] = fault.node->at.offset;
+	runner->error_args[4] = fault_type(fault.what);
+	for (size_t i = 0; i < error->enabling_count; i++)
+		run_clause(runner, error, &error->enablings[i]);
 }
 
 static void run_clause(struct runner *runner, const struct probe *probe,
@@ -84,13 +133,16 @@ static void run_clause(struct runner *runner, const struct probe *probe,
 
 	runner->probe = probe;
 	runner->enabling = enabling;
+	runner->records = clause->records;
 	passes = !clause->predicate || evaluate(runner, clause->predicate).integer;
 	while (passes && !runner->fault.what && done < clause->statement_count)
 		run_statement(runner, &clause->statements[done++]);
-	if (runner->fault.what)
+	if (runner->fault.what) {
 		report_fault(runner, probe, enabling, done);
-	else if (passes && clause->records)
+		fire_error(runner, done);
+	} else if (passes && runner->records) {
 		print_record(runner, probe);
+	}
 }
 
 /* exit() lets its own clause finish. After that, only END's clauses run. */
@@ -99,6 +151,7 @@ void fire(struct runner *runner, const struct probe *probe, const struct event *
 	runner->event = event;
 	runner->user_stack_counted = false;
 	builtins_start_firing(&runner->builtins);
+	storage_reset_clause_locals(runner);
 	for (size_t i = 0; i < probe->enabling_count; i++)
 		if (!runner->exited || probe->kind == PROBE_END)
 			run_clause(runner, probe, &probe->enablings[i]);

@@ -68,6 +68,10 @@ static void report_all(struct losses *losses, const struct notifier *notifier)
 			losses->unreported[cpu][kind] = 0;
 		}
 	}
+	if (losses->dynamic_drops)
+		notice(notifier, "%" PRIu64 " dynamic variable drop%s", losses->dynamic_drops,
+		       plural(losses->dynamic_drops));
+	losses->dynamic_drops = 0;
 	losses->any_unreported = false;
 }
 

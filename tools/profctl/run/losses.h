@@ -21,6 +21,7 @@ struct losses {
 	size_t cpu_count;
 	bool any_unreported;
 	uint64_t next_report_time;
+	uint64_t dynamic_drops; /* unreported; they belong to no CPU */
 	uint64_t missed;
 	uint64_t samples;
 	struct stack_tally user_stacks;

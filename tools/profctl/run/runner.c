@@ -5,6 +5,7 @@
 
 #include "base/memory.h"
 #include "run/aggregate.h"
+#include "run/dynamic.h"
 #include "run/fire.h"
 #include "run/print.h"
 
@@ -26,6 +27,7 @@ struct runner *runner_create(const struct program *program, struct namers namers
 	};
 	buffer_init(&runner->record);
 	builtins_init(&runner->builtins, program->options.strsize);
+	storage_init(&runner->storage, program);
 	for (size_t i = 0; i < program->aggregation_count; i++)
 		aggregate_init(&runner->aggregates[i], program->aggregations[i]);
 	return runner;
@@ -39,6 +41,7 @@ void runner_destroy(struct runner *runner)
 		aggregate_deinit(&runner->aggregates[i]);
 	builtins_deinit(&runner->builtins);
 	buffer_deinit(&runner->record);
+	storage_deinit(&runner->storage, runner->program);
 	losses_deinit(&runner->losses);
 	free(runner->aggregates);
 	free(runner->words);
@@ -48,6 +51,11 @@ void runner_destroy(struct runner *runner)
 void runner_use_facts(struct runner *runner, struct facts facts)
 {
 	runner->builtins.facts = facts;
+}
+
+void runner_watch_threads(struct runner *runner, struct thread_watch watch)
+{
+	runner->storage.threads.watch = watch;
 }
 
 static bool wants_more(const struct runner *runner)
@@ -62,6 +70,7 @@ static bool take_event(void *context, const struct event *event)
 	runner->now = event->time;
 	if (event->type == EVENT_SAMPLE) {
 		runner->losses.samples++;
+		dynamic_tidy(runner);
 		runner->is_tick = runner->program->requests[event->probe].kind == DTP_TICK;
 		fire(runner, runner->program->requested[event->probe], event);
 	} else if (event->type == EVENT_LOSS) {
@@ -93,6 +102,7 @@ struct sink runner_sink(struct runner *runner)
 
 bool runner_begin(struct runner *runner, const struct event *event)
 {
+	runner->storage.threads.own_tid = event->sample.tid;
 	fire(runner, runner->program->begin, event);
 	flush(runner);
 	return wants_more(runner);

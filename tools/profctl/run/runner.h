@@ -19,6 +19,13 @@ struct namers {
 	struct user_names *user;
 };
 
+/* How to find out that a thread has exited. The clock is that of the events. */
+struct thread_watch {
+	bool (*exists)(void *context, uint32_t tid);
+	uint64_t (*now)(void *context);
+	void *context;
+};
+
 /* The program, the namers and the stream must outlast the runner. */
 struct runner *runner_create(const struct program *program, struct namers namers, FILE *out,
 			     struct notifier notifier);
@@ -26,6 +33,9 @@ void runner_destroy(struct runner *runner);
 
 /* Without them, the variables that samples don't carry have their stand-ins, or 0. */
 void runner_use_facts(struct runner *runner, struct facts facts);
+
+/* Without this, the variables of a thread last until another has its tid. */
+void runner_watch_threads(struct runner *runner, struct thread_watch watch);
 
 /* The events' probe numbers are positions in program->requests. */
 struct sink runner_sink(struct runner *runner);

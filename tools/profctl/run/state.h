@@ -8,6 +8,7 @@
 #include "run/builtins.h"
 #include "run/losses.h"
 #include "run/runner.h"
+#include "run/storage.h"
 
 struct aggregate {
 	const struct aggregation *declared;
@@ -35,12 +36,14 @@ struct runner {
 	bool user_stack_counted;
 	struct fault fault;
 	uint64_t error_args[6]; /* arg0 and on, while ERROR fires */
+	bool records; /* the clause is to make a line */
 	struct buffer record; /* the clause's output, which a fault discards */
 	uint64_t *words; /* the tuples being built, the innermost last */
 	size_t word_count, word_capacity;
 
 	struct aggregate *aggregates; /* as program->aggregations */
 	uint64_t aggregate_bytes;
+	struct storage storage;
 	struct losses losses;
 	uint64_t now; /* the time of the latest event */
 	bool exited;
