@@ -2,6 +2,8 @@
 #include "cmd/script_run.h"
 
 #include <err.h>
+#include <errno.h>
+#include <signal.h>
 #include <inttypes.h>
 #include <stdlib.h>
 
@@ -98,6 +100,19 @@ static struct event own_sample(const struct tracing *tracing)
 	return event;
 }
 
+static bool thread_exists(void *context, uint32_t tid)
+{
+	(void)context;
+	return kill((pid_t)tid, 0) == 0 || errno != ESRCH;
+}
+
+static uint64_t stream_time(void *context)
+{
+	const struct tracing *tracing = context;
+
+	return live_now(tracing->live);
+}
+
 static void reap_targets(struct tracing *tracing)
 {
 	char *ending;
@@ -172,6 +187,8 @@ static struct error *run(struct tracing *tracing, FILE *out, int *status)
 	tracing->runner = runner_create(program, tracing->namers, out,
 					(struct notifier){ print_tagged_notice, tracing });
 	runner_use_facts(tracing->runner, local_facts_interface(tracing->facts));
+	runner_watch_threads(tracing->runner,
+			     (struct thread_watch){ thread_exists, stream_time, tracing });
 	tracing->sink = runner_sink(tracing->runner);
 	error = trace(tracing);
 	*status = runner_status(tracing->runner);
