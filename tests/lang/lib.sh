@@ -22,6 +22,13 @@ prints() {
 	assert_file err ''
 }
 
+# program_prints TEXT PROGRAM [ARGUMENT...]: a last BEGIN clause is added, which exits.
+program_prints() {
+	run 0 profctl -qn "$2 BEGIN { exit(0); }" "${@:3}"
+	assert_equal "$1" "$(<out)"
+	assert_file err ''
+}
+
 # gives VALUE EXPRESSION
 gives() {
 	prints "$1" "printf(\"%d\", $2)"

@@ -34,6 +34,7 @@ test_bad_syntax() {
 	refuses "expected ';' or '}'" 'BEGIN { exit(0) exit(1) }'
 	refuses "closing '/'" 'BEGIN /1 { }'
 	refuses 'comment has no end' 'BEGIN /* {}'
+	refuses 'comments do not nest' 'BEGIN /* /* */ {}'
 	refuses 'missing the closing "' 'BEGIN { printf("a); }'
 	refuses 'invalid escape' 'BEGIN { printf("\q"); }'
 	refuses 'holds one byte' "BEGIN { 'ab'; }"
@@ -84,6 +85,19 @@ test_bad_aggregations() {
 test_unsupported_constructs_are_named() {
 	refuses 'not support pointers' 'BEGIN { *(int *)arg0; }'
 	refuses 'is in kernel memory' 'BEGIN { `jiffies; }'
+	refuses 'not support pointers being taken' 'BEGIN { x = 1; &x; }'
+	refuses 'not support pointers being followed' 'BEGIN { ((int *)arg0)[1]; }'
+	refuses 'not support pointer arithmetic' 'BEGIN { (int *)arg0 + 1; }'
+	refuses "not support the type 'proc_t'" 'BEGIN { (proc_t *)arg0; }'
+	refuses 'not support struct members (self->a->b)' 'BEGIN { self->a->b = 1; }'
+	refuses 'not support struct members' 'BEGIN { x = 1; x.y; }'
+	refuses 'not support structs and unions' 'self struct a *b; BEGIN {}'
+	refuses 'not support reading memory' 'BEGIN { stringof(arg0); }'
+	refuses "reading memory, as in 'copyinstr'" 'BEGIN { copyinstr(arg0); }'
+	refuses "the variable 'args'" 'BEGIN { args[0]; }'
+	refuses 'not support loops' 'BEGIN { while (1) {} }'
+	refuses 'not support floating-point' 'long double x; BEGIN {}'
+	refuses "not support translators ('xlate')" 'BEGIN { xlate <int>(1); }'
 	refuses 'not support translators' 'translator a < int b > {};'
 	refuses "speculation, as in 'speculate'" 'BEGIN { speculate(1); }'
 	refuses 'not support floating-point' 'BEGIN { 1.5; }'
@@ -95,8 +109,9 @@ repeated() {
 }
 
 test_deep_nesting_is_refused_and_does_not_crash() {
-	for piece in '(' '!' '1+' '1?1:' '1?' 'x=' 'f(' '@[' '(int)' 'sizeof '; do
-		echo "BEGIN { $(repeated "$piece" 100000)1; }" >deep.d
+	for piece in '(' '!' '1+' '1?1:' '1?' 'x=' 'f(' '@[' '(int)' 'sizeof ' 'if(1)' \
+		'if(1){' 'if(1);else ' '++' 'x[' 'stringof ' '(enum{a=' 'x[0]+'; do
+		echo "BEGIN { $(repeated "$piece" 50000)1; }" >deep.d
 		run 1 profctl -s deep.d
 		assert_match 'nested more than 1000 deep' err
 	done

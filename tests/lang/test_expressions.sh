@@ -48,6 +48,44 @@ test_random_expressions_agree_with_the_c_compiler() {
 	done
 }
 
+# Prints a statement that changes one variable, which its right side may read.
+random_assignment() {
+	local targets=(v{0..7} 'self->w' 'this->x' 'y[1]' 'z[2]') plain=('=' '+=' '-=' '*=' '&=' '|=' '^=')
+	local target=${targets[RANDOM % 12]} steps=(++ --) dividers=(/= %=) shifts=('<<=' '>>=')
+
+	echo -n "${targets[RANDOM % 12]}@"
+	case $((RANDOM % 8)) in
+	0) echo -n "${steps[RANDOM % 2]}$target" ;;
+	1) echo -n "$target${steps[RANDOM % 2]}" ;;
+	2) echo -n "$target ${dividers[RANDOM % 2]} (" && parenthesized 1 && echo -n ' & ~1) | 2' ;;
+	3) echo -n "$target ${shifts[RANDOM % 2]} $((RANDOM % 32))" ;;
+	*) echo -n "$target ${plain[RANDOM % 7]} " && random_expression 3 ;;
+	esac
+	echo "@$target"
+}
+
+test_random_assignments_agree_with_the_c_compiler() {
+	local globals='char v0; unsigned char v1; short v2; unsigned short v3; int v4; unsigned v5;
+		long v6; unsigned long v7; unsigned short z[3];' source change target
+
+	RANDOM=2
+	for _ in {1..1000}; do
+		random_assignment
+	done >assignments
+	while IFS=@ read -r source change target; do
+		change=${change//Z/$source}
+		printf 'printf("%%lx %%lu ", (long)(%s), sizeof(%s)); printf("%%lx\\n", (long)%s);\n' \
+			"$change" "$change" "$target"
+	done <assignments >statements
+	printf '#include <stdio.h>\n%s struct { int w; signed char x; } both, *self = &both, *this = &both;
+		unsigned y[2]; int main(void) {\n%s\nputs("");}' "$globals" "$(<statements)" >c.c
+	cc -w -fwrapv -fsigned-char c.c -o c
+	./c >expected
+	echo "$globals self int w; this char x; unsigned y[int]; BEGIN { $(<statements) exit(0); }" >d.d
+	run 0 profctl -qs d.d
+	diff expected out
+}
+
 test_what_c_leaves_undefined_wraps() {
 	gives -2147483648 '2147483647 + 1'
 	gives -9223372036854775808 '(arg0 - 9223372036854775807 - 1) / -1'
@@ -75,6 +113,37 @@ test_strings_compare_by_content() {
 	gives 1 '"ab" < "abc" && "b" > "abc" && "a" <= "a" && "a" >= "a"'
 	gives 1 '"\303" > "z"'
 	prints no 'printf("%s", arg0 ? "yes" : "no")'
+}
+
+test_null_is_the_empty_string() {
+	gives 1 '"" == NULL && NULL != "a" && strstr("a", "b") == NULL'
+	prints '[]' 'printf("[%s]", arg0 ? "a" : NULL)'
+}
+
+test_stringof_leaves_a_string_as_it_is() {
+	prints 'a profctl c' 'printf("%s %s %s", stringof("a"), stringof execname, (string)"c")'
+}
+
+test_a_string_is_indexed_by_byte() {
+	prints 'p b 0 -61' 'printf("%c %c %d %d", execname[0], "abc"[arg0 + 1], "abc"[9], "é"[0])'
+	refuses 'index must be from 0 to 255' 'BEGIN { execname[256]; }'
+}
+
+test_sizeof_strings_and_variables() {
+	prints '4 32 32 2 0' 'x = (short)0; printf("%d %d %d %d ", sizeof("abc"), sizeof(string),
+		sizeof execname, sizeof(x++)); trace(x)' -x strsize=32
+}
+
+test_a_literal_is_cut_at_strsize_but_a_format_is_not() {
+	prints 'the format: abcdefg' 'printf("the format: %s", "abcdefghij")' -x strsize=8
+}
+
+test_a_pointer_is_only_a_number() {
+	prints '16 8 1' 'p = (void *)16; printf("%d %d %d", (long)p, sizeof(char **), p != NULL)'
+}
+
+test_a_choice_between_actions_runs_one() {
+	prints bc 'arg0 ? printf("a") : printf("b"); (void)printf("c"); (void)strlen("d")'
 }
 
 test_escapes() {

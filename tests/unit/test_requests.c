@@ -9,6 +9,7 @@
 #include "run/runner.h"
 
 #define USER (1U << DTP_CONTEXT_USER)
+#define IDLE (1U << DTP_CONTEXT_IDLE)
 #define KERNEL (1U << DTP_CONTEXT_KERNEL | 1U << DTP_CONTEXT_INTERRUPT | 1U << DTP_CONTEXT_IDLE)
 
 static void assert_filter(const char *text, uint32_t contexts, size_t pids, size_t cpus)
@@ -39,6 +40,22 @@ static void what_the_module_cannot_take_stays_out(void **state)
 	assert_filter("profile-97 /1 / cpu && arg0/", 0, 0, 0);
 	assert_filter("profile-97 /pid == 0/", 0, 0, 0);
 	assert_filter("profile-97 /cpu == 4/", 0, 0, 0);
+}
+
+static void the_filter_sees_through_inlines_and_casts(void **state)
+{
+	(void)state;
+	assert_filter("inline long me = pid; profile-97 /me == 7 && (uint64_t)arg1/", USER, 1, 0);
+	assert_filter("profile-97 /idle/", IDLE, 0, 0);
+	assert_filter("profile-97 /arg0 && !idle/", KERNEL & ~IDLE, 0, 0);
+	assert_filter("profile-97 /(int)arg0 && (char)pid == 1/", 0, 0, 0);
+}
+
+static void a_predicates_assignment_sees_every_sample(void **state)
+{
+	(void)state;
+	assert_filter("profile-97 /n++ && arg0/", 0, 0, 0);
+	assert_filter("profile-97 /arg0 && n++/", KERNEL, 0, 0);
 }
 
 static void a_tick_gets_no_cpu_filter(void **state)
@@ -91,10 +108,35 @@ static void jitter_is_for_profile_probes_only(void **state)
 static void print_random_test(FILE *out, unsigned int *seed, int depth)
 {
 	static const char *const leaves[] = {
-		"arg0",	   "arg1",     "arg0 == 0", "arg1 == 9",	 "arg0 != 9",
-		"pid",	   "pid == 0", "pid == 1",  "2 == pid",		 "pid != 1",
-		"cpu",	   "cpu == 1", "cpu != 2",  "1 / cpu",		 "9 % arg1",
-		"pid > 1", "0",	       "1",	    "pid == 4294967297",
+		"arg0",
+		"arg1",
+		"arg0 == 0",
+		"arg1 == 9",
+		"arg0 != 9",
+		"pid",
+		"pid == 0",
+		"pid == 1",
+		"2 == pid",
+		"pid != 1",
+		"cpu",
+		"cpu == 1",
+		"cpu != 2",
+		"1 / cpu",
+		"9 % arg1",
+		"pid > 1",
+		"0",
+		"1",
+		"pid == 4294967297",
+		"idle",
+		"idle == 1",
+		"idle != 2",
+		"0 == idle",
+		"n++ % 3",
+		"(n += cpu) & 1",
+		"(unsigned)pid == 1",
+		"(char)arg0",
+		"(long)cpu == 3",
+		"mine",
 	};
 	static const char *const joins[] = { "&&", "&&", "||", "^^" };
 
@@ -109,19 +151,20 @@ static void print_random_test(FILE *out, unsigned int *seed, int depth)
 	fputc(')', out);
 }
 
-static struct program *random_program(unsigned int seed)
+static struct program *random_program(unsigned int seed, const char *setting)
 {
 	struct program *program;
 	struct buffer text;
 
 	buffer_init(&text);
+	fputs("int n; inline long mine = pid == 2 && !idle; ERROR { trace(n); }", text.stream);
 	for (int clauses = 1 + seed % 2; clauses; clauses--) {
 		fputs("profile-97 /", text.stream);
 		print_random_test(text.stream, &seed, 3);
-		fputs("/ {}", text.stream);
+		fputs("/ { trace(n); trace(pid); }", text.stream);
 	}
 	fflush(text.stream);
-	program = compile(text.bytes, NULL);
+	program = compile(text.bytes, setting);
 	buffer_deinit(&text);
 	return program;
 }
@@ -155,40 +198,44 @@ static void write_notice(void *out, const char *message)
 	fputs(message, out);
 }
 
-/* Runs the samples that the filter rejects, and returns how many there were. */
-static int assert_rejects_do_nothing(const struct program *program)
+/* Runs the samples that the filter passes, and returns how many it rejects. */
+static int run_filtered(unsigned int seed, const char *setting, FILE *out)
 {
-	struct runner *runner;
-	struct buffer out;
-	struct sink sink;
+	struct program *program = random_program(seed, setting);
+	struct runner *runner = runner_create(program, (struct namers){}, out,
+					      (struct notifier){ write_notice, out });
+	struct sink sink = runner_sink(runner);
 	int rejected = 0;
 
-	buffer_init(&out);
-	runner = runner_create(program, (struct namers){}, out.stream,
-			       (struct notifier){ write_notice, out.stream });
-	sink = runner_sink(runner);
 	for (unsigned int n = 0; n < 16 * TEST_CPUS; n++) {
 		struct event event = nth_sample(n);
 
-		if (!passes(&program->requests[0].filter, &event))
-			rejected += sink.event(sink.context, &event);
+		if (passes(&program->requests[0].filter, &event))
+			sink.event(sink.context, &event);
+		else
+			rejected++;
 	}
-	assert_int_equal(ftell(out.stream), 0);
+	fflush(out);
 	runner_destroy(runner);
-	buffer_deinit(&out);
+	program_destroy(program);
 	return rejected;
 }
 
-static void a_filtered_sample_would_neither_fire_nor_fault(void **state)
+static void results_are_equal_with_the_filter_on_and_off(void **state)
 {
 	int rejected = 0;
 
 	(void)state;
-	for (unsigned int seed = 0; seed < 5000; seed++) {
-		struct program *program = random_program(seed);
+	for (unsigned int seed = 0; seed < 4000; seed++) {
+		struct buffer on, off;
 
-		rejected += assert_rejects_do_nothing(program);
-		program_destroy(program);
+		buffer_init(&on);
+		buffer_init(&off);
+		rejected += run_filtered(seed, NULL, on.stream);
+		assert_int_equal(run_filtered(seed, "nofilter", off.stream), 0);
+		assert_string_equal(on.bytes, off.bytes);
+		buffer_deinit(&on);
+		buffer_deinit(&off);
 	}
 	assert_true(rejected > 10000);
 }
@@ -198,11 +245,13 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(plain_tests_reach_the_filter),
 		cmocka_unit_test(what_the_module_cannot_take_stays_out),
+		cmocka_unit_test(the_filter_sees_through_inlines_and_casts),
+		cmocka_unit_test(a_predicates_assignment_sees_every_sample),
 		cmocka_unit_test(a_tick_gets_no_cpu_filter),
 		cmocka_unit_test(too_many_pids_make_no_filter),
 		cmocka_unit_test(each_probe_captures_its_deepest_stack),
 		cmocka_unit_test(jitter_is_for_profile_probes_only),
-		cmocka_unit_test(a_filtered_sample_would_neither_fire_nor_fault),
+		cmocka_unit_test(results_are_equal_with_the_filter_on_and_off),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
