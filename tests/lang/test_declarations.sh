@@ -7,7 +7,7 @@
 
 test_a_declaration_fixes_the_type_wherever_it_stands() {
 	program_prints '1 255 -1 4' 'BEGIN { a = 257; self->b = -1; this->c = 65535; } const unsigned char a;
-		self uchar_t z, b; this volatile short c; self d; unsigned char a; extern int e;
+		self uchar_t z, b; this volatile short c; self d; unsigned char a; extern int e; int*p;
 		BEGIN { printf("%d %d %d %d", a, self->b, this->c, sizeof(self->d)); }'
 }
 

@@ -78,6 +78,7 @@ test_bad_aggregations() {
 	refuses '@ has 0 keys here, but had 1' 'BEGIN { @[1] = count(); @ = count(); }'
 	refuses 'key 1 of @ is a string here' 'BEGIN { @[1] = count(); @["a"] = count(); }'
 	refuses 'nothing is ever assigned to @a' 'BEGIN { printa(@a); }'
+	refuses 'nothing is ever assigned to @a' 'BEGIN { sizeof((printa(@a), 1)); }'
 	refuses 'has no key for %d' 'BEGIN { @ = count(); printa("%d", @); }'
 	refuses '%d needs an integer, not a stack' 'BEGIN { @[stack()] = count(); printa("%d", @); }'
 }
@@ -101,7 +102,6 @@ test_unsupported_constructs_are_named() {
 	refuses 'not support translators' 'translator a < int b > {};'
 	refuses "speculation, as in 'speculate'" 'BEGIN { speculate(1); }'
 	refuses 'not support floating-point' 'BEGIN { 1.5; }'
-	refuses "aggregating function 'sum'" 'BEGIN { @ = sum(1); }'
 }
 
 repeated() {

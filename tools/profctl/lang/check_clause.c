@@ -164,6 +164,18 @@ static void recheck_node(struct node *node, void *checker)
 		node->function->recheck(checker, node);
 }
 
+/* One that only sizeof or an unused inline names is in no clause's tree. */
+static void reject_unassigned(struct compiler *compiler)
+{
+	const struct program *program = compiler->program;
+
+	for (size_t i = 0; i < program->aggregation_count; i++)
+		if (!program->aggregations[i]->function)
+			compile_fail(compiler, (struct location){ program->sources, 0 },
+				     "nothing is ever assigned to %s",
+				     program->aggregations[i]->name);
+}
+
 void check_program(struct compiler *compiler)
 {
 	const struct program *program = compiler->program;
@@ -177,4 +189,5 @@ void check_program(struct compiler *compiler)
 	check_inlines(&checker);
 	for (size_t i = 0; i < program->clause_count; i++)
 		clause_visit(program->clauses[i], recheck_node, &checker);
+	reject_unassigned(compiler);
 }

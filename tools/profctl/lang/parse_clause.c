@@ -2,6 +2,8 @@
 /* The top level of a program: declarations, and clauses with their descriptions and predicates. */
 #include "lang/parser.h"
 
+#include <string.h>
+
 #include "lang/unsupported.h"
 
 static void advance_to_description(struct parser *parser)
@@ -57,14 +59,27 @@ static struct clause *parse_clause(struct parser *parser)
 	return clause;
 }
 
+/* As a description, "int*p" is one token, so a declaration's first word is read again. */
+static bool reread_as_declaration(struct parser *parser)
+{
+	const struct token *token = &parser->token;
+	size_t length = lexer_word_length(token->text);
+	const char *word = arena_text(parser->compiler->arena, token->text, length);
+
+	if (token->kind != TOKEN_DESCRIPTION || !starts_declaration(parser, word) ||
+	    (token->text[length] && (token->text[length] != '*' || strchr(token->text, ':'))))
+		return false;
+	parser->lexer.next = parser->lexer.source->text + token->at.offset;
+	parser_advance(parser);
+	return true;
+}
+
 static void parse_item(struct parser *parser)
 {
 	struct program *program = parser->compiler->program;
-	struct token *token = &parser->token;
 	struct clause *clause;
 
-	if (token->kind == TOKEN_DESCRIPTION && starts_declaration(parser, token->text)) {
-		token->kind = TOKEN_NAME;
+	if (reread_as_declaration(parser)) {
 		parse_declaration(parser);
 		return;
 	}

@@ -19,20 +19,15 @@ static const struct word_group keywords[] = {
 };
 
 static const struct word_group builtins[] = {
-	{ "the aggregating function", "sum avg min max stddev quantize lquantize llquantize" },
-	{ "the action", "trace tracemem print trunc clear normalize denormalize setopt "
-			"func sym mod freopen ftruncate" },
-	{ "the destructive action", "system stop raise panic chill breakpoint copyout copyoutstr" },
+	{ "the action", "tracemem print setopt freopen ftruncate pcap" },
+	{ "the destructive action", "stop raise panic chill breakpoint copyout copyoutstr" },
 	{ "speculation, as in", "speculation speculate commit discard" },
-	{ "reading memory, as in", "copyin copyinstr copyinto alloca bcopy" },
-	{ "the subroutine",
-	  "strlen strjoin strstr strchr strrchr strtok substr index rindex basename dirname "
-	  "cleanpath toupper tolower lltostr strtoll rand progenyof htonl htons htonll ntohl "
-	  "ntohs ntohll" },
-	{ "the variable",
-	  "arg3 arg4 arg5 arg6 arg7 arg8 arg9 args ppid uid gid errno walltimestamp vtimestamp "
-	  "caller ucaller stackdepth ustackdepth id epid ipl probeprov probemod probefunc "
-	  "probename zonename curthread curpsinfo curlwpsinfo curcpu uregs" },
+	{ "reading memory, as in",
+	  "copyin copyinstr copyinto alloca bcopy progenyof mutex_owned mutex_owner "
+	  "mutex_type_adaptive mutex_type_spin rw_read_held rw_write_held rw_iswriter msgsize "
+	  "msgdsize ddi_pathname d_path inet_ntoa inet_ntoa6 inet_ntop" },
+	{ "the subroutine", "getmajor getminor json" },
+	{ "the variable", "args curpsinfo curlwpsinfo curcpu uregs fds cwd root chip pset lgrp" },
 };
 
 bool has_word(const char *words, const char *name)
