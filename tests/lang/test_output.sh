@@ -44,6 +44,45 @@ test_printf_takes_size_and_sign_from_the_type() {
 		'printf("%x %x %u %d %i %lld", -1, -1L, -1, -1u, -1u, 5)'
 }
 
+test_size_prefixes_only_cut() {
+	prints '5678 78 -1 ffffffff [             abc]' \
+		'printf("%hx %hhx %hd %llx [%?p]", 0x12345678, 0x12345678, 65535, -1, 0xabc)'
+}
+
+test_capital_c_and_s_print_escapes() {
+	prints 'a \n \0 \377 [a\t\"\\\001 ]' \
+		'printf("%C %C %C %C [%-12S]", 97, 10, 0, 255, "a\t\"\\\001")'
+}
+
+test_times_are_local() {
+	TZ=PST8 prints '1973 Dec  3 09:20:00|Mon, 03 Dec 1973 09:20:00 PST' \
+		'printf("%Y|%T", 123787200000000000, 123787200000000000)'
+}
+
+test_an_address_with_no_name_is_hexadecimal() {
+	run 0 profctl -qn 'BEGIN { printf("%a %-5A|%s", 1, 2, ufunc(3)); @[4] = count(); printa("%A", @);
+		func(5); mod(6); exit(0); }'
+	assert_file out '0x1 0x2  |0x30x4  %-50s  %-50s\n' 0x5 0x6
+}
+
+test_print_shows_the_type() {
+	prints "int 0x1fchar 'a'string \"s\"" 'print(31); print((char)97); print("s")'
+}
+
+test_conversions_beyond_d_here_are_refused_by_name() {
+	refuses 'floating-point conversions (%f)' 'BEGIN { printf("%.2f", 1); exit(0); }'
+	refuses 'wide conversions' 'BEGIN { printf("%ws", "a"); exit(0); }'
+	refuses 'cannot number its arguments' "BEGIN { printf(\"%1\$d\", 1); exit(0); }"
+	refuses '%% takes no flags' 'BEGIN { printf("%5%"); exit(0); }'
+	refuses '%a needs an integer' 'BEGIN { printf("%a", ufunc(1)); exit(0); }'
+}
+
+test_too_much_output_from_one_clause_is_a_fault() {
+	run 0 profctl -qn "BEGIN { $(printf 'printf("%%65535d", 1); %.0s' {1..300}) } BEGIN { exit(0); }"
+	assert_file out '\n'
+	assert_match 'too much output from one clause' err
+}
+
 test_rows_go_by_value_then_by_unsigned_key() {
 	run 0 profctl -qn 'BEGIN { @[0] = count(); @[0] = count(); @[-1] = count(); @[256] = count();
 		@[1] = count(); exit(0); }'

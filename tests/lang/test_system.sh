@@ -62,6 +62,7 @@ test_a_program_that_reads_no_outside_text_may_build_any_command() {
 }
 
 test_symbols_are_refused() {
+	refuses 'cannot take a symbol' 'BEGIN { system("echo %s", ufunc(1)); exit(0); }' -w
 	refuses 'system() cannot take %k' 'BEGIN { system("echo %k", stack()); }' -w
 }
 

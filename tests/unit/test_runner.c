@@ -190,6 +190,32 @@ static void a_shallow_stack_merges_and_ties_go_by_raw_bytes(void **state)
 				      "\n vmlinux`leaf+0x2\n                2\n");
 }
 
+static void kernel_addresses_are_reduced_and_named(void **state)
+{
+	const uint64_t addresses[] = { TEXT + 0x101, TEXT + 0x1f0, TEXT + 0x204, 0x1234 };
+
+	(void)state;
+	start("profile-97 { @f[func(arg0)] = count(); @m[mod(arg0)] = count(); @a[arg0] = count(); }"
+	      "END { printa(\"%a=%@d \", @f); printa(\"%s=%@d \", @m); printa(\"%a \", @a); }",
+	      "quiet");
+	for (size_t i = 0; i < ARRAY_SIZE(addresses); i++)
+		feed((struct event){ .sample.arg0 = addresses[i] });
+	assert_string_equal(finish(),
+			    "vmlinux`caller=1 0x1234=1 vmlinux`leaf=2 0x1234=1 vmlinux=3 "
+			    "0x1234 vmlinux`leaf+0x1 vmlinux`leaf+0xf0 vmlinux`caller+0x4 \n");
+}
+
+static void a_stack_or_symbol_standing_alone_is_printed(void **state)
+{
+	(void)state;
+	start("profile-97 { stack(); sym(0xffffffff81000201); printf(\"%-2k\", stack()); }",
+	      "quiet");
+	feed_stack((uint64_t[]){ TEXT + 0x102 }, 1);
+	assert_string_equal(finish(), "\n              vmlinux`leaf+0x2\n"
+				      "  vmlinux`caller                                    "
+				      "\n  vmlinux`leaf+0x2\n\n");
+}
+
 static void variables_come_from_the_sample(void **state)
 {
 	struct event event = { .cpu = 1,
@@ -238,7 +264,9 @@ static void a_key_seen_before_allocates_nothing(void **state)
 	const uint64_t frames[] = { TEXT + 0x100, TEXT + 0x21f };
 
 	(void)state;
-	start("profile-97 /execname != \"x\"/ { @[execname, pid, stack()] = count(); }", NULL);
+	start("profile-97 /execname != \"x\"/ { @[execname, pid, stack()] = count();"
+	      "@q[func(arg0)] = quantize(cpu); }",
+	      NULL);
 	__sanitizer_install_malloc_and_free_hooks(count_allocation, ignore_free);
 	feed_stack(frames, 2);
 	assert_true(allocations > 0);
@@ -296,6 +324,8 @@ int main(void)
 					  clean_up),
 		cmocka_unit_test_teardown(a_shallow_stack_merges_and_ties_go_by_raw_bytes,
 					  clean_up),
+		cmocka_unit_test_teardown(kernel_addresses_are_reduced_and_named, clean_up),
+		cmocka_unit_test_teardown(a_stack_or_symbol_standing_alone_is_printed, clean_up),
 		cmocka_unit_test_teardown(variables_come_from_the_sample, clean_up),
 		cmocka_unit_test_teardown(no_stack_of_100000_is_merged_or_lost, clean_up),
 		cmocka_unit_test_teardown(a_key_seen_before_allocates_nothing, clean_up),

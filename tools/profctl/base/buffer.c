@@ -34,8 +34,8 @@ void buffer_clear(struct buffer *buffer)
 	require_memory(fseek(buffer->stream, 0, SEEK_SET) == 0);
 }
 
-void buffer_write(struct buffer *buffer, FILE *out)
+size_t buffer_length(struct buffer *buffer)
 {
 	require_memory(fflush(buffer->stream) == 0 && !ferror(buffer->stream));
-	fwrite(buffer->bytes, 1, buffer->length, out);
+	return buffer->length;
 }

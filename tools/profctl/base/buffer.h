@@ -18,6 +18,8 @@ void buffer_deinit(struct buffer *buffer);
 char *buffer_finish(struct buffer *buffer);
 
 void buffer_clear(struct buffer *buffer);
-void buffer_write(struct buffer *buffer, FILE *out);
+
+/* Brings bytes and length up to date, and returns the length. */
+size_t buffer_length(struct buffer *buffer);
 
 #endif

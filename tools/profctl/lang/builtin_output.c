@@ -12,6 +12,9 @@ static void check_frames(struct checker *checker, struct node *call, uint64_t by
 	if (call->frames < 1 || call->frames > DTP_MAX_FRAMES)
 		compile_fail(checker->compiler, call->operands[0]->at,
 			     "%s() takes from 1 to %d frames", call->text, DTP_MAX_FRAMES);
+	if (call->operand_count > 1 && (int64_t)call->operands[1]->integer < 0)
+		compile_fail(checker->compiler, call->operands[1]->at,
+			     "%s() cannot take a negative size for its strings", call->text);
 }
 
 static void check_stack(struct checker *checker, struct node *call)
@@ -29,18 +32,32 @@ static void check_jstack(struct checker *checker, struct node *call)
 	check_frames(checker, call, checker->compiler->program->options.jstackframes);
 }
 
+/* BEGIN and END ask for no captures, but they can name an address too. */
+static void check_symbol(struct checker *checker, struct node *call)
+{
+	(void)call;
+	checker->compiler->program->names_kernel_code = true;
+}
+
+#define SYMBOL(grain) \
+	SUBJECT_OUTPUT, FUNCTION_SYMBOL, ROLE_VALUE, CAPTURE_KERNEL_NAMES, SYMBOL_TYPE(grain), \
+		.required = 1, .parameters = "i", .check = check_symbol
 #define STACK(capture, kind) SUBJECT_OUTPUT, FUNCTION_STACK, ROLE_VALUE, capture, .result = { kind }
 #define USER_SYMBOL(grain) \
-	SUBJECT_OUTPUT, FUNCTION_USER_SYMBOL, ROLE_VALUE, CAPTURE_USER_NAMES, \
-		USER_SYMBOL_TYPE(grain), .required = 1, .parameters = "i"
+	SUBJECT_OUTPUT, FUNCTION_SYMBOL, ROLE_VALUE, CAPTURE_USER_NAMES, USER_SYMBOL_TYPE(grain), \
+		.required = 1, .parameters = "i"
 
 const struct function output_functions[] = {
+	{ "func", SYMBOL(GRAIN_FUNCTION) },
 	{ "jstack", STACK(CAPTURE_USER_STACK, TYPE_USER_STACK), .parameters = "cc",
 	  .check = check_jstack },
+	{ "mod", SYMBOL(GRAIN_MODULE) },
+	{ "print", SUBJECT_OUTPUT, FUNCTION_PRINT, ROLE_ACTION, .required = 1, .parameters = "v" },
 	{ "printf", SUBJECT_OUTPUT, FUNCTION_PRINTF, ROLE_ACTION, .required = 1,
 	  .parameters = "fv*", .check = check_printf },
 	{ "stack", STACK(CAPTURE_KERNEL_STACK, TYPE_STACK), .parameters = "c",
 	  .check = check_stack },
+	{ "sym", SYMBOL(GRAIN_FUNCTION) },
 	{ "trace", SUBJECT_OUTPUT, FUNCTION_TRACE, ROLE_ACTION, .required = 1, .parameters = "v" },
 	{ "uaddr", USER_SYMBOL(GRAIN_ADDRESS) },
 	{ "ufunc", USER_SYMBOL(GRAIN_FUNCTION) },

@@ -39,6 +39,11 @@ static void check_system(struct checker *checker, struct node *call)
 				"system() cannot take %%%c: a shell would run what follows the backtick in a symbol",
 				letter);
 	}
+	for (size_t i = 1; i < call->operand_count; i++)
+		if (type_is_code(call->operands[i]->type))
+			compile_fail(
+				checker->compiler, call->operands[i]->at,
+				"system() cannot take a symbol: a shell would run what follows its backtick");
 }
 
 #define GIVES(type, id, least, letters) \

@@ -4,6 +4,8 @@
 
 #include <string.h>
 
+#include "lang/builtin_aggregation.h"
+
 static void resolve(struct compiler *compiler, struct node *node)
 {
 	struct program *program = compiler->program;
@@ -54,6 +56,18 @@ static void merge_keys(struct compiler *compiler, const struct node *target)
 		merge_key(compiler, target, i);
 }
 
+static void merge_function(struct compiler *compiler, struct aggregation *aggregation,
+			   const struct node *call)
+{
+	int id = call->function->id;
+
+	if (call->function != aggregation->function)
+		compile_fail(compiler, call->at, "%s is given %s() here, but was given %s() before",
+			     aggregation->name, call->text, aggregation->function->name);
+	if (id == FUNCTION_QUANTIZE || id == FUNCTION_LQUANTIZE || id == FUNCTION_LLQUANTIZE)
+		check_scale(compiler, aggregation, call);
+}
+
 void check_aggregate(struct checker *checker, struct node *assignment)
 {
 	struct node *target = assignment->operands[0], *call = assignment->operands[1];
@@ -67,6 +81,7 @@ void check_aggregate(struct checker *checker, struct node *assignment)
 	check_aggregating_call(checker, call);
 	if (!target->aggregation->function)
 		define(checker->compiler, target, call);
+	merge_function(checker->compiler, target->aggregation, call);
 	merge_keys(checker->compiler, target);
 	assignment->kind = NODE_AGGREGATE;
 	assignment->has_effects = true;

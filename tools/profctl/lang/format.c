@@ -7,16 +7,17 @@
 #include "base/memory.h"
 #include "lang/compiler.h"
 
-#define UNSUPPORTED_LETTERS "aCSYTPeEfgGw"
+#define ADDRESS_DIGITS 16
 
 static const struct {
 	const char *letters;
-	enum type_kind takes;
+	unsigned int takes;
 } conversions[] = {
-	{ "diuoxXpc", TYPE_INTEGER },
-	{ "s", TYPE_STRING },
-	{ "k", TYPE_STACK },
-	{ "A", TYPE_USER_SYMBOL },
+	{ "diuoxXpcCTY", KIND_BIT(TYPE_INTEGER) },
+	{ "sS", KIND_BIT(TYPE_STRING) | KIND_BIT(TYPE_SYMBOL) | KIND_BIT(TYPE_USER_SYMBOL) },
+	{ "k", KIND_BIT(TYPE_STACK) | KIND_BIT(TYPE_USER_STACK) },
+	{ "a", KIND_BIT(TYPE_INTEGER) | KIND_BIT(TYPE_SYMBOL) },
+	{ "A", KIND_BIT(TYPE_INTEGER) | KIND_BIT(TYPE_USER_SYMBOL) },
 };
 
 struct format_reader {
@@ -63,29 +64,54 @@ static int read_field(struct format_reader *reader, int absent)
 	return value;
 }
 
-static enum type_kind kind_taken(struct format_reader *reader, char letter)
+static never_returns void reject_letter(struct format_reader *reader, char letter)
+{
+	struct compiler *compiler = reader->compiler;
+
+	if (strchr("eEfFgGL", letter))
+		compile_unsupported(
+			compiler, reader->at,
+			compile_text(compiler, "floating-point conversions (%%%c)", letter));
+	if (letter == 'w')
+		compile_unsupported(compiler, reader->at, "wide conversions (%wc and %ws)");
+	if (letter == '$')
+		compile_fail(compiler, reader->at, "format cannot number its arguments with %%n$");
+	if (letter == '%')
+		compile_fail(compiler, reader->at, "%%%% takes no flags, width or precision");
+	compile_fail(compiler, reader->at, "format has an unknown conversion %%%c", letter);
+}
+
+static unsigned int kinds_taken(struct format_reader *reader, char letter)
 {
 	if (!letter)
 		compile_fail(reader->compiler, reader->at, "format ends inside a conversion");
 	for (size_t i = 0; i < ARRAY_SIZE(conversions); i++)
 		if (strchr(conversions[i].letters, letter))
 			return conversions[i].takes;
-	if (strchr(UNSUPPORTED_LETTERS, letter))
-		compile_unsupported(reader->compiler, reader->at,
-				    compile_text(reader->compiler, "the conversion %%%c", letter));
-	compile_fail(reader->compiler, reader->at, "format has an unknown conversion %%%c", letter);
+	reject_letter(reader, letter);
 }
 
-/* The argument's own type gives its size, so a length modifier has nothing to add. */
+/* The argument's own type gives its size, so only a prefix that cuts it has anything to add. */
+static void read_size(struct format_reader *reader, struct format_piece *piece)
+{
+	if (take(reader, 'h'))
+		piece->size = take(reader, 'h') ? sizeof(char) : sizeof(short);
+	else if (take(reader, 'l') && !take(reader, 'l') && *reader->next &&
+		 strchr("cs", *reader->next))
+		compile_unsupported(reader->compiler, reader->at, "wide conversions (%lc and %ls)");
+	else if (*reader->next && strchr("jzt", *reader->next))
+		reader->next++;
+}
+
 static void read_conversion(struct format_reader *reader, struct format_piece *piece)
 {
 	read_flags(reader, piece);
-	piece->width = read_field(reader, FIELD_ABSENT);
-	piece->of_value |= take(reader, '@');
+	piece->width = take(reader, '?') ? ADDRESS_DIGITS : read_field(reader, FIELD_ABSENT);
+	read_flags(reader, piece);
 	piece->precision = take(reader, '.') ? read_field(reader, 0) : FIELD_ABSENT;
 	piece->of_value |= take(reader, '@');
-	reader->next += strspn(reader->next, "hljzt");
-	piece->takes = kind_taken(reader, *reader->next);
+	read_size(reader, piece);
+	piece->takes = kinds_taken(reader, *reader->next);
 	piece->letter = *reader->next++;
 }
 

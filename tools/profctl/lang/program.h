@@ -49,6 +49,7 @@ struct aggregation {
 	const char *name;
 	size_t index; /* in the program's list */
 	const struct function *function;
+	struct scale *scale; /* NULL unless it is a histogram */
 	struct type *key_types;
 	size_t key_count;
 };

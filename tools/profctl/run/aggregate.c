@@ -2,53 +2,17 @@
 #include "run/aggregate.h"
 
 #include <stdlib.h>
+#include <string.h>
 
-#include "lang/builtin.h"
-#include "lang/builtin_aggregation.h"
+#include "lang/scale.h"
+#include "run/aggregator.h"
+#include "run/evaluate.h"
 #include "run/tuple.h"
-
-/* An aggregating function. Its state is a run of words that start as zeros. */
-struct aggregator {
-	size_t state_length;
-	void (*add)(uint64_t *state, const uint64_t *arguments);
-	void (*merge)(uint64_t *state, const uint64_t *other);
-	int64_t (*result)(const uint64_t *state);
-};
-
-struct ordering {
-	const struct aggregate *aggregate;
-	const struct namers *namers;
-};
-
-static void add_one(uint64_t *state, const uint64_t *arguments)
-{
-	(void)arguments;
-	state[0]++;
-}
-
-static void add_first_words(uint64_t *state, const uint64_t *other)
-{
-	state[0] += other[0];
-}
-
-static int64_t first_word(const uint64_t *state)
-{
-	return state[0];
-}
-
-static const struct aggregator aggregators[] = {
-	[FUNCTION_COUNT] = { 1, add_one, add_first_words, first_word },
-};
-
-static const struct aggregator *aggregator_of(const struct aggregate *aggregate)
-{
-	return &aggregators[aggregate->declared->function->id];
-}
 
 void aggregate_init(struct aggregate *aggregate, const struct aggregation *declared)
 {
-	*aggregate = (struct aggregate){ .declared = declared };
-	table_init(&aggregate->rows, aggregator_of(aggregate)->state_length);
+	*aggregate = (struct aggregate){ .declared = declared, .normal = 1 };
+	table_init(&aggregate->rows, aggregator_length(declared));
 }
 
 void aggregate_deinit(struct aggregate *aggregate)
@@ -69,63 +33,58 @@ static uint64_t *add_row(struct runner *runner, struct table *rows, const struct
 	return table_add(rows, key);
 }
 
-static void add_to_row(struct runner *runner, struct aggregate *aggregate, size_t keys,
-		       size_t arguments)
+/* The keys are the last tuple in the runner's words. */
+static uint64_t *find_row(struct runner *runner, struct table *rows, size_t keys)
 {
-	struct table_key key = table_key(runner->words + keys, arguments - keys);
-	uint64_t *state =
-		table_find(&aggregate->rows, &key) ?: add_row(runner, &aggregate->rows, &key);
+	struct table_key key = table_key(runner->words + keys, runner->word_count - keys);
 
-	if (state)
-		aggregator_of(aggregate)->add(state, runner->words + arguments);
+	return table_find(rows, &key) ?: add_row(runner, rows, &key);
+}
+
+static int64_t optional_argument(struct runner *runner, const struct node *call, size_t index)
+{
+	return index < call->operand_count ? evaluate(runner, call->operands[index]).integer : 1;
 }
 
 void aggregate_update(struct runner *runner, const struct node *node)
 {
 	const struct node *target = node->operands[0], *call = node->operands[1];
+	const struct aggregation *declared = target->aggregation;
 	size_t keys = tuple_push(runner, target->operands, target->operand_count);
-	size_t arguments = tuple_push(runner, call->operands, call->operand_count);
+	int64_t value = optional_argument(runner, call, 0), increment = 1;
+	uint64_t *state = NULL;
 
+	if (declared->scale)
+		increment = optional_argument(runner, call, declared->scale->increment_at);
 	if (!runner->fault.what)
-		add_to_row(runner, &runner->aggregates[target->aggregation->index], keys,
-			   arguments);
+		state = find_row(runner, &runner->aggregates[declared->index].rows, keys);
+	if (state)
+		aggregator_add(declared, state, value, increment);
 	tuple_pop(runner, keys);
 }
 
-int64_t aggregate_result(const struct aggregate *aggregate, const struct table_row *row)
+void aggregate_clear(struct aggregate *aggregate)
 {
-	return aggregator_of(aggregate)->result(table_row_value(row));
+	struct table_row **rows = table_rows(&aggregate->rows);
+
+	for (size_t i = 0; i < aggregate->rows.row_count; i++)
+		memset(rows[i]->words + rows[i]->key_length, 0,
+		       aggregate->rows.value_length * sizeof(uint64_t));
+	free(rows);
 }
 
-static int compare_keys(const struct ordering *ordering, const uint64_t *left,
-			const uint64_t *right)
+void aggregate_remove(struct runner *runner, struct aggregate *aggregate,
+		      const struct table_row *row)
 {
-	const struct aggregation *declared = ordering->aggregate->declared;
-	int order = 0;
+	struct table_key key = table_row_key(row);
 
-	for (size_t i = 0; !order && i < declared->key_count; i++)
-		order = item_compare(ordering->namers, tuple_next(&left, declared->key_types[i]),
-				     tuple_next(&right, declared->key_types[i]));
-	return order;
+	runner->aggregate_bytes -= table_remove(&aggregate->rows, &key);
 }
 
-static int compare_rows(const void *left_slot, const void *right_slot, void *context)
-{
-	const struct ordering *ordering = context;
-	const struct table_row *left = *(struct table_row *const *)left_slot;
-	const struct table_row *right = *(struct table_row *const *)right_slot;
-	int64_t left_result = aggregate_result(ordering->aggregate, left);
-	int64_t right_result = aggregate_result(ordering->aggregate, right);
-
-	if (left_result != right_result)
-		return left_result < right_result ? -1 : 1;
-	return compare_keys(ordering, left->words, right->words);
-}
-
-static bool has_function_keys(const struct aggregation *declared)
+static bool has_reduced_keys(const struct aggregation *declared)
 {
 	for (size_t i = 0; i < declared->key_count; i++)
-		if (declared->key_types[i].grain == GRAIN_FUNCTION)
+		if (declared->key_types[i].grain != GRAIN_ADDRESS)
 			return true;
 	return false;
 }
@@ -141,40 +100,43 @@ static void reduce_keys(const struct runner *runner, const struct aggregation *d
 
 		if (type.grain == GRAIN_FUNCTION)
 			*last = symbol_reduce(&runner->namers, type, *last);
+		else if (type.grain == GRAIN_MODULE && type.kind == TYPE_SYMBOL)
+			*last = kernel_symbols_namesake(runner->namers.kernel, *last);
 	}
 }
 
-/* Names can come after their samples, and show that several rows are one function's. */
-static void regroup(struct runner *runner, struct aggregate *aggregate)
+/* The row is from an older table, and its key is spoiled. */
+static void merge_row(struct runner *runner, struct aggregate *aggregate, struct table_row *row)
+{
+	struct table_key key;
+	uint64_t *state;
+
+	reduce_keys(runner, aggregate->declared, row->words);
+	key = table_key(row->words, row->key_length);
+	state = table_find(&aggregate->rows, &key);
+	if (state)
+		runner->aggregate_bytes -= table_row_bytes(&aggregate->rows, &key);
+	aggregator_merge(aggregate->declared, state ?: table_add(&aggregate->rows, &key),
+			 table_row_value(row));
+}
+
+void aggregate_regroup(struct runner *runner, struct aggregate *aggregate)
 {
 	struct table old = aggregate->rows;
-	struct table_row **rows = table_rows(&old);
+	struct table_row **rows;
 
+	if (!has_reduced_keys(aggregate->declared))
+		return;
+	rows = table_rows(&old);
 	table_init(&aggregate->rows, old.value_length);
-	for (size_t i = 0; i < old.row_count; i++) {
-		struct table_key key;
-		uint64_t *state;
-
-		reduce_keys(runner, aggregate->declared, rows[i]->words);
-		key = table_key(rows[i]->words, rows[i]->key_length);
-		state = table_find(&aggregate->rows, &key);
-		if (state)
-			runner->aggregate_bytes -= table_row_bytes(&old, &key);
-		aggregator_of(aggregate)->merge(state ?: table_add(&aggregate->rows, &key),
-						table_row_value(rows[i]));
-	}
+	for (size_t i = 0; i < old.row_count; i++)
+		merge_row(runner, aggregate, rows[i]);
 	free(rows);
 	table_deinit(&old);
 }
 
-struct table_row **aggregate_sorted(struct runner *runner, struct aggregate *aggregate)
+int64_t aggregate_normalized(const struct aggregate *aggregate, int64_t value)
 {
-	struct ordering ordering = { .aggregate = aggregate, .namers = &runner->namers };
-	struct table_row **rows;
-
-	if (has_function_keys(aggregate->declared))
-		regroup(runner, aggregate);
-	rows = table_rows(&aggregate->rows);
-	qsort_r(rows, aggregate->rows.row_count, sizeof(*rows), compare_rows, &ordering);
-	return rows;
+	/* The least integer over -1 would trap. */
+	return aggregate->normal == -1 ? (int64_t)(0 - (uint64_t)value) : value / aggregate->normal;
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
-/* Aggregations at run time: updating their rows, and putting them in order. */
+/* Aggregations at run time: their rows, and the memory that those take. */
 #ifndef PROFCTL_RUN_AGGREGATE_H
 #define PROFCTL_RUN_AGGREGATE_H
 
@@ -11,10 +11,16 @@ void aggregate_deinit(struct aggregate *aggregate);
 /* Runs a NODE_AGGREGATE. It allocates only for a key that is new. */
 void aggregate_update(struct runner *runner, const struct node *node);
 
-/* The number that a row is printed as and sorted by. */
-int64_t aggregate_result(const struct aggregate *aggregate, const struct table_row *row);
+/* Empties every row, and keeps its key. */
+void aggregate_clear(struct aggregate *aggregate);
 
-/* Returns all of the rows, by rising result and then by key. The caller frees the array. */
-struct table_row **aggregate_sorted(struct runner *runner, struct aggregate *aggregate);
+void aggregate_remove(struct runner *runner, struct aggregate *aggregate,
+		      const struct table_row *row);
+
+/* Names can come after their samples, and show that several rows are one. This merges those. */
+void aggregate_regroup(struct runner *runner, struct aggregate *aggregate);
+
+/* A value as normalize() would have it shown. */
+int64_t aggregate_normalized(const struct aggregate *aggregate, int64_t value);
 
 #endif

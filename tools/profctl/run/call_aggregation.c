@@ -2,21 +2,41 @@
 #include "run/call.h"
 
 #include "lang/builtin_aggregation.h"
-#include "run/print.h"
 
-static union value call_printa(struct runner *runner, const struct node *call)
+static union value call_plain(struct runner *runner, const struct node *call)
 {
-	const struct aggregation *declared = call->operands[call->operand_count - 1]->aggregation;
+	agenda_add(runner, call, 0);
+	return NO_VALUE;
+}
 
-	if (runner->fault.what)
-		return NO_VALUE;
-	if (!call->format)
-		fputc('\n', runner->record.stream);
-	print_aggregate(runner, runner->record.stream, &runner->aggregates[declared->index],
-			call->format);
+static union value call_trunc(struct runner *runner, const struct node *call)
+{
+	agenda_add(runner, call,
+		   call->operand_count > 1 ? evaluate(runner, call->operands[1]).integer : 0);
+	return NO_VALUE;
+}
+
+static union value call_normalize(struct runner *runner, const struct node *call)
+{
+	int64_t normal = evaluate(runner, call->operands[1]).integer;
+
+	if (normal)
+		agenda_add(runner, call, normal);
+	else
+		raise_fault(runner, call, "divide-by-zero");
+	return NO_VALUE;
+}
+
+static union value call_denormalize(struct runner *runner, const struct node *call)
+{
+	agenda_add(runner, call, 1);
 	return NO_VALUE;
 }
 
 call_handler *const aggregation_handlers[] = {
-	[FUNCTION_PRINTA] = call_printa,
+	[FUNCTION_PRINTA] = call_plain,
+	[FUNCTION_CLEAR] = call_plain,
+	[FUNCTION_TRUNC] = call_trunc,
+	[FUNCTION_NORMALIZE] = call_normalize,
+	[FUNCTION_DENORMALIZE] = call_denormalize,
 };

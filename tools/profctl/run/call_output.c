@@ -4,6 +4,12 @@
 #include "lang/builtin_output.h"
 #include "run/print.h"
 
+static void limit_record(struct runner *runner, const struct node *call)
+{
+	if (buffer_length(&runner->record) > MAX_RECORD_BYTES)
+		raise_fault(runner, call, "too much output from one clause");
+}
+
 static union value call_printf(struct runner *runner, const struct node *call)
 {
 	struct node *const *arguments = call->operands + 1;
@@ -12,6 +18,7 @@ static union value call_printf(struct runner *runner, const struct node *call)
 
 	print_formatted(runner, runner->record.stream, call->format, values);
 	tuple_pop(runner, start);
+	limit_record(runner, call);
 	return NO_VALUE;
 }
 
@@ -19,9 +26,14 @@ static union value call_trace(struct runner *runner, const struct node *call)
 {
 	size_t start = tuple_push(runner, call->operands, 1);
 	const uint64_t *words = runner->words + start;
+	struct item item = tuple_next(&words, call->operands[0]->type);
 
-	print_traced(runner, runner->record.stream, tuple_next(&words, call->operands[0]->type));
+	if (call->function->id == FUNCTION_PRINT)
+		print_typed(runner, runner->record.stream, item);
+	else
+		print_traced(runner, runner->record.stream, item);
 	tuple_pop(runner, start);
+	limit_record(runner, call);
 	return NO_VALUE;
 }
 
@@ -37,8 +49,7 @@ static union value call_symbol(struct runner *runner, const struct node *call)
 }
 
 call_handler *const output_handlers[] = {
-	[FUNCTION_PRINTF] = call_printf,
-	[FUNCTION_STACK] = call_stack,
-	[FUNCTION_TRACE] = call_trace,
-	[FUNCTION_USER_SYMBOL] = call_symbol,
+	[FUNCTION_PRINT] = call_trace,	 [FUNCTION_PRINTF] = call_printf,
+	[FUNCTION_STACK] = call_stack,	 [FUNCTION_TRACE] = call_trace,
+	[FUNCTION_SYMBOL] = call_symbol,
 };

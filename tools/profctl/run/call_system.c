@@ -53,12 +53,14 @@ union value call_system(struct runner *runner, const struct node *call)
 	size_t start = tuple_push(runner, arguments, call->operand_count - 1);
 	struct format_arguments values = { .words = runner->words + start, .nodes = arguments };
 	struct shell *shell = &runner->builtins.shell;
+	char *command;
 
 	if (runner->builtins.read_outside_text)
 		check_arguments(runner, call, values.words);
 	if (!runner->fault.what) {
 		print_formatted(runner, shell->text.stream, call->format, values);
-		if (!shell_queue(shell, &runner->record))
+		command = shell_take_command(shell);
+		if (!command || !agenda_add_command(runner, command))
 			raise_fault(runner, call, "command too long");
 	}
 	tuple_pop(runner, start);

@@ -34,9 +34,7 @@ static void print_record(struct runner *runner, const struct probe *probe)
 
 	if (!quiet)
 		print_columns(runner, probe);
-	shell_write_record(&runner->builtins.shell, &runner->record, runner->out,
-			   &runner->notifier);
-	buffer_clear(&runner->record);
+	agenda_run(runner);
 	if (!quiet)
 		fputc('\n', runner->out);
 	note_write_error(runner);
@@ -54,8 +52,7 @@ static void report_fault(struct runner *runner, const struct probe *probe,
 	       "error on enabled probe ID %u (ID %u: %s:%s:%s:%s): %s in %s at DIF offset %zu",
 	       enabling->id, probe->id, probe->provider, probe->module, probe->function,
 	       probe->name, runner->fault.what, place, runner->fault.node->at.offset);
-	shell_discard(&runner->builtins.shell);
-	buffer_clear(&runner->record);
+	agenda_discard(runner);
 }
 
 static void trace(struct runner *runner, struct node *const *statement)

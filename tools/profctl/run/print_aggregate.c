@@ -3,35 +3,72 @@
 #include "run/print.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
 
 #include "run/aggregate.h"
 
-static void print_plain_row(const struct runner *runner, FILE *out, size_t key_count,
-			    struct format_arguments row)
+static void print_value(FILE *out, const struct aggregate *aggregate, const uint64_t *state)
 {
-	for (size_t i = 0; i < key_count; i++)
-		print_item(runner, out, tuple_next(&row.words, row.types[i]));
-	fprintf(out, " %16" PRId64 "\n", row.value);
+	if (aggregate->declared->scale)
+		print_histogram(out, aggregate, state);
+	else
+		fprintf(out, " %16" PRId64,
+			aggregate_normalized(aggregate,
+					     aggregator_result(aggregate->declared, state)));
 }
 
-void print_aggregate(struct runner *runner, FILE *out, struct aggregate *aggregate,
-		     const struct format *format)
+static void print_plain_row(const struct runner *runner, struct format_arguments row)
 {
-	struct table_row **rows = aggregate_sorted(runner, aggregate);
+	for (size_t i = 0; i < row.line->owner->declared->key_count; i++)
+		print_item(runner, runner->out, tuple_next(&row.words, row.types[i]));
+	for (size_t i = 0; i < row.aggregate_count; i++)
+		print_value(runner->out, row.aggregates[i],
+			    line_state(row.line, row.aggregates[i]));
+	fputc('\n', runner->out);
+}
 
-	for (size_t i = 0; i < aggregate->rows.row_count && !ferror(out); i++) {
-		struct format_arguments row = {
-			.words = rows[i]->words,
-			.types = aggregate->declared->key_types,
-			.value = aggregate_result(aggregate, rows[i]),
-		};
+static void print_line(const struct runner *runner, const struct join *join,
+		       const struct line *line, const struct format *format)
+{
+	struct format_arguments row = {
+		.words = line->row->words,
+		.types = line->owner->declared->key_types,
+		.line = line,
+		.aggregates = join->aggregates,
+		.aggregate_count = join->aggregate_count,
+	};
 
-		if (format)
-			print_formatted(runner, out, format, row);
-		else
-			print_plain_row(runner, out, aggregate->declared->key_count, row);
-		aggregate->printed = true;
+	if (format)
+		print_formatted(runner, runner->out, format, row);
+	else
+		print_plain_row(runner, row);
+}
+
+void print_aggregates(struct runner *runner, struct aggregate *const *aggregates, size_t count,
+		      const struct format *format)
+{
+	const struct options *options = &runner->program->options;
+	struct sorting sorting = { options->aggsortkey, options->aggsortrev, options->aggsortkeypos,
+				   options->aggsortpos };
+	struct join join;
+
+	join_init(&join, runner, aggregates, count, sorting);
+	for (size_t i = 0; i < join.line_count && !ferror(runner->out); i++)
+		print_line(runner, &join, &join.lines[i], format);
+	for (size_t i = 0; join.line_count && i < count; i++)
+		aggregates[i]->printed = true;
+	join_deinit(&join);
+}
+
+/* DTrace sorts all of these rows as one list, so aggsortrev turns the aggregations round too. */
+void print_unprinted(struct runner *runner)
+{
+	size_t count = runner->program->aggregation_count;
+
+	for (size_t i = 0; i < count; i++) {
+		size_t index = runner->program->options.aggsortrev ? count - 1 - i : i;
+		struct aggregate *aggregate = &runner->aggregates[index];
+
+		if (!aggregate->printed)
+			print_aggregates(runner, &aggregate, 1, NULL);
 	}
-	free(rows);
 }

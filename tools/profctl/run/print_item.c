@@ -4,6 +4,7 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/memory.h"
 #include "base/text.h"
@@ -26,31 +27,49 @@ static void print_integer(FILE *out, struct item item)
 	fprintf(out, " %*" PRId64, widths[item.type.size], shown_integer(item));
 }
 
-void print_string(FILE *out, struct item item, int width, int precision)
+char *symbol_text(struct symbol symbol, enum grain grain)
 {
-	fprintf(out, "%*.*s", width, precision, (const char *)item.words);
-}
-
-void print_symbol(const struct runner *runner, FILE *out, struct item item, int width)
-{
-	struct symbol symbol = item_symbol(&runner->namers, item, 0);
 	struct buffer text;
-	char *whole;
 
-	if (item.type.grain == GRAIN_MODULE && symbol.module)
+	if (grain == GRAIN_MODULE && symbol.module)
 		symbol = (struct symbol){ .name = symbol.module };
 	buffer_init(&text);
 	symbol_print(text.stream, symbol, text_print);
-	whole = buffer_finish(&text);
-	fprintf(out, "%*s", width, whole);
-	free(whole);
+	return buffer_finish(&text);
 }
 
-static void print_stack(const struct runner *runner, FILE *out, struct item item)
+char *c_escaped(const char *bytes, size_t length)
+{
+	static const char special[] = "\a\b\f\n\r\t\v\"\\", letters[] = "abfnrtv\"\\0";
+	struct buffer text;
+
+	buffer_init(&text);
+	for (size_t i = 0; i < length; i++) {
+		const char *found = strchr(special, bytes[i]);
+
+		if (found)
+			fprintf(text.stream, "\\%c", letters[found - special]);
+		else if (bytes[i] >= ' ' && bytes[i] <= '~')
+			fputc(bytes[i], text.stream);
+		else
+			fprintf(text.stream, "\\%03o", (unsigned char)bytes[i]);
+	}
+	return buffer_finish(&text);
+}
+
+static void print_symbol(const struct runner *runner, FILE *out, struct item item)
+{
+	char *text = symbol_text(item_symbol(&runner->namers, item, 0), item.type.grain);
+
+	fprintf(out, "  %-*s", STRING_KEY_WIDTH, text);
+	free(text);
+}
+
+void print_stack(const struct runner *runner, FILE *out, struct item item, int indent)
 {
 	fputc('\n', out);
 	for (size_t i = 0; i < item_key_count(item); i++) {
-		fprintf(out, "%*s", (int)runner->program->options.stackindent, "");
+		fprintf(out, "%*s", indent, "");
 		symbol_print(out, item_symbol(&runner->namers, item, i), text_print);
 		fputc('\n', out);
 	}
@@ -58,26 +77,14 @@ static void print_stack(const struct runner *runner, FILE *out, struct item item
 
 void print_item(const struct runner *runner, FILE *out, struct item item)
 {
-	switch (item.type.kind) {
-	case TYPE_INTEGER:
+	if (item.type.kind == TYPE_INTEGER)
 		print_integer(out, item);
-		break;
-	case TYPE_STRING:
-		fputs("  ", out);
-		print_string(out, item, -STRING_KEY_WIDTH, FIELD_ABSENT);
-		break;
-	case TYPE_SYMBOL:
-	case TYPE_USER_SYMBOL:
-		fputs("  ", out);
-		print_symbol(runner, out, item, -STRING_KEY_WIDTH);
-		break;
-	case TYPE_STACK:
-	case TYPE_USER_STACK:
-		print_stack(runner, out, item);
-		break;
-	case TYPE_VOID:
-		break;
-	}
+	else if (item.type.kind == TYPE_STRING)
+		fprintf(out, "  %-*s", STRING_KEY_WIDTH, (const char *)item.words);
+	else if (item.type.kind == TYPE_SYMBOL || item.type.kind == TYPE_USER_SYMBOL)
+		print_symbol(runner, out, item);
+	else
+		print_stack(runner, out, item, (int)runner->program->options.stackindent);
 }
 
 void print_traced(const struct runner *runner, FILE *out, struct item item)
@@ -90,6 +97,34 @@ void print_traced(const struct runner *runner, FILE *out, struct item item)
 		fprintf(out, "  %-*s", TRACED_STRING_WIDTH, (const char *)item.words);
 	else if (item.type.kind == TYPE_INTEGER && quiet)
 		fprintf(out, "%" PRId64, shown_integer(item));
+	else
+		print_item(runner, out, item);
+}
+
+static void print_typed_integer(FILE *out, struct item item)
+{
+	static const char *const names[] = {
+		[1] = "char", [2] = "short", [4] = "int", [8] = "long"
+	};
+	uint64_t bits = type_wrap(type_integer(item.type.size, false), *item.words);
+	char character = (char)bits, *text = NULL;
+
+	fprintf(out, "%s%s ", item.type.is_signed ? "" : "unsigned ", names[item.type.size]);
+	if (item.type.size == 1 && item.type.is_signed) {
+		text = c_escaped(&character, 1);
+		fprintf(out, "'%s'", text);
+	} else {
+		fprintf(out, "%#" PRIx64, bits);
+	}
+	free(text);
+}
+
+void print_typed(const struct runner *runner, FILE *out, struct item item)
+{
+	if (item.type.kind == TYPE_INTEGER)
+		print_typed_integer(out, item);
+	else if (item.type.kind == TYPE_STRING)
+		fprintf(out, "string \"%s\"", (const char *)item.words);
 	else
 		print_item(runner, out, item);
 }

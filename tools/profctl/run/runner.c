@@ -40,6 +40,7 @@ void runner_destroy(struct runner *runner)
 	for (size_t i = 0; i < runner->program->aggregation_count; i++)
 		aggregate_deinit(&runner->aggregates[i]);
 	builtins_deinit(&runner->builtins);
+	agenda_deinit(&runner->agenda);
 	buffer_deinit(&runner->record);
 	storage_deinit(&runner->storage, runner->program);
 	losses_deinit(&runner->losses);
@@ -111,9 +112,7 @@ bool runner_begin(struct runner *runner, const struct event *event)
 static void print_remaining(struct runner *runner)
 {
 	fputc('\n', runner->out);
-	for (size_t i = 0; i < runner->program->aggregation_count; i++)
-		if (!runner->aggregates[i].printed)
-			print_aggregate(runner, runner->out, &runner->aggregates[i], NULL);
+	print_unprinted(runner);
 	flush(runner);
 }
 

@@ -13,12 +13,6 @@
 #include "base/memory.h"
 
 #define MAX_COMMAND_BYTES (128 << 10) /* the kernel's limit on one argument */
-#define MAX_QUEUED_BYTES (16 << 20)
-
-struct queued_command {
-	char *text;
-	size_t position; /* in the record */
-};
 
 void shell_init(struct shell *shell)
 {
@@ -28,35 +22,18 @@ void shell_init(struct shell *shell)
 
 void shell_deinit(struct shell *shell)
 {
-	shell_discard(shell);
-	free(shell->commands);
 	buffer_deinit(&shell->text);
 }
 
-bool shell_queue(struct shell *shell, struct buffer *record)
+char *shell_take_command(struct shell *shell)
 {
-	bool fits;
+	char *command = NULL;
 
 	fputc('\0', shell->text.stream);
-	fflush(shell->text.stream);
-	fflush(record->stream);
-	shell->bytes += shell->text.length;
-	fits = shell->text.length <= MAX_COMMAND_BYTES && shell->bytes <= MAX_QUEUED_BYTES;
-	if (fits) {
-		shell->commands = xgrow(shell->commands, &shell->capacity, shell->count + 1,
-					sizeof(*shell->commands));
-		shell->commands[shell->count++] =
-			(struct queued_command){ xstrdup(shell->text.bytes), record->length };
-	}
+	if (buffer_length(&shell->text) <= MAX_COMMAND_BYTES)
+		command = xstrdup(shell->text.bytes);
 	buffer_clear(&shell->text);
-	return fits;
-}
-
-void shell_discard(struct shell *shell)
-{
-	while (shell->count)
-		free(shell->commands[--shell->count].text);
-	shell->bytes = 0;
+	return command;
 }
 
 /* Returns 0 or an errno value. Our other descriptors, the device's among them, close on exec. */
@@ -80,7 +57,7 @@ static int spawn(pid_t *pid, char *command, int out_fd)
 	return code;
 }
 
-static void run_command(char *command, FILE *out, const struct notifier *notifier)
+void shell_run(char *command, FILE *out, const struct notifier *notifier)
 {
 	pid_t pid = 0;
 	int code;
@@ -91,25 +68,4 @@ static void run_command(char *command, FILE *out, const struct notifier *notifie
 		notice(notifier, "system() cannot start %s: %s", _PATH_BSHELL, strerror(code));
 	else
 		TEMP_FAILURE_RETRY(waitpid(pid, NULL, 0));
-}
-
-void shell_write_record(struct shell *shell, struct buffer *record, FILE *out,
-			const struct notifier *notifier)
-{
-	size_t written = 0;
-
-	if (!shell->count) {
-		buffer_write(record, out);
-		return;
-	}
-	fflush(record->stream);
-	for (size_t i = 0; i < shell->count; i++) {
-		const struct queued_command *command = &shell->commands[i];
-
-		fwrite(record->bytes + written, 1, command->position - written, out);
-		written = command->position;
-		run_command(command->text, out, notifier);
-	}
-	fwrite(record->bytes + written, 1, record->length - written, out);
-	shell_discard(shell);
 }

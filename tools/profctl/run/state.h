@@ -5,6 +5,7 @@
 
 #include "base/buffer.h"
 #include "base/table.h"
+#include "run/agenda.h"
 #include "run/builtins.h"
 #include "run/losses.h"
 #include "run/runner.h"
@@ -13,6 +14,7 @@
 struct aggregate {
 	const struct aggregation *declared;
 	struct table rows; /* by tuple */
+	int64_t normal; /* what its values are divided by when printed */
 	bool printed;
 };
 
@@ -38,6 +40,7 @@ struct runner {
 	uint64_t error_args[6]; /* arg0 and on, while ERROR fires */
 	bool records; /* the clause is to make a line */
 	struct buffer record; /* the clause's output, which a fault discards */
+	struct agenda agenda; /* likewise */
 	uint64_t *words; /* the tuples being built, the innermost last */
 	size_t word_count, word_capacity;
 

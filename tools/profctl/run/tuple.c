@@ -76,9 +76,22 @@ static void push_user_stack(struct runner *runner, uint32_t most_frames)
 
 uint64_t symbol_reduce(const struct namers *namers, struct type type, uint64_t key)
 {
+	bool is_kernel = type.kind == TYPE_SYMBOL;
+
 	if (type.grain == GRAIN_FUNCTION)
-		return user_names_function(namers->user, key);
-	return type.grain == GRAIN_MODULE ? user_names_module(namers->user, key) : key;
+		return is_kernel ? kernel_symbols_function(namers->kernel, key) :
+				   user_names_function(namers->user, key);
+	if (type.grain == GRAIN_MODULE)
+		return is_kernel ? kernel_symbols_module(namers->kernel, key) :
+				   user_names_module(namers->user, key);
+	return key;
+}
+
+static void push_symbol(struct runner *runner, struct type type, uint64_t address)
+{
+	uint64_t key = kernel_symbols_key(runner->namers.kernel, address);
+
+	*push_counted(runner, 1) = symbol_reduce(&runner->namers, type, key);
 }
 
 static void push_user_symbol(struct runner *runner, struct type type, uint64_t address)
@@ -107,7 +120,7 @@ static void push_value(struct runner *runner, struct type type, union value valu
 		push_user_stack(runner, value.frames);
 		break;
 	case TYPE_SYMBOL:
-		*push_counted(runner, 1) = kernel_symbols_key(runner->namers.kernel, value.integer);
+		push_symbol(runner, type, value.integer);
 		break;
 	case TYPE_USER_SYMBOL:
 		push_user_symbol(runner, type, value.integer);
@@ -150,23 +163,38 @@ size_t item_key_count(struct item item)
 	return item.length - pid_words(item.type);
 }
 
+uint64_t item_key(struct item item, size_t index)
+{
+	return item.words[pid_words(item.type) + index];
+}
+
+static bool is_mark(uint64_t key)
+{
+	return key == USER_KEY_TRUNCATED || key == USER_KEY_INCOMPLETE;
+}
+
 struct symbol item_symbol(const struct namers *namers, struct item item, size_t index)
 {
-	uint64_t key = item.words[pid_words(item.type) + index];
+	uint64_t key = item_key(item, index);
 
 	if (!pid_words(item.type))
 		return kernel_symbols_name(namers->kernel, key);
-	if (key == USER_KEY_TRUNCATED || key == USER_KEY_INCOMPLETE)
+	if (is_mark(key))
 		return (struct symbol){ .name = key == USER_KEY_TRUNCATED ? "[truncated]" :
 									    "[incomplete]" };
 	return user_names_name(namers->user, key);
 }
 
+/* What DTrace would have recorded: the pid, or an address. */
 static uint64_t raw_word(const struct namers *namers, struct item item, size_t index)
 {
-	size_t pids = pid_words(item.type);
+	uint64_t word = item.words[index];
 
-	return index < pids ? item.words[index] : item_symbol(namers, item, index - pids).address;
+	if (!pid_words(item.type))
+		return kernel_symbols_address(namers->kernel, word);
+	if (index < pid_words(item.type))
+		return word;
+	return is_mark(word) ? 0 : user_names_address(namers->user, word);
 }
 
 /* Two modules may have the same address; then their keys decide. */

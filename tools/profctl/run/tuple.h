@@ -31,8 +31,9 @@ struct item tuple_next(const uint64_t **cursor, struct type type);
 /* The one key for all the addresses that a symbol of this type does not tell apart. */
 uint64_t symbol_reduce(const struct namers *namers, struct type type, uint64_t key);
 
-/* How many keys a stack or a symbol has, and the name of each. */
+/* How many keys a stack or a symbol has, and each one and its name. */
 size_t item_key_count(struct item item);
+uint64_t item_key(struct item item, size_t index);
 struct symbol item_symbol(const struct namers *namers, struct item item, size_t index);
 
 /* Orders two values of one type as DTrace does: integers unsigned, the rest as raw bytes. */

@@ -74,6 +74,11 @@ struct symbol user_names_name(struct user_names *names, uint64_t key)
 	return symbol;
 }
 
+uint64_t user_names_address(const struct user_names *names, uint64_t key)
+{
+	return keys_unpack(&names->spaces.keys, key).address;
+}
+
 uint64_t user_names_function(struct user_names *names, uint64_t key)
 {
 	struct place place = keys_unpack(&names->spaces.keys, key);

@@ -26,6 +26,9 @@ uint64_t user_names_key(struct user_names *names, struct user_layout *layout, ui
 /* The module is a base name. In a file, the address is the one that the linker gave. */
 struct symbol user_names_name(struct user_names *names, uint64_t key);
 
+/* The address in user_names_name(), without the search for a name. */
+uint64_t user_names_address(const struct user_names *names, uint64_t key);
+
 /* The key of the start of the function, or the key itself if it has no name. */
 uint64_t user_names_function(struct user_names *names, uint64_t key);
 

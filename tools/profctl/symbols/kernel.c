@@ -3,6 +3,7 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <time.h>
 
 #include "base/memory.h"
@@ -120,6 +121,11 @@ static const struct image *find_image(struct kernel_symbols *symbols, uint64_t a
 	return image;
 }
 
+static uint64_t image_key(const struct image *image)
+{
+	return KEY_TAG << KEY_TAG_SHIFT | (uint64_t)image->id << KEY_ID_SHIFT;
+}
+
 uint64_t kernel_symbols_key(struct kernel_symbols *symbols, uint64_t address)
 {
 	const struct image *image;
@@ -129,8 +135,7 @@ uint64_t kernel_symbols_key(struct kernel_symbols *symbols, uint64_t address)
 	image = find_image(symbols, address);
 	if (!image)
 		return is_tagged(address) ? 0 : address;
-	return KEY_TAG << KEY_TAG_SHIFT | (uint64_t)image->id << KEY_ID_SHIFT |
-	       (address - image->start);
+	return image_key(image) | (address - image->start);
 }
 
 static struct symbol look_up(const struct symtab *symtab, const char *module, uint64_t address)
@@ -141,22 +146,66 @@ static struct symbol look_up(const struct symtab *symtab, const char *module, ui
 	return (struct symbol){ address, module, name, name ? address - entry->address : 0 };
 }
 
+static const struct image *keyed_image(const struct kernel_symbols *symbols, uint64_t key)
+{
+	const struct images *images = &symbols->layout.images;
+	size_t id = (key >> KEY_ID_SHIFT) % MAX_IMAGES;
+
+	return is_tagged(key) && id < images->count ? images->all[id] : NULL;
+}
+
+uint64_t kernel_symbols_address(const struct kernel_symbols *symbols, uint64_t key)
+{
+	const struct image *image = keyed_image(symbols, key);
+
+	return image ? image->start + (uint32_t)key : key;
+}
+
+/* An image may be cut short after a key was made: that was other code all along. */
+static const struct image *owning_image(const struct kernel_symbols *symbols, uint64_t key)
+{
+	const struct image *image = keyed_image(symbols, key);
+
+	return image && image->start + (uint32_t)key < image->end ? image : NULL;
+}
+
 struct symbol kernel_symbols_name(struct kernel_symbols *symbols, uint64_t key)
 {
-	const struct layout *layout = &symbols->layout;
-	size_t id = (key >> KEY_ID_SHIFT) % MAX_IMAGES;
-	const struct image *image;
-	uint64_t address;
+	const struct image *image = owning_image(symbols, key);
+	uint64_t address = kernel_symbols_address(symbols, key);
 
-	if (is_core(&layout->core, key))
-		return look_up(&layout->core.symtab, "vmlinux", key);
-	if (!is_tagged(key) || id >= layout->images.count)
-		return (struct symbol){ .address = key };
-	image = layout->images.all[id];
-	address = image->start + (uint32_t)key;
-
-	/* The image was cut short after this key was made: it was other code all along. */
-	if (address >= image->end)
+	if (is_core(&symbols->layout.core, key))
+		return look_up(&symbols->layout.core.symtab, "vmlinux", key);
+	if (!image)
 		return (struct symbol){ .address = address };
 	return look_up(&image->symtab, image->module, address);
+}
+
+uint64_t kernel_symbols_function(struct kernel_symbols *symbols, uint64_t key)
+{
+	uint64_t offset = kernel_symbols_name(symbols, key).offset;
+
+	return is_tagged(key) && offset > (uint32_t)key ? key : key - offset;
+}
+
+uint64_t kernel_symbols_module(const struct kernel_symbols *symbols, uint64_t key)
+{
+	const struct image *image = owning_image(symbols, key);
+
+	if (is_core(&symbols->layout.core, key))
+		return symbols->layout.core.start;
+	return image && image->module ? image_key(image) : key;
+}
+
+uint64_t kernel_symbols_namesake(const struct kernel_symbols *symbols, uint64_t key)
+{
+	const struct image *image = owning_image(symbols, key);
+
+	for (size_t id = 0; image && image->module && id < image->id; id++) {
+		const struct image *earlier = symbols->layout.images.all[id];
+
+		if (earlier->module && strcmp(earlier->module, image->module) == 0)
+			return image_key(earlier);
+	}
+	return kernel_symbols_module(symbols, key);
 }

@@ -36,4 +36,16 @@ uint64_t kernel_symbols_key(struct kernel_symbols *symbols, uint64_t address);
 
 struct symbol kernel_symbols_name(struct kernel_symbols *symbols, uint64_t key);
 
+/* The address in kernel_symbols_name(), without the search for a name. */
+uint64_t kernel_symbols_address(const struct kernel_symbols *symbols, uint64_t key);
+
+/* The key of the start of the function, or the key itself if it has no name. */
+uint64_t kernel_symbols_function(struct kernel_symbols *symbols, uint64_t key);
+
+/* The key of the start of a module's piece of code, or the key itself if it lies in none. */
+uint64_t kernel_symbols_module(const struct kernel_symbols *symbols, uint64_t key);
+
+/* The same, but one key for all pieces with one module name. Too slow for every sample. */
+uint64_t kernel_symbols_namesake(const struct kernel_symbols *symbols, uint64_t key);
+
 #endif
