@@ -1,0 +1,23 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+# The example scripts, as far as they go without the module.
+
+# shellcheck source=tests/lang/lib.sh
+. "$(dirname "$0")/lib.sh"
+
+test_each_example_compiles_by_its_first_line() {
+	for example in "$top"/Documentation/examples/*.d; do
+		run 0 "$example" -e -p $$ 1
+		run 0 "$example" -Ce -p $$
+		assert_equal '' "$(cat out err)"
+	done
+}
+
+test_each_example_says_how_to_run_it_and_is_run_in_a_guest() {
+	for example in "$top"/Documentation/examples/*.d; do
+		assert_match "^// Usage: ${example##*/} " "$example"
+		assert_match "example ${example##*/}" "$top/tests/system/test_examples.sh"
+	done
+}
+
+run_tests
