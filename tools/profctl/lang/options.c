@@ -24,16 +24,17 @@ _Static_assert(offsetof(struct options, ranks) <= MAX_OPTION_BYTES, "each field 
 
 struct option_rule {
 	const char *name;
-	bool is_kept;
 	size_t offset;
 	const char *refusal; /* of any value but 0, or of all if there is no syntax */
 	const struct option_syntax *syntax;
 	uint64_t least, most; /* no most, no range */
+	bool is_kept;
 	bool clamps; /* more than the most is taken as the most */
 	bool only_raises;
 };
 
-#define SETS(option, field) option, true, offsetof(struct options, field), .refusal = NULL
+#define SETS(option, field) \
+	option, .is_kept = true, .offset = offsetof(struct options, field), .refusal = NULL
 #define KEPT(field) SETS(#field, field)
 #define IGNORED(option) option, .refusal = NULL
 #define LACKED(option, what) option, .refusal = "profctl does not support " what
