@@ -134,8 +134,8 @@ test_other_flags_name_probes_by_their_own_field() {
 }
 
 test_a_probe_named_twice_fires_its_clause_twice() {
-	run 0 profctl -qn 'BEGIN, dtrace:::BEGIN, END { printf("x"); } BEGIN { exit(0); }'
-	assert_file out 'xxx\n'
+	run 0 profctl -qn 'BEGIN, dtrace:::BEGIN, END { printf("%s ", probename); } BEGIN { exit(0); }'
+	assert_file out 'BEGIN BEGIN END \n'
 }
 
 test_other_providers_are_said_to_be_absent() {

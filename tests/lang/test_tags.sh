@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-# The tags of -x errtags.
+# The tags of -x errtags and -x droptags.
 # shellcheck disable=SC2016 # D has dollar signs and backticks of its own.
 
 # shellcheck source=tests/lang/lib.sh
@@ -34,6 +34,31 @@ test_directives() {
 	tagged D_PRAGMA_INVAL '#pragma D nosuch'
 	tagged D_PRAGMA_MALFORM '#pragma D option'
 	tagged D_PRAGMA_OPTSET '#pragma D option nosuch'
+}
+
+test_clauses() {
+	tagged D_PRED_SCALAR 'BEGIN /"a"/'
+	tagged D_DECL_IDRED 'int x; string x; BEGIN'
+	tagged D_IDENT_UNDEF 'BEGIN { trace(x); }'
+	tagged D_IDENT_UNDEF 'BEGIN { nosuch(); }'
+	tagged D_PROTO_LEN 'BEGIN { exit(); }'
+	tagged D_DIV_ZERO 'BEGIN { 1 / 0; }'
+	tagged D_INT_OFLOW 'BEGIN { 99999999999999999999; }'
+	tagged D_OP_INCOMPAT 'BEGIN { x = 1; x = "a"; }'
+	tagged D_OP_INCOMPAT 'BEGIN { "a" == 1; }'
+	tagged D_PRINTF_ARG_PROTO 'BEGIN { printf("%d"); }'
+	tagged D_PRINTF_ARG_EXTRA 'BEGIN { printf("a", 1); }'
+	tagged D_PRINTF_ARG_TYPE 'BEGIN { printf("%d", "a"); }'
+	tagged D_PRINTF_ARG_FMT 'BEGIN { printf(execname); }'
+	tagged D_PRINTF_AGG_CONV 'BEGIN { printf("%@d", 1); }'
+	tagged D_PROTO_ARG 'BEGIN { strlen(1); }'
+	tagged D_AGG_FUNC 'BEGIN { @ = 1; }'
+	tagged D_AGG_REDEF 'BEGIN { @ = count(); @ = sum(1); }'
+}
+
+test_a_dropped_variable_has_its_tag() {
+	run 0 profctl -x dynvarlimit=1 -x droptags -qn 'BEGIN { a[1] = 1; } BEGIN { exit(0); }'
+	assert_match '^profctl: \[DTRACEDROP_DYNAMIC\] 1 dynamic variable drop' err
 }
 
 test_an_error_with_no_tag_of_its_own_is_unknown() {

@@ -24,6 +24,23 @@ static const struct tag error_tags[] = {
 	{ "D_PRAGMA_INVAL", "unknown #pragma *" },
 	{ "D_PRAGMA_MALFORM", "malformed #*" },
 	{ "D_PRAGMA_OPTSET", "failed to set option *" },
+	{ "D_PRED_SCALAR", "a predicate must be an integer*" },
+	{ "D_DECL_IDRED", "* is already declared*" },
+	{ "D_IDENT_UNDEF", "unknown variable *" },
+	{ "D_IDENT_UNDEF", "unknown function *" },
+	{ "D_PROTO_LEN", "*() takes * argument*, not *" },
+	{ "D_DIV_ZERO", "expression contains division by zero" },
+	{ "D_INT_OFLOW", "[0-9]* does not fit in 64 bits" },
+	{ "D_OP_INCOMPAT", "*, and cannot be assigned *" },
+	{ "D_OP_INCOMPAT", "'*' cannot compare *" },
+	{ "D_PRINTF_ARG_PROTO", "*() has no argument for %*" },
+	{ "D_PRINTF_ARG_EXTRA", "the format has no conversion for *" },
+	{ "D_PRINTF_ARG_TYPE", "%* needs *, not *" },
+	{ "D_PRINTF_ARG_FMT", "'printf' needs a string constant" },
+	{ "D_PRINTF_AGG_CONV", "%@ is only for *" },
+	{ "D_PROTO_ARG", "'[a-z]*' needs *, not *" },
+	{ "D_AGG_FUNC", "expected an aggregating function*" },
+	{ "D_AGG_REDEF", "@* is given *() here, but *" },
 };
 
 static const struct tag drop_tags[] = {
