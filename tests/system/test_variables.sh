@@ -1,0 +1,130 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+# The built-in variables on real samples.
+# shellcheck disable=SC2016 source=tests/system/user_stacks.sh
+. "$(dirname "$0")/user_stacks.sh"
+
+# first_sample PREDICATE PRINTF-ARGUMENTS [FLAG...]: under the command in $wrapper if any.
+first_sample() {
+	# shellcheck disable=SC2086
+	run 0 ${wrapper-} profctl -q "${@:3}" -n "profile-997 /$1/ { printf($2); exit(0); }
+		tick-60s { exit(1); }"
+}
+
+# spin_as NAME [COMMAND...]: sets target, once it has that name.
+spin_as() {
+	"${@:2}" spin "$1" &
+	target=$!
+	wait_for grep -qxF "$1" "/proc/$target/comm"
+}
+
+# Makes a cgroup that goes when the test ends.
+make_cgroup() {
+	mkdir "/sys/fs/cgroup/$1"
+	at_exit "rmdir /sys/fs/cgroup/$1 2>/dev/null"
+}
+
+test_ids_are_the_sampled_tasks() {
+	setpriv --reuid 12 --regid 34 --clear-groups sh -c 'while :; do :; done' &
+	first_sample "pid == $! && execname == \"sh\"" '"%d %d %d %s", ppid, uid, gid, curpsinfo->pr_psargs'
+	assert_equal "$BASHPID 12 34 sh -c while :; do :; done" "$(<out)"
+}
+
+test_priority_and_class_follow_the_policy() {
+	spin_as batch nice -n 5 chrt -b 0
+	first_sample "pid == $target" '"%s %d %d", curlwpsinfo->pr_clname, curlwpsinfo->pr_pri, curthread->prio'
+	assert_equal 'B 14 125' "$(<out)"
+}
+
+test_the_idle_loop_has_priority_minus_one() {
+	first_sample idle '"%d %d %s %d", pid, curthread->t_pri, curlwpsinfo->pr_clname, ustackdepth'
+	assert_equal '0 -1 SYS 0' "$(<out)"
+}
+
+test_cgroup_is_found_with_and_without_file_handles() {
+	local wrapper
+	make_cgroup outer
+	make_cgroup outer/inner
+	spin_as inside
+	echo "$target" >/sys/fs/cgroup/outer/inner/cgroup.procs
+	for wrapper in '' 'setpriv --bounding-set -dac_read_search,-sys_admin'; do
+		first_sample "pid == $target" '"%s", cgroup'
+		assert_equal /outer/inner "$(<out)"
+	done
+}
+
+test_what_has_gone_has_a_stand_in() {
+	local id
+	make_cgroup brief
+	id=$(stat -c %i /sys/fs/cgroup/brief)
+	start_watching 'profile-97 /execname == "brief"/ { @[cgroup, curpsinfo->pr_psargs] = count(); }
+		END { printa("%s %s\n", @); }'
+	kill -STOP "$watcher"
+	spin_as brief sh -c 'echo $$ >/sys/fs/cgroup/brief/cgroup.procs; exec "$@"' sh
+	sleep 0.5
+	end_target
+	wait_for rmdir /sys/fs/cgroup/brief
+	kill -INT "$watcher"
+	kill -CONT "$watcher"
+	wait "$watcher"
+	assert_match "^\[cgroup $id\] brief$" out
+}
+
+test_walltimestamp_is_the_time_of_day_in_any_time_namespace() {
+	local wrapper before
+	for wrapper in '' 'unshare --fork --time --monotonic 100000'; do
+		before=$(date +%s%N)
+		first_sample 1 '"%d", walltimestamp'
+		((before <= $(<out) && $(<out) <= $(date +%s%N)))
+	done
+}
+
+test_vtimestamp_rises_and_never_falls() {
+	spin_as busy
+	run 0 profctl -qn "profile-997 /pid == $target/ { printf(\"%d\n\", vtimestamp); } tick-1s { exit(0); }"
+	grep . out | sort -c -n
+	(($(grep . out | uniq | wc -l) > 5))
+}
+
+test_ucaller_is_in_the_calling_function() {
+	start_target shapes chain
+	sleep 0.2
+	first_sample "pid == $target && arg1" '"%A %A", ufunc(arg1), ufunc(ucaller)'
+	assert_equal 'shapes`leaf shapes`inner' "$(<out)"
+}
+
+test_depths_count_the_frames_of_the_stacks() {
+	start_target shapes chain
+	sleep 0.2
+	first_sample "pid == $target && arg1" '"%d %d%k", stackdepth, ustackdepth, ustack()'
+	assert_equal "0 $(grep -c '`' out)" "$(head -1 out)"
+	first_sample idle '"%d%k", stackdepth, stack(100)'
+	assert_equal "$(grep -c '`' out)" "$(head -1 out)"
+}
+
+test_caller_is_the_second_frame() {
+	first_sample 'idle && caller' '"%a%k", caller, stack(2)'
+	assert_equal "$(head -1 out)" "$(awk 'NR == 3 { print $1 }' out)"
+}
+
+test_error_sees_the_task_of_the_sample() {
+	spin_as busy
+	run 0 profctl -qn "profile-997 /pid == $target/ { trace(1 / arg3); }
+		ERROR { printf(\"%s %d\", execname, ppid); exit(0); }"
+	assert_equal "busy $BASHPID" "$(<out)"
+}
+
+test_a_task_name_cannot_inject_a_command() {
+	spin_as 'a;touch ran'
+	run 0 profctl -wqn "profile-97 /pid == $target/ { system(\"echo %s\", execname); } ERROR { exit(0); }"
+	assert_match 'unsafe character' err
+	[ ! -e ran ]
+}
+
+test_commands_do_not_inherit_the_device() {
+	run 0 profctl -wqn 'tick-10 { system("ls -l /proc/self/fd/"); exit(0); }'
+	assert_match ' 1 -> ' out
+	assert_no_match 'dtrace|anon_inode' out
+}
+
+run_tests
