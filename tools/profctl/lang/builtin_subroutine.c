@@ -46,37 +46,36 @@ static void check_system(struct checker *checker, struct node *call)
 				"system() cannot take a symbol: a shell would run what follows its backtick");
 }
 
-#define GIVES(type, id, least, letters) \
-	SUBJECT_SUBROUTINE, FUNCTION_##id, ROLE_VALUE, .result = type, .required = (least), \
-						       .parameters = (letters)
+#define VALUE(id, least, letters) \
+	SUBJECT_SUBROUTINE, FUNCTION_##id, ROLE_VALUE, .required = (least), .parameters = (letters)
 #define ACTION(id, letters) \
 	SUBJECT_SUBROUTINE, FUNCTION_##id, ROLE_ACTION, .required = 1, .parameters = (letters)
 
 const struct function subroutines[] = {
-	{ "basename", GIVES(STRING_TYPE, BASENAME, 1, "s") },
-	{ "cleanpath", GIVES(STRING_TYPE, CLEANPATH, 1, "s") },
-	{ "dirname", GIVES(STRING_TYPE, DIRNAME, 1, "s") },
+	{ "basename", VALUE(BASENAME, 1, "s"), .result = STRING_TYPE },
+	{ "cleanpath", VALUE(CLEANPATH, 1, "s"), .result = STRING_TYPE },
+	{ "dirname", VALUE(DIRNAME, 1, "s"), .result = STRING_TYPE },
 	{ "exit", ACTION(EXIT, "i") },
-	{ "htonl", GIVES(UNSIGNED_TYPE(4), NETWORK_ORDER, 1, "i") },
-	{ "htonll", GIVES(UNSIGNED_TYPE(8), NETWORK_ORDER, 1, "i") },
-	{ "htons", GIVES(UNSIGNED_TYPE(2), NETWORK_ORDER, 1, "i") },
-	{ "index", GIVES(SIGNED_TYPE(4), INDEX, 2, "ssi") },
-	{ "lltostr", GIVES(STRING_TYPE, LLTOSTR, 1, "ii"), .check = check_base },
-	{ "ntohl", GIVES(UNSIGNED_TYPE(4), NETWORK_ORDER, 1, "i") },
-	{ "ntohll", GIVES(UNSIGNED_TYPE(8), NETWORK_ORDER, 1, "i") },
-	{ "ntohs", GIVES(UNSIGNED_TYPE(2), NETWORK_ORDER, 1, "i") },
-	{ "rand", GIVES(SIGNED_TYPE(4), RAND, 0, "") },
-	{ "rindex", GIVES(SIGNED_TYPE(4), RINDEX, 2, "ssi") },
-	{ "strchr", GIVES(STRING_TYPE, STRCHR, 2, "si") },
-	{ "strjoin", GIVES(STRING_TYPE, STRJOIN, 2, "ss") },
-	{ "strlen", GIVES(UNSIGNED_TYPE(8), STRLEN, 1, "s") },
-	{ "strrchr", GIVES(STRING_TYPE, STRRCHR, 2, "si") },
-	{ "strstr", GIVES(STRING_TYPE, STRSTR, 2, "ss") },
-	{ "strtok", GIVES(STRING_TYPE, STRTOK, 2, "xs"), .check = check_strtok },
-	{ "strtoll", GIVES(SIGNED_TYPE(8), STRTOLL, 1, "si"), .check = check_base },
-	{ "substr", GIVES(STRING_TYPE, SUBSTR, 2, "sii") },
+	{ "htonl", VALUE(NETWORK_ORDER, 1, "i"), .result = UNSIGNED_TYPE(4) },
+	{ "htonll", VALUE(NETWORK_ORDER, 1, "i"), .result = UNSIGNED_TYPE(8) },
+	{ "htons", VALUE(NETWORK_ORDER, 1, "i"), .result = UNSIGNED_TYPE(2) },
+	{ "index", VALUE(INDEX, 2, "ssi"), .result = SIGNED_TYPE(4) },
+	{ "lltostr", VALUE(LLTOSTR, 1, "ii"), .result = STRING_TYPE, .check = check_base },
+	{ "ntohl", VALUE(NETWORK_ORDER, 1, "i"), .result = UNSIGNED_TYPE(4) },
+	{ "ntohll", VALUE(NETWORK_ORDER, 1, "i"), .result = UNSIGNED_TYPE(8) },
+	{ "ntohs", VALUE(NETWORK_ORDER, 1, "i"), .result = UNSIGNED_TYPE(2) },
+	{ "rand", VALUE(RAND, 0, ""), .result = SIGNED_TYPE(4) },
+	{ "rindex", VALUE(RINDEX, 2, "ssi"), .result = SIGNED_TYPE(4) },
+	{ "strchr", VALUE(STRCHR, 2, "si"), .result = STRING_TYPE },
+	{ "strjoin", VALUE(STRJOIN, 2, "ss"), .result = STRING_TYPE },
+	{ "strlen", VALUE(STRLEN, 1, "s"), .result = UNSIGNED_TYPE(8) },
+	{ "strrchr", VALUE(STRRCHR, 2, "si"), .result = STRING_TYPE },
+	{ "strstr", VALUE(STRSTR, 2, "ss"), .result = STRING_TYPE },
+	{ "strtok", VALUE(STRTOK, 2, "xs"), .result = STRING_TYPE, .check = check_strtok },
+	{ "strtoll", VALUE(STRTOLL, 1, "si"), .result = SIGNED_TYPE(8), .check = check_base },
+	{ "substr", VALUE(SUBSTR, 2, "sii"), .result = STRING_TYPE },
 	{ "system", ACTION(SYSTEM, "fv*"), .check = check_system },
-	{ "tolower", GIVES(STRING_TYPE, TOLOWER, 1, "s") },
-	{ "toupper", GIVES(STRING_TYPE, TOUPPER, 1, "s") },
+	{ "tolower", VALUE(TOLOWER, 1, "s"), .result = STRING_TYPE },
+	{ "toupper", VALUE(TOUPPER, 1, "s"), .result = STRING_TYPE },
 	{ NULL },
 };
