@@ -36,6 +36,12 @@ test_cgroup_is_the_path_in_proc() {
 	prints "$(sed -n 's/^0:://p' /proc/self/cgroup)" 'printf("%s", cgroup)'
 }
 
+test_a_script_may_have_its_own_idle_and_cgroup() {
+	run 0 profctl -qn 'int cgroup; BEGIN /!idle/ { idle += 5; } BEGIN /idle/ { printf("%d %d", idle, cgroup); exit(0); }'
+	assert_file out '5 0\n'
+	refuses 'cannot be assigned to' 'BEGIN { uid = 1; }'
+}
+
 test_stand_ins_agree_with_the_variables() {
 	gives 1 'curpsinfo->pr_pid == pid && curthread->tgid == pid && curthread->pid == tid &&
 		curlwpsinfo->pr_lwpid == tid && curthread->td_name == execname &&

@@ -22,7 +22,7 @@ test_searches_give_the_rest_or_nothing() {
 	yields s 'nana||banana|anana|a|||' 'strstr("banana", "na")' 'strstr("banana", "x")' \
 		'strstr("banana", "")' 'strchr("banana", 97)' 'strrchr("banana", 97)' \
 		'strchr("banana", 120)' 'strrchr("banana", 0)'
-	gives 1 'strstr("a", "b") == ""'
+	gives 1 'strstr("a", "b") == "" && strchr("a", 98) == NULL && strtok(",", ",") == NULL'
 }
 
 test_substr_counts_negative_numbers_from_the_end() {
@@ -43,8 +43,8 @@ test_rindex_searches_back_from_a_position() {
 
 test_strtok_goes_on_through_the_clauses_of_a_firing() {
 	run 0 profctl -qn 'BEGIN { printf("%s|", strtok(",,a,b; c;", ",")); }
-		BEGIN { printf("%s|%s|%s|%s|", strtok(0, ";"), strtok(0, "; "), strtok(0, ";"), strtok(0, "")); exit(0); }
-		END { printf("%s", strtok(0, ",")); }'
+		BEGIN { printf("%s|%s|%s|%s|", strtok(NULL, ";"), strtok(NULL, "; "), strtok(NULL, ";"), strtok(NULL, "")); exit(0); }
+		END { printf("%s", strtok(NULL, ",")); }'
 	assert_file out 'a|b|c|||\n'
 	assert_match 'END\): strtok\(NULL\) with no earlier string in action #1' err
 }

@@ -89,6 +89,13 @@ const struct variable *builtin_variable(const char *name)
 	return NULL;
 }
 
+/* Not every DTrace has these three, so existing scripts are free to use their names. */
+bool builtin_is_reserved(const char *name)
+{
+	return builtin_variable(name) && strcmp(name, "idle") != 0 && strcmp(name, "cgroup") != 0 &&
+	       strcmp(name, "execargs") != 0;
+}
+
 /* The variables whose names start with the prefix, or "" if there are none. */
 static const char *list_stand_ins(struct compiler *compiler, const char *prefix)
 {

@@ -59,6 +59,9 @@ struct checker;
 /* A member is named "curthread->t_pri", and a kernel variable "`ncpus". NULL if unknown. */
 const struct variable *builtin_variable(const char *name);
 
+/* Whether it is a built-in that a script cannot replace with a variable of its own. */
+bool builtin_is_reserved(const char *name);
+
 /*
  * Types a NODE_VARIABLE and notes what it needs. Returns false if its text names no built-in.
  * Fails if it would read the kernel's memory.

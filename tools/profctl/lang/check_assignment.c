@@ -23,7 +23,7 @@ static bool is_writable(const struct checker *checker, const struct node *target
 	definition = definition_of(checker, target);
 	if (definition)
 		return definition_is_variable(definition);
-	return !builtin_variable(target->text) && !library_constant(target->text, &value);
+	return !builtin_is_reserved(target->text) && !library_constant(target->text, &value);
 }
 
 static void check_target(struct checker *checker, const struct node *node, struct node *target)

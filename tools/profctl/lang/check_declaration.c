@@ -26,7 +26,7 @@ static void add_name(struct compiler *compiler, struct definition *definition)
 {
 	const struct definition *known = names_find(&compiler->definitions, definition->name);
 
-	if (builtin_variable(definition->name))
+	if (builtin_is_reserved(definition->name))
 		compile_fail(compiler, definition->at, "%s is built in, and cannot be declared",
 			     definition->name);
 	if (!known)

@@ -40,12 +40,12 @@ static const struct definition *look_up(struct checker *checker, struct node *no
 	const struct definition *definition = names_find(names, node->text);
 	int value;
 
-	if (definition || builtin_variable(node->text) || library_constant(node->text, &value))
+	if (definition || builtin_is_reserved(node->text) || library_constant(node->text, &value))
 		return definition;
 	/* A predicate may read what only its own clause assigns. */
 	check_body(checker);
 	definition = names_find(names, node->text);
-	if (!definition)
+	if (!definition && !builtin_variable(node->text))
 		reject_unknown(checker, node);
 	return definition;
 }
