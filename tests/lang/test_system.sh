@@ -63,7 +63,10 @@ test_a_program_that_reads_no_outside_text_may_build_any_command() {
 
 test_symbols_are_refused() {
 	refuses 'cannot take a symbol' 'BEGIN { system("echo %s", ufunc(1)); exit(0); }' -w
-	refuses 'system() cannot take %k' 'BEGIN { system("echo %k", stack()); }' -w
+	local arguments
+	for arguments in '"%k", stack()' '"%s", ufunc(1)' '"%a", 1' '"%A", 1'; do
+		refuses 'system() cannot take a symbol' "BEGIN { system($arguments); }" -w
+	done
 }
 
 test_too_long_a_command_is_a_fault() {

@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 #include "lang/builtin_subroutine.h"
 
-#include <string.h>
-
 #include "lang/checker.h"
 #include "lang/format.h"
 
@@ -24,26 +22,27 @@ static void check_strtok(struct checker *checker, struct node *call)
 	call->has_effects = true;
 }
 
+static bool prints_symbols(const struct node *call)
+{
+	for (size_t i = 0; i < call->operand_count; i++)
+		if (type_is_code(call->operands[i]->type))
+			return true;
+	for (size_t i = 0; i < call->format->count; i++)
+		if (call->format->pieces[i].letter == 'a' || call->format->pieces[i].letter == 'A')
+			return true;
+	return false;
+}
+
 static void check_system(struct checker *checker, struct node *call)
 {
 	if (!checker->compiler->program->options.destructive)
 		compile_fail(checker->compiler, call->at,
 			     "system() is a destructive action: allow it with -w");
 	check_printf(checker, call);
-	for (size_t i = 0; i < call->format->count; i++) {
-		char letter = call->format->pieces[i].letter;
-
-		if (letter && strchr("aAk", letter))
-			compile_fail(
-				checker->compiler, call->operands[0]->at,
-				"system() cannot take %%%c: a shell would run what follows the backtick in a symbol",
-				letter);
-	}
-	for (size_t i = 1; i < call->operand_count; i++)
-		if (type_is_code(call->operands[i]->type))
-			compile_fail(
-				checker->compiler, call->operands[i]->at,
-				"system() cannot take a symbol: a shell would run what follows its backtick");
+	if (prints_symbols(call))
+		compile_fail(
+			checker->compiler, call->at,
+			"system() cannot take a symbol or a stack: a shell would run what follows its backtick");
 }
 
 #define VALUE(id, least, letters) \
