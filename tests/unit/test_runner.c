@@ -117,6 +117,16 @@ static const char *finish(void)
 	return text_of(&run.out);
 }
 
+static void a_call_that_ends_its_function_is_named_for_it(void **state)
+{
+	const uint64_t frames[] = { TEXT + 0x310, TEXT + 0x200 };
+
+	(void)state;
+	start("profile-97 { printf(\"%a\", func(caller)); }", "quiet");
+	feed_stack(frames, 2);
+	assert_string_equal(finish(), "vmlinux`leaf\n");
+}
+
 static void stacks_print_in_dtraces_layout(void **state)
 {
 	const uint64_t frames[] = { TEXT + 0x100, TEXT + 0x21f, TEXT + 0x301, 0x1234 };
@@ -318,6 +328,7 @@ static void more_missed_periods_get_one_line(void **state)
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
+		cmocka_unit_test_teardown(a_call_that_ends_its_function_is_named_for_it, clean_up),
 		cmocka_unit_test_teardown(stacks_print_in_dtraces_layout, clean_up),
 		cmocka_unit_test_teardown(user_stacks_keep_their_process_and_their_mark, clean_up),
 		cmocka_unit_test_teardown(only_a_request_for_the_top_frames_is_cut_with_no_mark,

@@ -87,9 +87,17 @@ uint64_t symbol_reduce(const struct namers *namers, struct type type, uint64_t k
 	return key;
 }
 
+/* It is a return address, and after a call that never returns that is in the next function. */
+static bool is_caller(const struct stack *stack, uint64_t address)
+{
+	return stack->depth > 1 && address == stack->frames[1] && address != stack->frames[0];
+}
+
 static void push_symbol(struct runner *runner, struct type type, uint64_t address)
 {
-	uint64_t key = kernel_symbols_key(runner->namers.kernel, address);
+	bool step_back = type.grain != GRAIN_ADDRESS &&
+			 is_caller(&runner->event->sample.kernel_stack, address);
+	uint64_t key = kernel_symbols_key(runner->namers.kernel, address - step_back);
 
 	*push_counted(runner, 1) = symbol_reduce(&runner->namers, type, key);
 }
@@ -97,7 +105,9 @@ static void push_symbol(struct runner *runner, struct type type, uint64_t addres
 static void push_user_symbol(struct runner *runner, struct type type, uint64_t address)
 {
 	const struct sample *sample = &runner->event->sample;
-	uint64_t key = user_names_key(runner->namers.user, sample->layout, address);
+	uint64_t key = sample->user_keys && is_caller(&sample->user_stack, address) ?
+			       sample->user_keys[1] :
+			       user_names_key(runner->namers.user, sample->layout, address);
 	uint64_t *words = push_counted(runner, 2);
 
 	words[0] = sample->pid;
