@@ -5,6 +5,7 @@
 #include <inttypes.h>
 
 #include "run/aggregate.h"
+#include "run/frame_texts.h"
 
 static void print_value(FILE *out, const struct aggregate *aggregate, const uint64_t *state)
 {
@@ -43,6 +44,18 @@ static void print_line(const struct runner *runner, const struct join *join,
 		print_plain_row(runner, row);
 }
 
+static void print_lines(struct runner *runner, const struct join *join, const struct format *format)
+{
+	struct frame_texts texts;
+
+	frame_texts_init(&texts);
+	runner->frame_texts = &texts;
+	for (size_t i = 0; i < join->line_count && !ferror(runner->out); i++)
+		print_line(runner, join, &join->lines[i], format);
+	runner->frame_texts = NULL;
+	frame_texts_deinit(&texts);
+}
+
 void print_aggregates(struct runner *runner, struct aggregate *const *aggregates, size_t count,
 		      const struct format *format)
 {
@@ -52,8 +65,7 @@ void print_aggregates(struct runner *runner, struct aggregate *const *aggregates
 	struct join join;
 
 	join_init(&join, runner, aggregates, count, sorting);
-	for (size_t i = 0; i < join.line_count && !ferror(runner->out); i++)
-		print_line(runner, &join, &join.lines[i], format);
+	print_lines(runner, &join, format);
 	for (size_t i = 0; join.line_count && i < count; i++)
 		aggregates[i]->printed = true;
 	join_deinit(&join);

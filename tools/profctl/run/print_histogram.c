@@ -59,7 +59,7 @@ static int bar_length(const struct chart *chart, int64_t count, int columns)
 {
 	unsigned __int128 scaled = (unsigned __int128)size_of_count(count) * columns;
 
-	return chart->total ? (2 * scaled + chart->total) / (2 * chart->total) : 0;
+	return chart->total ? (2 * scaled / chart->total + 1) / 2 : 0;
 }
 
 static void print_label(FILE *out, const struct scale *scale, size_t bucket)

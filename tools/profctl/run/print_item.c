@@ -8,6 +8,7 @@
 
 #include "base/memory.h"
 #include "base/text.h"
+#include "run/frame_texts.h"
 #include "symbols/print.h"
 
 #define STRING_KEY_WIDTH 50
@@ -65,12 +66,23 @@ static void print_symbol(const struct runner *runner, FILE *out, struct item ite
 	free(text);
 }
 
+static void print_frame(const struct runner *runner, FILE *out, struct item stack, size_t index)
+{
+	struct frame_texts *texts = runner->frame_texts;
+	const char *text = texts ? frame_text(texts, &runner->namers, stack, index) : NULL;
+
+	if (text)
+		fputs(text, out);
+	else
+		symbol_print(out, item_symbol(&runner->namers, stack, index), text_print);
+}
+
 void print_stack(const struct runner *runner, FILE *out, struct item item, int indent)
 {
 	fputc('\n', out);
 	for (size_t i = 0; i < item_key_count(item); i++) {
 		fprintf(out, "%*s", indent, "");
-		symbol_print(out, item_symbol(&runner->namers, item, i), text_print);
+		print_frame(runner, out, item, i);
 		fputc('\n', out);
 	}
 }

@@ -46,6 +46,7 @@ struct runner {
 
 	struct aggregate *aggregates; /* as program->aggregations */
 	uint64_t aggregate_bytes;
+	struct frame_texts *frame_texts; /* only while an aggregation is printed */
 	struct storage storage;
 	struct losses losses;
 	uint64_t now; /* the time of the latest event */
