@@ -57,9 +57,12 @@ static struct chart lay_out(const struct scale *scale, const uint64_t *counts)
 /* Rounded half up. */
 static int bar_length(const struct chart *chart, int64_t count, int columns)
 {
-	unsigned __int128 scaled = (unsigned __int128)size_of_count(count) * columns;
+	unsigned __int128 doubled = (unsigned __int128)size_of_count(count) * columns * 2;
+	int length = 0;
 
-	return chart->total ? (2 * scaled / chart->total + 1) / 2 : 0;
+	while (length < columns && doubled >= chart->total * (2 * length + 1))
+		length++;
+	return length;
 }
 
 static void print_label(FILE *out, const struct scale *scale, size_t bucket)
