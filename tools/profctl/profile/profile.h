@@ -1,0 +1,125 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
+/*
+ * Samples with their names: what a recording holds, and what reports and formats are made from.
+ * Things refer to each other by position, and only to those added earlier. Strings are any bytes.
+ */
+#ifndef PROFCTL_PROFILE_PROFILE_H
+#define PROFCTL_PROFILE_PROFILE_H
+
+#include "base/table.h"
+#include "events/event.h"
+#include "object/object.h"
+
+enum code_kind {
+	CODE_UNKNOWN, /* user code whose mappings were lost */
+	CODE_KERNEL,
+	CODE_USER,
+	CODE_JIT,
+};
+
+struct profile_module {
+	const char *name; /* a base name; empty if unknown */
+	const char *path; /* as it was mapped, which is only a hint; may be empty */
+	struct build_id build_id;
+	enum code_kind kind;
+};
+
+struct profile_function {
+	const char *name; /* empty if unknown: then it is shown by its start */
+	uint64_t start;
+	uint32_t module;
+};
+
+/* In a user's file, addresses are the linker's. Elsewhere they are those that the code ran at. */
+struct profile_place {
+	uint64_t address;
+	uint64_t file_offset; /* 0 where there is no file */
+	uint32_t function;
+	bool is_return; /* the call is just before the address */
+};
+
+struct profile_stack {
+	const uint32_t *places; /* the leaf first: the kernel's, then the user's */
+	uint16_t kernel_depth, user_depth;
+	bool kernel_truncated, user_truncated, user_incomplete;
+};
+
+/* A thread as it was at some time: a new name or priority makes another of these. */
+struct profile_thread {
+	uint32_t pid, tid;
+	char comm[16]; /* padded with NULs */
+	bool foreign;
+	struct task_details task; /* but for cpu_time_ns */
+	const char *cgroup; /* its path; empty if unknown */
+};
+
+struct profile_sample {
+	uint64_t time;
+	uint64_t interval_ns;
+	uint64_t user_pc; /* as it ran; 0 in the kernel */
+	uint64_t cpu_time_ns;
+	uint32_t lateness_ns;
+	uint32_t stack, thread;
+	uint16_t cpu;
+	uint8_t context; /* enum dtp_context */
+};
+
+struct profile_loss {
+	uint64_t time;
+	uint32_t cpu;
+	struct loss loss;
+};
+
+struct profile_header {
+	const char *host, *kernel_release, *tool_version;
+	const char *target; /* in words: a command line, "pid 12", "the whole system" */
+	uint32_t target_pid; /* or 0 */
+	uint32_t online_cpus, hz;
+	uint64_t interval_ns;
+	bool has_idle; /* samples of the idle loop were kept */
+	uint64_t start_time; /* on the samples' clock */
+	int64_t wall_offset_ns; /* from that to the time since 1970 */
+};
+
+#define PROFILE_LIST(type, name) \
+	struct type *name##s; \
+	size_t name##_count, name##_capacity
+
+struct profile {
+	struct profile_header header;
+	uint64_t end_time;
+	PROFILE_LIST(profile_module, module);
+	PROFILE_LIST(profile_function, function);
+	PROFILE_LIST(profile_place, place);
+	PROFILE_LIST(profile_stack, stack);
+	PROFILE_LIST(profile_thread, thread);
+	PROFILE_LIST(profile_sample, sample); /* in time order */
+	struct profile_loss *losses;
+	size_t loss_count, loss_capacity;
+
+	struct table known; /* the position of each thing but the samples, by its contents */
+};
+
+/* The header's strings start out empty. */
+void profile_init(struct profile *profile);
+void profile_deinit(struct profile *profile);
+
+/* Gives the profile's one copy of that text. */
+const char *profile_text(struct profile *profile, const char *text);
+
+/* Each copies what it is given, and returns its position: that of an equal one, if there is any. */
+uint32_t profile_add_module(struct profile *profile, const struct profile_module *module);
+uint32_t profile_add_function(struct profile *profile, const struct profile_function *function);
+uint32_t profile_add_place(struct profile *profile, const struct profile_place *place);
+uint32_t profile_add_stack(struct profile *profile, const struct profile_stack *stack);
+uint32_t profile_add_thread(struct profile *profile, const struct profile_thread *thread);
+
+void profile_add_sample(struct profile *profile, const struct profile_sample *sample);
+void profile_add_loss(struct profile *profile, const struct profile_loss *loss);
+
+static inline uint32_t profile_depth(const struct profile_stack *stack)
+{
+	return stack->kernel_depth + stack->user_depth;
+}
+
+#endif
