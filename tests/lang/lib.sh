@@ -36,7 +36,7 @@ gives() {
 
 # refuses MESSAGE PROGRAM [ARGUMENT...]: at compile time. The message is plain text.
 refuses() {
-	run 1 profctl -n "${@:2}"
+	run 1 timeout 60 profctl -n "${@:2}"
 	grep -aqF -- "$1" err || fail "line ${BASH_LINENO[0]}: no '$1' in: $(<err)"
 	assert_file out ''
 }

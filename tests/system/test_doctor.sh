@@ -40,7 +40,7 @@ test_each_step_of_installing() {
 	rmmod dtrace_profile
 	diagnosed module 'sudo make install'
 	rm "$folder/build/Makefile"
-	diagnosed headers "linux-headers-$(uname -r)"
+	diagnosed headers "linux-headers-$(uname -r | tr + .)"
 	echo updates/dkms/dtrace_profile.ko: >"$folder/modules.dep"
 	diagnosed module "not loaded; run 'sudo modprobe dtrace_profile'"
 }

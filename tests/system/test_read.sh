@@ -23,7 +23,7 @@ test_text_lines() {
 test_json_is_in_time_order_across_cpus_and_probes() {
 	run 0 profctl read --json --jitter -n 500 profile-499 tick-10ms
 	assert_all '(.arg0 == "0x0") != (.arg1 == "0x0")'
-	assert_equal '[500,true,["profile-499","tick-10ms"],2]' "$(jq -cs \
+	assert_equal '[500,true,["profile-499","tick-10ms"],'"$(nproc)]" "$(jq -cs \
 		'[length, map(.time) == (map(.time) | sort), (map(.probe) | unique), (map(.cpu) | unique | length)]' out)"
 }
 

@@ -305,9 +305,7 @@ static void losses_are_summed_and_told_once_a_second(void **state)
 static const char *notices_after_missing(uint64_t missed)
 {
 	start("profile-97", "quiet");
-	for (int i = 0; i < 200; i++)
-		feed_stack(NULL, 0);
-	feed_loss(0, 0, (struct loss){ .missed = missed });
+	feed_loss(0, 0, (struct loss){ .missed = missed, .periods = 200 });
 	finish();
 	return text_of(&run.notices);
 }
@@ -321,8 +319,9 @@ static void one_percent_of_missed_periods_is_not_told(void **state)
 static void more_missed_periods_get_one_line(void **state)
 {
 	(void)state;
-	assert_string_equal(notices_after_missing(3),
-			    "3 periods missed by late timers, beside 200 samples taken\n");
+	assert_string_equal(
+		notices_after_missing(3),
+		"timers were late for 1% of the periods on all CPUs (3 of 200), as in a virtual machine or with interrupts off; what ran then is undercounted\n");
 }
 
 int main(void)

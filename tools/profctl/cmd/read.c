@@ -21,6 +21,7 @@ struct reader {
 	struct probe_request *probes;
 	struct sample_format format;
 	struct losses losses;
+	uint64_t samples;
 	struct stack_tally tally;
 	uint64_t now;
 	int write_errno;
@@ -49,14 +50,14 @@ static bool take_event(void *context, const struct event *event)
 	if (event->type == EVENT_SAMPLE) {
 		sample_line_print(stdout, &reader->format, &reader->probes[event->probe], event);
 		note_write_error(reader);
-		reader->losses.samples++;
+		reader->samples++;
 		stack_tally_add(&reader->tally, &event->sample.user_stack, event->sample.layout);
 	} else if (event->type == EVENT_LOSS) {
 		losses_add_event(&reader->losses, event);
 	} else if (event->type == EVENT_MODULE && reader->format.symbols) {
 		kernel_symbols_change(reader->format.symbols, &event->module);
 	}
-	return !reader->write_errno && reader->losses.samples < limit;
+	return !reader->write_errno && reader->samples < limit;
 }
 
 static void take_pause(void *context)

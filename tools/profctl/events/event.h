@@ -43,6 +43,7 @@ struct sample {
 struct loss {
 	uint64_t dropped, missed, throttled;
 	uint64_t stripped; /* ticks that came without their stacks */
+	uint64_t periods; /* at the end, once for each probe: all that it had, lost or not */
 };
 
 /* Kernel addresses change their meaning here. */

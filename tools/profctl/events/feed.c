@@ -115,6 +115,16 @@ struct error *feed_drain(struct feed *feed, const struct sink *sink, const struc
 	return NULL;
 }
 
+void feed_total(struct feed *feed, const struct sink *sink, uint32_t probe,
+		const struct dtp_counts *counts)
+{
+	struct event event = { .type = EVENT_LOSS, .probe = probe, .time = feed->time };
+
+	event.loss.periods = counts->delivered + counts->filtered + counts->dropped +
+			     counts->missed + counts->throttled;
+	give(feed, sink, &event);
+}
+
 void feed_settle(struct feed *feed, const struct sink *sink, uint32_t probe, uint32_t cpu,
 		 const struct dtp_counts *counts)
 {

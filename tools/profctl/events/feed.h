@@ -28,6 +28,10 @@ void feed_deinit(struct feed *feed);
 must_check struct error *feed_drain(struct feed *feed, const struct sink *sink,
 				    const struct dtp_sync *sync);
 
+/* After the last drain: says how many periods the probe had on all CPUs. */
+void feed_total(struct feed *feed, const struct sink *sink, uint32_t probe,
+		const struct dtp_counts *counts);
+
 /* After the last drain: passes on the losses that no record told of. */
 void feed_settle(struct feed *feed, const struct sink *sink, uint32_t probe, uint32_t cpu,
 		 const struct dtp_counts *counts);

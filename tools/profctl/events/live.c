@@ -244,8 +244,11 @@ static struct error *settle_probe(struct live *live, const struct sink *sink, ui
 	struct dtp_counts counts;
 	struct error *error = device_counts(&live->device, probe, DTP_ALL_CPUS, &counts);
 
-	if (error || !(counts.dropped || counts.missed || counts.throttled))
+	if (error)
 		return error;
+	feed_total(&live->feed, sink, probe, &counts);
+	if (!(counts.dropped || counts.missed || counts.throttled))
+		return NULL;
 	for (uint32_t cpu = 0; cpu < live->rings.count; cpu++) {
 		error = device_counts(&live->device, probe, cpu, &counts);
 		if (error)

@@ -34,8 +34,9 @@ static void check_target(struct checker *checker, const struct node *node, struc
 	if (target->kind == NODE_INDEX && target->operands[0]->kind == NODE_VARIABLE)
 		absorb_keys(target);
 	if (!is_writable(checker, target))
-		compile_fail(checker->compiler, node->at, "the %s of '%s' cannot be assigned to",
-			     strchr(node->text, '=') ? "left side" : "operand", node->text);
+		compile_fail(checker->compiler, node->at, "the %s of '%s' cannot be assigned to%s",
+			     strchr(node->text, '=') ? "left side" : "operand", node->text,
+			     strcmp(node->text, "=") ? "" : "; '==' compares");
 	if (strpbrk(target->text, "`>"))
 		refuse_foreign_name(checker, target);
 	check_keys(checker, target);

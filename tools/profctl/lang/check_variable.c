@@ -30,7 +30,8 @@ static never_returns void reject_unknown(struct checker *checker, struct node *n
 		compile_fail(checker->compiler, node->at, "%s is a function: write %s()",
 			     node->text, node->text);
 	compile_fail(checker->compiler, node->at,
-		     "unknown variable '%s': it has not yet been declared or assigned", node->text);
+		     "unknown variable '%s': it has not yet been declared or assigned%s",
+		     node->text, strcmp(node->text, "comm") ? "" : "; the task's name is execname");
 }
 
 /* Returns NULL for a built-in or a constant of the library. */

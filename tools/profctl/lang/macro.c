@@ -149,8 +149,10 @@ void macro_reject_extraneous(struct compiler *compiler)
 	if (!count || !program->source_count || compiler->last_argument_used ||
 	    program->options.argref)
 		return;
-	why = compile_text(compiler, "extraneous argument '%s' ($%zu is not referenced)",
-			   compiler->input->arguments[count - 1], count);
+	why = compile_text(
+		compiler,
+		"extraneous argument '%s' ($%zu is not referenced); to profile a command, quote it after -c",
+		compiler->input->arguments[count - 1], count);
 	why = tags_mark_error(compiler, why);
 	compile_abort(compiler, source_rejected(&program->sources[program->source_count - 1], why));
 }

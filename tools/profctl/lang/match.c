@@ -207,15 +207,6 @@ static void match_timer(struct matcher *matcher, const struct pattern *pattern)
 		enable(matcher, timer_named(matcher, pattern->fields[NAME]));
 }
 
-/* Says so if the description is of a provider that we lack. */
-static const char *explain_absence(const struct pattern *pattern)
-{
-	if (field_matches(pattern, PROVIDER, "profile") ||
-	    field_matches(pattern, PROVIDER, "dtrace"))
-		return NULL;
-	return "only profile-N, tick-N, BEGIN, END and ERROR exist here";
-}
-
 static void match_listed(struct matcher *matcher, const struct pattern *pattern)
 {
 	struct program *program = matcher->compiler->program;
@@ -225,7 +216,8 @@ static void match_listed(struct matcher *matcher, const struct pattern *pattern)
 		if (matches(pattern, program->probes[i]))
 			enable(matcher, program->probes[i]);
 	if (program->match_count == before)
-		fail_to_match(matcher, pattern, explain_absence(pattern));
+		fail_to_match(matcher, pattern,
+			      "only profile-N, tick-N, BEGIN, END and ERROR exist here");
 }
 
 static void match_clause(struct matcher *matcher, const struct clause *clause)

@@ -9,7 +9,7 @@
 #include "base/units.h"
 
 /* Timers are often a little late, above all in virtual machines. */
-#define SAMPLES_PER_TOLERATED_MISS 100
+#define PERIODS_PER_TOLERATED_MISS 100
 
 static const struct {
 	const char *noun, *cause;
@@ -48,6 +48,7 @@ void losses_add_event(struct losses *losses, const struct event *event)
 	losses_add(losses, LOSS_THROTTLED, event->cpu, event->loss.throttled);
 	losses_add(losses, LOSS_STRIPPED, event->cpu, event->loss.stripped);
 	losses->missed += event->loss.missed;
+	losses->periods += event->loss.periods;
 }
 
 static const char *plural(uint64_t count)
@@ -91,10 +92,10 @@ void losses_report_last(struct losses *losses, const struct notifier *notifier)
 	if (flaws)
 		notice(notifier, "%s", flaws);
 	free(flaws);
-	if (losses->missed > losses->samples / SAMPLES_PER_TOLERATED_MISS)
+	if (losses->periods && losses->missed > losses->periods / PERIODS_PER_TOLERATED_MISS)
 		notice(notifier,
-		       "%" PRIu64 " period%s missed by late timers, beside %" PRIu64
-		       " sample%s taken",
-		       losses->missed, plural(losses->missed), losses->samples,
-		       plural(losses->samples));
+		       "timers were late for %" PRIu64 "%% of the periods on all CPUs (%" PRIu64
+		       " of %" PRIu64
+		       "), as in a virtual machine or with interrupts off; what ran then is undercounted",
+		       losses->missed * 100 / losses->periods, losses->missed, losses->periods);
 }

@@ -22,8 +22,7 @@ struct losses {
 	bool any_unreported;
 	uint64_t next_report_time;
 	uint64_t dynamic_drops; /* unreported; they belong to no CPU */
-	uint64_t missed;
-	uint64_t samples;
+	uint64_t missed, periods;
 	struct stack_tally user_stacks;
 };
 

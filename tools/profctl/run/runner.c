@@ -70,7 +70,6 @@ static bool take_event(void *context, const struct event *event)
 
 	runner->now = event->time;
 	if (event->type == EVENT_SAMPLE) {
-		runner->losses.samples++;
 		dynamic_tidy(runner);
 		runner->is_tick = runner->program->requests[event->probe].kind == DTP_TICK;
 		fire(runner, runner->program->requested[event->probe], event);
