@@ -207,6 +207,18 @@ static void match_timer(struct matcher *matcher, const struct pattern *pattern)
 		enable(matcher, timer_named(matcher, pattern->fields[NAME]));
 }
 
+/* Says what there is, to one who asks for another provider or misspells a timer. */
+static const char *explain_absence(const struct pattern *pattern)
+{
+	const char *name = pattern->fields[NAME];
+	bool is_ours = field_matches(pattern, PROVIDER, "profile") ||
+		       field_matches(pattern, PROVIDER, "dtrace");
+
+	if (is_ours && !strstr(name, "profile") && !strstr(name, "tick"))
+		return NULL;
+	return "only profile-N, tick-N, BEGIN, END and ERROR exist here";
+}
+
 static void match_listed(struct matcher *matcher, const struct pattern *pattern)
 {
 	struct program *program = matcher->compiler->program;
@@ -216,8 +228,7 @@ static void match_listed(struct matcher *matcher, const struct pattern *pattern)
 		if (matches(pattern, program->probes[i]))
 			enable(matcher, program->probes[i]);
 	if (program->match_count == before)
-		fail_to_match(matcher, pattern,
-			      "only profile-N, tick-N, BEGIN, END and ERROR exist here");
+		fail_to_match(matcher, pattern, explain_absence(pattern));
 }
 
 static void match_clause(struct matcher *matcher, const struct clause *clause)
