@@ -1,0 +1,134 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+#include "output/report.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
+
+#include "output/report_cell.h"
+
+struct printer {
+	FILE *out;
+	const struct report_layout *layout;
+	struct tally all, covered;
+	size_t module_width; /* 0 for no such column */
+	size_t line_width;
+};
+
+static size_t measure_modules(const struct total **rows, size_t count)
+{
+	size_t widest = 0;
+
+	for (size_t i = 0; i < count; i++) {
+		size_t width = cell_width(rows[i]->module);
+
+		widest = MAX(widest, width);
+	}
+	return widest ? MAX(MIN(widest, MAX_MODULE_WIDTH), strlen("MODULE")) : 0;
+}
+
+static void print_names(const struct printer *printer, size_t used, const char *module,
+			const char *name)
+{
+	if (printer->module_width) {
+		cell_print(printer->out, module, printer->module_width);
+		used += printer->module_width + fprintf(printer->out, "  ");
+	}
+	cell_print_last(printer->out, name, used, printer->line_width);
+}
+
+static void print_heading(const struct printer *printer)
+{
+	const char *numbers = printer->layout->is_flat ? " SAMPLES   SHARE   CUMUL  " :
+							 " SAMPLES    SELF   TOTAL   CUMUL  ";
+
+	print_names(printer, fprintf(printer->out, "%s", numbers), "MODULE",
+		    printer->layout->heading);
+}
+
+static void print_row(struct printer *printer, const struct total *row)
+{
+	FILE *out = printer->out;
+	size_t used = fprintf(out, "%8" PRIu64 " %6.2f%%", row->self.samples,
+			      tally_percent(row->self, printer->all));
+
+	if (!printer->layout->is_flat)
+		used += fprintf(out, " %6.2f%%", tally_percent(row->total, printer->all));
+	tally_add(&printer->covered, row->self);
+	used += fprintf(out, " %6.2f%%  ", tally_percent(printer->covered, printer->all));
+	print_names(printer, used, row->module, row->name);
+}
+
+void report_print_table(FILE *out, const struct totals *totals, const struct report_layout *layout)
+{
+	size_t count;
+	const struct total **rows = totals_sorted(totals, layout->order, &count);
+	size_t shown = layout->top ? MIN(layout->top, count) : count;
+	struct printer printer = { .out = out,
+				   .layout = layout,
+				   .all = totals->all,
+				   .module_width = measure_modules(rows, shown),
+				   .line_width = cell_line_width(out) };
+
+	print_heading(&printer);
+	for (size_t i = 0; i < shown; i++)
+		print_row(&printer, rows[i]);
+	if (shown < count)
+		fprintf(out, "%8s and %zu more\n", "...", count - shown);
+	free(rows);
+}
+
+static bool has_unnamed_leaf(const struct profile *profile, const struct profile_stack *stack)
+{
+	return !profile_depth(stack) ||
+	       !*profile->functions[profile->places[stack->places[0]].function].name;
+}
+
+static void print_losses(FILE *out, const struct profile *profile)
+{
+	struct loss sum = {};
+
+	for (size_t i = 0; i < profile->loss_count; i++) {
+		sum.dropped += profile->losses[i].loss.dropped;
+		sum.missed += profile->losses[i].loss.missed;
+		sum.throttled += profile->losses[i].loss.throttled;
+	}
+	fprintf(out, "%" PRIu64 " dropped, %" PRIu64 " missed, %" PRIu64 " throttled", sum.dropped,
+		sum.missed, sum.throttled);
+}
+
+static void print_flaws(FILE *out, const struct profile *profile)
+{
+	size_t truncated = 0, incomplete = 0, unnamed = 0;
+
+	for (size_t i = 0; i < profile->sample_count; i++) {
+		const struct profile_stack *stack = &profile->stacks[profile->samples[i].stack];
+
+		truncated += stack->kernel_truncated || stack->user_truncated;
+		incomplete += stack->user_incomplete;
+		unnamed += has_unnamed_leaf(profile, stack);
+	}
+	fprintf(out, "%zu truncated, %zu incomplete, %zu unnamed", truncated, incomplete, unnamed);
+}
+
+void report_print_footer(FILE *out, const struct profile *profile)
+{
+	fprintf(out, "Samples: %zu taken, ", profile->sample_count);
+	print_losses(out, profile);
+	fputs("\nStacks:  ", out);
+	print_flaws(out, profile);
+	fputc('\n', out);
+}
+
+void report_print_hottest(FILE *out, const struct profile *profile, size_t top)
+{
+	struct totals totals;
+
+	totals_init_functions(&totals, profile);
+	report_print_table(out, &totals,
+			   &(struct report_layout){ .heading = "FUNCTION", .top = top });
+	fputc('\n', out);
+	report_print_footer(out, profile);
+	totals_deinit(&totals);
+}
