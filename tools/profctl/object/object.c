@@ -208,3 +208,13 @@ bool object_link_address(const struct object *object, uint64_t offset, uint64_t 
 	}
 	return is_certain;
 }
+
+uint64_t object_file_offset(const struct object *object, uint64_t address)
+{
+	GElf_Phdr segment;
+
+	for (int i = 0; segment_next(object->elf, PT_LOAD, &i, &segment);)
+		if (segment.p_flags & PF_X && address - segment.p_vaddr < segment.p_filesz)
+			return address - segment.p_vaddr + segment.p_offset;
+	return 0;
+}

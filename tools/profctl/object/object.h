@@ -47,4 +47,7 @@ const struct build_id *object_build_id(const struct object *object);
 bool object_link_address(const struct object *object, uint64_t offset, uint64_t size,
 			 uint64_t *address);
 
+/* Where in the file the code at a link address lies; 0 if nowhere. */
+uint64_t object_file_offset(const struct object *object, uint64_t address);
+
 #endif

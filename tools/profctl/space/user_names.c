@@ -101,6 +101,28 @@ uint64_t user_names_module(struct user_names *names, uint64_t key)
 	return place.kind == PLACE_UNKNOWN ? key : keys_pack(&names->spaces.keys, &module);
 }
 
+struct code_origin user_names_origin(const struct user_names *names, uint64_t key)
+{
+	struct place place = keys_unpack(&names->spaces.keys, key);
+	uint64_t inside = place.address - place.is_return;
+	struct code_origin origin = {
+		.path = place.file ? place.file->path : NULL,
+		.file_offset = place.kind == PLACE_OFFSET ? place.address : 0,
+		.generator = place.process ? place.process->identity.pid : 0,
+		.is_generated = place.kind == PLACE_GENERATED,
+		.is_return = place.is_return,
+	};
+
+	if (place.file && place.kind == PLACE_LINKED) {
+		uint64_t offset = object_file_offset(place.file->object, inside);
+
+		origin.build_id = object_build_id(place.file->object);
+		origin.file_offset = offset ? offset + place.is_return : 0;
+		origin.function_start = frame_table_function_start(place.file->table, inside);
+	}
+	return origin;
+}
+
 void user_names_settle(struct user_names *names)
 {
 	if (names->spaces.files.fetcher)

@@ -6,6 +6,7 @@
 #ifndef PROFCTL_SPACE_USER_NAMES_H
 #define PROFCTL_SPACE_USER_NAMES_H
 
+#include "object/object.h"
 #include "symbols/kernel.h"
 
 /* No address has one of these keys, so a sink can end a stack with them. */
@@ -34,6 +35,18 @@ uint64_t user_names_function(struct user_names *names, uint64_t key);
 
 /* One key for all of a file, or the key itself if it lies in none. */
 uint64_t user_names_module(struct user_names *names, uint64_t key);
+
+/* What finds the code again without its name. Pointers last as long as the user_names. */
+struct code_origin {
+	const char *path; /* NULL if it lies in no file */
+	const struct build_id *build_id; /* may be NULL */
+	uint64_t file_offset;
+	uint64_t function_start; /* by the call-frame information; 0 if unknown */
+	uint32_t generator; /* for generated code, the pid of its process */
+	bool is_generated, is_return;
+};
+
+struct code_origin user_names_origin(const struct user_names *names, uint64_t key);
 
 /* Once sampling is over: waits for the names that are still being fetched. */
 void user_names_settle(struct user_names *names);

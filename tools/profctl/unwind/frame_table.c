@@ -6,6 +6,7 @@
 #include "base/memory.h"
 #include "unwind/cfi.h"
 #include "unwind/debug_frame.h"
+#include "unwind/frame_index.h"
 #include "unwind/lookup.h"
 
 static bool is_native(Elf *elf, GElf_Ehdr *header)
@@ -45,6 +46,7 @@ struct frame_table *frame_table_create(Elf *elf, Elf *debug)
 	if (!is_native(elf, &header))
 		return table;
 	table->eh_frame = open_eh_frame(elf);
+	table->index = span_of_section(elf, ".eh_frame_hdr");
 	if (ARCH_IS_X86) {
 		stubs_init(&table->stubs, elf, header.e_entry);
 		go_table_init(&table->go, elf);
@@ -100,4 +102,15 @@ const struct rule *frame_table_learn(struct frame_table *table, uint64_t address
 
 	*rule = best_rule(table, address);
 	return rule;
+}
+
+/* The index has no ends, so libdw says whether the address lies in a gap. */
+uint64_t frame_table_function_start(const struct frame_table *table, uint64_t address)
+{
+	Dwarf_Frame *frame;
+
+	if (!table->eh_frame || dwarf_cfi_addrframe(table->eh_frame, address, &frame))
+		return 0;
+	free(frame);
+	return frame_index_find(&table->index, address);
 }

@@ -4,6 +4,7 @@
 #define PROFCTL_UNWIND_FRAME_TABLE_H
 
 #include <libelf.h>
+#include <stdint.h>
 
 struct frame_table;
 
@@ -13,5 +14,8 @@ struct frame_table;
  */
 struct frame_table *frame_table_create(Elf *elf, Elf *debug);
 void frame_table_destroy(struct frame_table *table);
+
+/* The start of the function that covers a link address, even in a stripped file; 0 if unknown. */
+uint64_t frame_table_function_start(const struct frame_table *table, uint64_t address);
 
 #endif

@@ -11,6 +11,7 @@
 struct frame_table {
 	struct rule_cache cache;
 	Dwarf_CFI *eh_frame, *debug_frame;
+	struct span index; /* .eh_frame_hdr */
 	Dwarf *dwarf; /* owns debug_frame */
 	struct stubs stubs;
 	struct go_table go;
