@@ -19,7 +19,7 @@ give_guest_dkms() {
 }
 
 installed_files() {
-	find /usr/src/dtrace* /usr/local/{bin,share/man/,share/profctl,include/linux} /lib/modules/ /var/lib/dkms \
+	find /usr/src/dtrace* /usr/local/{bin,share/man/,share/profctl,share/doc/,include/linux} /lib/modules/ /var/lib/dkms \
 		\( -name 'profctl*' -o -name 'dtrace[-_]profile*' \) 2>/dev/null || true
 }
 
