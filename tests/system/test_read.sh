@@ -133,6 +133,7 @@ test_refusals_name_their_cause() {
 	refused 'profile-5001: .*200000 ns.*kern.dtrace.profile.min_interval_ns' profile-5001
 	refused 'limit of 1048576 KB' --bufsize 1t profile-97
 	refused 'no CPU 9999' --cpus 9999 profile-97
+	refused 'no process 4000000' -p 4000000 profile-97
 	refused 'no process 4000000' -p 4000000 --descendants profile-97
 	refused '/proc: not a cgroup v2' --cgroup /proc profile-97
 	refused 'nowhere: .*No such file' --cgroup nowhere profile-97

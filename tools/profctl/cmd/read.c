@@ -129,6 +129,15 @@ static struct error *open_and_stream(struct reader *reader)
 	return error;
 }
 
+/* The module's plain filter takes any number, and would just never match. */
+static struct error *check_pids(const struct probe_filter *filter)
+{
+	for (size_t i = 0; i < filter->pid_count; i++)
+		if (kill((pid_t)filter->pids[i], 0) && errno == ESRCH)
+			return error_create("there is no process %u", filter->pids[i]);
+	return NULL;
+}
+
 static struct error *read_probes(const struct read_flags *flags)
 {
 	struct reader reader = { .flags = flags, .format.json = flags->json };
@@ -142,7 +151,7 @@ static struct error *read_probes(const struct read_flags *flags)
 	/* Outlive a closed pipe, to report the drops. */
 	signal(SIGPIPE, SIG_IGN);
 	if (!error)
-		error = open_and_stream(&reader);
+		error = check_pids(&reader.probes->filter) ?: open_and_stream(&reader);
 	kernel_symbols_destroy(reader.format.symbols);
 	user_names_destroy(reader.format.user_names);
 	losses_deinit(&reader.losses);
