@@ -20,6 +20,11 @@ $(BUILD)/sanitized/%.o: %.c dkms.conf
 	@mkdir -p $(@D)
 	$(call show,CC)$(CC) $(PROFCTL_FLAGS) $(C_WARNINGS) $(SANITIZE) -MMD -MP -c -o $@ $<
 
+# The compiler does not list the files that output/embed.h has the assembler read.
+output_objects = $(foreach kind,plain sanitized,$(BUILD)/$(kind)/tools/profctl/output/$(1).o)
+$(call output_objects,flamegraph): $(wildcard $(addprefix tools/profctl/output/*.,html css js))
+$(call output_objects,ctf_stream): $(wildcard tools/profctl/output/*.tsdl)
+
 $(BUILD)/profctl: $(PROFCTL_OBJECTS)
 	$(call show,LD)$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(PROFCTL_LIBS)
 

@@ -1,0 +1,142 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+// Layout and drawing. The canvas is only as large as the window, however deep the stacks are.
+
+const ROW = 18, NARROWEST = 0.5;
+const HUES = {user: [32, 92], kernel: [207, 72], jit: [125, 48], task: [215, 10], mark: [50, 22]};
+const MATCH = 'hsl(295 85% 72%)', VANISHED = 'hsl(255 70% 74%)';
+
+const element = id => document.getElementById(id);
+const canvas = element('graph'), scroller = element('scroller');
+const roots = [makeRoot(false), null];
+const view = {
+	root: roots[0], zoom: roots[0], selected: null, side: profiles.length - 1,
+	rows: [], // of boxes, from left to right
+	width: 0, height: 0, extent: 0, largestChange: 0,
+};
+
+const share = (weight, side) => weight / (roots[0].weight[side] || 1);
+const change = node => share(node.weight[1], 1) - share(node.weight[0], 0);
+
+function childBoxes(box, scale, row) {
+	const children = childrenOf(box.node, view.root.inverted);
+	let x = box.x;
+
+	if (view.root.inverted)
+		children.sort((a, b) => b.weight[view.side] - a.weight[view.side]);
+	for (const node of children) {
+		const width = node.weight[view.side] * scale;
+
+		if (width >= NARROWEST)
+			row.push({node, x, width});
+		x += width;
+	}
+}
+
+function layOutRows() {
+	const scale = view.width / (view.zoom.weight[view.side] || 1);
+
+	view.rows = [];
+	for (let node = view.zoom; node; node = node.parent)
+		view.rows.push([{node, x: 0, width: view.width}]);
+	view.rows.reverse();
+	for (;;) {
+		const row = [];
+
+		for (const box of view.rows.at(-1))
+			childBoxes(box, scale, row);
+		if (!row.length)
+			return;
+		view.rows.push(row);
+	}
+}
+
+function layOut() {
+	view.width = scroller.clientWidth;
+	view.height = scroller.clientHeight;
+	layOutRows();
+	if (isDiff && view.zoom === view.root)
+		view.largestChange = view.rows.flat().reduce(
+			(most, box) => Math.max(most, Math.abs(change(box.node))), 0.01);
+	view.extent = Math.max(view.rows.length * ROW, view.height);
+	element('extent').style.height = `${view.extent}px`;
+	canvas.style.width = `${view.width}px`;
+	canvas.style.height = `${view.height}px`;
+	canvas.width = view.width * devicePixelRatio;
+	canvas.height = view.height * devicePixelRatio;
+}
+
+// Flames rise from the bottom; the inverted view hangs from the top.
+function rowTop(depth) {
+	return (view.root.inverted ? depth * ROW : view.extent - (depth + 1) * ROW) - scroller.scrollTop;
+}
+
+function boxAt(x, y) {
+	const offset = y + scroller.scrollTop;
+	const depth = Math.floor((view.root.inverted ? offset : view.extent - 1 - offset) / ROW);
+
+	return view.rows[depth]?.find(box => x >= box.x && x < box.x + box.width);
+}
+
+function kindColour(kind, shade) {
+	const [hue, saturation] = HUES[kind];
+
+	return `hsl(${hue + shade * 10} ${saturation}% ${(kind === 'task' ? 82 : 70) + shade * 5}%)`;
+}
+
+function changeColour(amount) {
+	return `hsl(${amount > 0 ? 5 : 212} ${Math.min(Math.abs(amount) * 900, 85)}% ` +
+		`${90 - 26 * Math.min(Math.abs(amount), 1)}%)`;
+}
+
+// From -1 to 1, and the same wherever the name appears.
+function shadeOf(name) {
+	let hash = 0;
+
+	for (let i = 0; i < name.length; i++)
+		hash = (hash * 31 + name.charCodeAt(i)) % 1009;
+	return hash * 37 % 101 / 50 - 1;
+}
+
+function colourOf(node) {
+	if (node.label.matches)
+		return MATCH;
+	if (isDiff)
+		return node.samples[1] ? changeColour(change(node) / view.largestChange) : VANISHED;
+	return node.label.colour ??= kindColour(node.label.kind, shadeOf(node.label.name));
+}
+
+// A diff's colours are taken, so there the text tells the kinds apart.
+function caption({name, kind}) {
+	return name + (isDiff && {kernel: ' [k]', jit: ' [j]'}[kind] || '');
+}
+
+function drawBox(pen, {node, x, width}, top, letter) {
+	const room = Math.floor((width - 7) / letter), text = caption(node.label);
+
+	pen.globalAlpha = node.depth < view.zoom.depth ? 0.55 : 1;
+	pen.fillStyle = colourOf(node);
+	pen.fillRect(x, top, width > 3 ? width - 1 : width, ROW - 1);
+	pen.fillStyle = '#15181c';
+	if (room >= 3)
+		pen.fillText(text.length > room ? `${text.slice(0, room - 1)}…` : text, x + 3,
+			     top + 13, width - 6);
+	if (node === view.selected)
+		pen.strokeRect(x + 1, top + 1, Math.max(width - 3, 1), ROW - 3);
+}
+
+function draw() {
+	const pen = canvas.getContext('2d');
+
+	pen.setTransform(devicePixelRatio, 0, 0, devicePixelRatio, 0, 0);
+	pen.clearRect(0, 0, view.width, view.height);
+	pen.font = '12px ui-monospace, monospace';
+	pen.lineWidth = 2;
+	const letter = pen.measureText('m').width;
+
+	view.rows.forEach((row, depth) => {
+		const top = rowTop(depth);
+
+		if (top > -ROW && top < view.height)
+			row.forEach(box => drawBox(pen, box, top, letter));
+	});
+}

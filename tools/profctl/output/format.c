@@ -1,0 +1,174 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+#include "output/format.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <libgen.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/memory.h"
+#include "base/text.h"
+#include "output/ctf.h"
+#include "output/flamegraph.h"
+#include "output/folded.h"
+#include "output/perf_script.h"
+#include "output/pprof.h"
+
+#define RECORDING_MAGIC "\211PROFCTL"
+
+struct output_format {
+	const char *name;
+	void (*write)(FILE *out, const struct profile *profile); /* NULL for a folder */
+	const char *example; /* a file name, if the format is not for terminals */
+};
+
+static const struct output_format formats[] = {
+	{ "flamegraph", flamegraph_write, "flame.html" },
+	{ "folded", folded_write, NULL },
+	{ "pprof", pprof_write, "profile.pb.gz" },
+	{ "perf-script", perf_script_write, NULL },
+	{ "ctf", NULL, NULL },
+};
+
+const struct output_format *output_format_find(const char *name)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(formats); i++)
+		if (!strcmp(formats[i].name, name))
+			return &formats[i];
+	return NULL;
+}
+
+static bool is_stdout(const char *path)
+{
+	return !path || !strcmp(path, "-");
+}
+
+static struct error *check_stdout(const struct output_format *format)
+{
+	struct error *error = NULL;
+
+	if (!format->write)
+		error = error_create("%s is a folder of files: name it with -o FOLDER",
+				     format->name);
+	else if (format->example && isatty(STDOUT_FILENO))
+		error = error_create("%s is not for a terminal: add -o %s, or redirect the output",
+				     format->name, format->example);
+	if (error)
+		error->code = EINVAL;
+	return error;
+}
+
+static bool is_recording(const char *path)
+{
+	char start[sizeof(RECORDING_MAGIC) - 1];
+	struct stat status;
+	bool found;
+	int fd;
+
+	/* To open a pipe or a device just for a look could disturb it. */
+	if (stat(path, &status) || !S_ISREG(status.st_mode))
+		return false;
+	fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+	if (fd < 0)
+		return false;
+	found = read(fd, start, sizeof(start)) == sizeof(start) &&
+		!memcmp(start, RECORDING_MAGIC, sizeof(start));
+	close(fd);
+	return found;
+}
+
+/* Not EINVAL, which is kept for mistakes of usage. */
+static struct error *write_error(int code, const char *path)
+{
+	struct error *error = error_from_errno(code, "cannot write");
+
+	error->code = 0;
+	return text_wrap_error(error, is_stdout(path) ? "standard output" : path);
+}
+
+/* So that a long recording does not end in a mistyped path. */
+static struct error *check_writable(const char *path)
+{
+	char *copy;
+	int code;
+
+	if (!eaccess(path, W_OK))
+		return NULL;
+	if (errno != ENOENT)
+		return write_error(errno, path);
+	copy = xstrdup(path);
+	code = eaccess(dirname(copy), W_OK | X_OK) ? errno : 0;
+	free(copy);
+	return code ? write_error(code, path) : NULL;
+}
+
+struct error *output_format_check(const struct output_format *format, const char *path)
+{
+	struct stat status;
+
+	if (is_stdout(path))
+		return check_stdout(format);
+	if (is_recording(path))
+		return text_wrap_error(error_create("is a recording; give -o another name"), path);
+	if (!format->write)
+		return ctf_check(path) ?: check_writable(path);
+	if (!stat(path, &status) && S_ISDIR(status.st_mode))
+		return write_error(EISDIR, path);
+	return check_writable(path);
+}
+
+struct error *output_format_open(const struct output_format *format, const char *path, FILE **out)
+{
+	struct error *error = output_format_check(format, path);
+	struct stat status;
+	int fd;
+
+	*out = stdout;
+	if (error || is_stdout(path))
+		return error;
+	fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_NOCTTY | O_CLOEXEC, 0600);
+	if (fd < 0)
+		return write_error(errno, path);
+	/* An old file may be open to all. Not every file system has modes, so this may fail. */
+	if (!fstat(fd, &status) && S_ISREG(status.st_mode))
+		fchmod(fd, 0600);
+	*out = fdopen(fd, "w");
+	if (*out)
+		return NULL;
+	error = write_error(errno, path);
+	close(fd);
+	return error;
+}
+
+struct error *output_format_close(FILE *out, const char *path)
+{
+	int code = fflush(out) || ferror(out) ? errno ?: EIO : 0;
+
+	if (out == stdout)
+		clearerr(out);
+	else if (fclose(out) && !code)
+		code = errno;
+	return code && code != EPIPE ? write_error(code, path) : NULL;
+}
+
+struct error *output_format_write(const struct output_format *format, const struct profile *profile,
+				  const char *path)
+{
+	static char buffer[1 << 16];
+	struct error *error;
+	FILE *out;
+
+	if (!format->write)
+		return output_format_check(format, path) ?: ctf_write(profile, path);
+	error = output_format_open(format, path, &out);
+	if (error)
+		return error;
+	/* Some formats come to a gigabyte, which is slow to write a page at a time. */
+	if (out != stdout)
+		setvbuf(out, buffer, _IOFBF, sizeof(buffer));
+	format->write(out, profile);
+	return output_format_close(out, path);
+}
