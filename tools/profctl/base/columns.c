@@ -34,16 +34,38 @@ static void print_blanks(FILE *out, const char *text)
 }
 
 /* On a system without this locale, every character counts as one column. */
+static locale_t use_utf8(void)
+{
+	static locale_t utf8;
+
+	utf8 = utf8 ?: newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL);
+	return uselocale(utf8);
+}
+
 char *columns_blanked(const char *text)
 {
-	locale_t utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL);
-	locale_t previous = uselocale(utf8);
+	locale_t previous = use_utf8();
 	struct buffer blanks;
 
 	buffer_init(&blanks);
 	print_blanks(blanks.stream, text);
 	uselocale(previous);
-	if (utf8)
-		freelocale(utf8);
 	return buffer_finish(&blanks);
+}
+
+size_t columns_fit(const char *text, size_t most, size_t *width)
+{
+	locale_t previous = use_utf8();
+	const char *end = text;
+
+	*width = 0;
+	for (const char *next = text; *next; end = next) {
+		size_t wider = *width + take_character(&next);
+
+		if (wider > most)
+			break;
+		*width = wider;
+	}
+	uselocale(previous);
+	return end - text;
 }

@@ -3,7 +3,12 @@
 #ifndef PROFCTL_BASE_COLUMNS_H
 #define PROFCTL_BASE_COLUMNS_H
 
+#include <stddef.h>
+
 /* Blanks as wide as the UTF-8 text, with its tabs in their places. The caller frees them. */
 char *columns_blanked(const char *text);
+
+/* How many bytes of the UTF-8 text fit in that many columns. Sets *width to what they take. */
+size_t columns_fit(const char *text, size_t most, size_t *width);
 
 #endif
