@@ -115,4 +115,8 @@ test_an_empty_aggregation_has_no_rows() {
 	assert_file out '\n\n'
 }
 
+test_the_anonymous_aggregation_is_also_named_underscore() {
+	prints 2 '@ = count(); @_ = count(); printa("%@d", @_)'
+}
+
 run_tests

@@ -10,6 +10,8 @@ static void resolve(struct compiler *compiler, struct node *node)
 {
 	struct program *program = compiler->program;
 
+	if (strcmp(node->text, "@_") == 0)
+		node->text = "@";
 	node->aggregation = names_find(&compiler->aggregations, node->text);
 	if (node->aggregation)
 		return;
