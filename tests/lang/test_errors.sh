@@ -36,8 +36,6 @@ test_bad_syntax() {
 	refuses 'comment has no end' 'BEGIN /* {}'
 	refuses 'comments do not nest' 'BEGIN /* /* */ {}'
 	refuses 'missing the closing "' 'BEGIN { printf("a); }'
-	refuses 'invalid escape' 'BEGIN { printf("\q"); }'
-	refuses 'holds one byte' "BEGIN { 'ab'; }"
 	refuses "unexpected character '«'" 'BEGIN { printf(«a»); }'
 	refuses 'does not fit in 64 bits' 'BEGIN { 18446744073709551616; }'
 	refuses 'not a valid integer' 'BEGIN { 09; }'

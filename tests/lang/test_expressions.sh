@@ -171,4 +171,17 @@ test_a_fault_abandons_its_clause_only() {
 	assert_match 'probe ID 2 .*: divide-by-zero in predicate at DIF offset [0-9]+$' err
 }
 
+test_a_character_constant_holds_up_to_eight_bytes() {
+	prints '6162 4 61ff 6162636465666768 8' "printf(\"%x %d %x %x %d\", 'ab', sizeof('abcd'),
+		'a\\377', 'abcdefgh', sizeof('abcde'))"
+	refuses 'holds 1 to 8 bytes' "BEGIN { 'abcdefghi'; }"
+	refuses 'holds 1 to 8 bytes' "BEGIN { ''; }"
+}
+
+test_a_backslash_that_starts_no_escape_is_kept() {
+	prints 'a\.b\|\8' 'trace("a\.b\|\8")'
+	refuses 'invalid escape' 'BEGIN { "\xg"; }'
+	refuses 'invalid escape' 'BEGIN { "\777"; }'
+}
+
 run_tests

@@ -79,8 +79,11 @@ static int read_escape(struct lexer *lexer)
 		lexer->next++;
 		return meanings[letter - letters];
 	}
-	if (*lexer->next != 'x')
+	if (digit_value(*lexer->next) < 8)
 		return read_byte(lexer, 8, 3);
+	/* Before any other character, a backslash is just itself. */
+	if (*lexer->next != 'x')
+		return '\\';
 	lexer->next++;
 	return read_byte(lexer, 16, 2);
 }
@@ -137,12 +140,18 @@ void literal_read_string(struct lexer *lexer, struct token *token)
 	read_quoted(lexer, token);
 }
 
+/* As with C compilers, the first of several bytes is the most significant. */
 void literal_read_character(struct lexer *lexer, struct token *token)
 {
-	if (read_quoted(lexer, token) != 1)
+	size_t length = read_quoted(lexer, token);
+	uint64_t value = 0;
+
+	if (!length || length > sizeof(value))
 		compile_fail(lexer->compiler, token->at,
-			     "a character constant holds one byte; strings take double quotes");
+			     "a character constant holds 1 to 8 bytes; strings take double quotes");
+	for (size_t i = 0; i < length; i++)
+		value = value << CHAR_BIT | (unsigned char)token->text[i];
 	token->kind = TOKEN_INTEGER;
-	token->type = type_int();
-	token->integer = type_wrap(type_integer(1, true), (unsigned char)token->text[0]);
+	token->type = length > sizeof(int) ? type_integer(8, true) : type_int();
+	token->integer = type_wrap(length == 1 ? type_integer(1, true) : token->type, value);
 }
