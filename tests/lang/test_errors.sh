@@ -59,7 +59,7 @@ test_bad_calls() {
 	refuses 'exit() takes 1 argument, not 0' 'BEGIN { exit(); }'
 	refuses 'takes at most 1 argument, not 2' 'BEGIN { stack(1, 2); }'
 	refuses 'needs an integer constant' 'BEGIN { stack(pid); }'
-	refuses 'from 1 to 2048 frames' 'BEGIN { stack(-1); }'
+	refuses 'at least 1 frame' 'BEGIN { stack(-1); }'
 	refuses 'needs a string constant' 'BEGIN { printf(execname); }'
 	refuses '%s needs a string, not an integer' 'BEGIN { printf("%s", 1); }'
 	refuses 'no argument for %d' 'BEGIN { printf("%d"); }'

@@ -184,4 +184,9 @@ test_a_backslash_that_starts_no_escape_is_kept() {
 	refuses 'invalid escape' 'BEGIN { "\777"; }'
 }
 
+test_a_constant_choice_of_a_constant_is_constant() {
+	program_prints 12 'int a[1 ? 3 : pid]; BEGIN { trace(sizeof a); }'
+	refuses 'needs an integer constant' 'BEGIN { stack(0 ? 3 : pid); }'
+}
+
 run_tests

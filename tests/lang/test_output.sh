@@ -134,4 +134,8 @@ test_agglimit_drops_new_keys_and_keeps_counting_old_ones() {
 	assert_match '^profctl: 2 aggregation drops on CPU [0-9]+$' err
 }
 
+test_a_stack_may_ask_for_more_frames_than_are_kept() {
+	prints 1 '@[stack(5000), ustack(100000), jstack(8000, 8000)] = count(); printa("%@d", @)'
+}
+
 run_tests

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 #include "lang/builtin_output.h"
 
+#include <sys/param.h>
+
 #include "lang/checker.h"
 
 static void check_frames(struct checker *checker, struct node *call, uint64_t by_default)
@@ -8,10 +10,10 @@ static void check_frames(struct checker *checker, struct node *call, uint64_t by
 	call->frames = by_default;
 	if (!call->operand_count)
 		return;
-	call->frames = call->operands[0]->integer;
-	if (call->frames < 1 || call->frames > DTP_MAX_FRAMES)
+	if ((int64_t)call->operands[0]->integer < 1)
 		compile_fail(checker->compiler, call->operands[0]->at,
-			     "%s() takes from 1 to %d frames", call->text, DTP_MAX_FRAMES);
+			     "%s() takes at least 1 frame", call->text);
+	call->frames = MIN(call->operands[0]->integer, DTP_MAX_FRAMES);
 	if (call->operand_count > 1 && (int64_t)call->operands[1]->integer < 0)
 		compile_fail(checker->compiler, call->operands[1]->at,
 			     "%s() cannot take a negative size for its strings", call->text);

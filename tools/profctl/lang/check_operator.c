@@ -133,6 +133,7 @@ static void check_branches(struct checker *checker, struct node *node)
 void check_conditional(struct checker *checker, struct node *node)
 {
 	struct node **operands = node->operands;
+	const struct node *chosen;
 
 	check_integer(checker, operands[0], "?:");
 	check_branches(checker, node);
@@ -140,9 +141,11 @@ void check_conditional(struct checker *checker, struct node *node)
 		return;
 	convert_operand(checker, &operands[1], node->type);
 	convert_operand(checker, &operands[2], node->type);
-	if (is_constant(operands[0]) && is_constant(operands[1]) && is_constant(operands[2]))
-		node_become_integer(node, node->type,
-				    operands[operands[0]->integer ? 1 : 2]->integer);
+	if (!is_constant(operands[0]))
+		return;
+	chosen = operands[operands[0]->integer ? 1 : 2];
+	if (is_constant(chosen))
+		node_become_integer(node, node->type, chosen->integer);
 }
 
 void check_sequence(struct checker *checker, struct node *node)
