@@ -72,4 +72,13 @@ test_the_rest_of_the_kernel_is_refused_with_what_there_is() {
 	refuses '`freemem is in kernel memory' 'BEGIN { `freemem; }'
 }
 
+# shellcheck disable=SC2016
+test_stand_ins_have_their_longer_spellings() {
+	gives 1 'curthread->td_proc->p_pid == pid && curthread->t_procp->p_pidp->pid_id == pid'
+	gives 1 'curthread->td_proc->p_comm == execname'
+	gives 1 'curthread->t_cpu->cpu_id == cpu && curthread->td_oncpu == cpu'
+	gives 1 'unix`ncpus == `ncpus && kernel`mp_ncpus == `ncpus && genunix`hz == vmlinux`hz'
+	refuses 'is in kernel memory' 'BEGIN { zfs`hz; }'
+}
+
 run_tests

@@ -68,11 +68,16 @@ static const struct variable variables[] = {
 	{ "curthread->comm", VARIABLE_EXECNAME, STRING },
 	{ "curthread->pid", VARIABLE_TID, INT },
 	{ "curthread->prio", VARIABLE_LINUX_PRIORITY, INT, CAPTURE_TASK },
+	{ "curthread->t_cpu->cpu_id", VARIABLE_CPU, INT },
 	{ "curthread->t_pri", VARIABLE_SOLARIS_PRIORITY, .type = SIGNED_TYPE(2), CAPTURE_TASK },
+	{ "curthread->t_procp->p_pidp->pid_id", VARIABLE_PID, INT },
 	{ "curthread->t_tid", VARIABLE_TID, INT },
 	{ "curthread->td_name", VARIABLE_EXECNAME, STRING },
+	{ "curthread->td_oncpu", VARIABLE_CPU, INT },
 	{ "curthread->td_priority", VARIABLE_FREEBSD_PRIORITY, .type = UNSIGNED_TYPE(1),
 	  CAPTURE_TASK },
+	{ "curthread->td_proc->p_comm", VARIABLE_EXECNAME, STRING },
+	{ "curthread->td_proc->p_pid", VARIABLE_PID, INT },
 	{ "curthread->td_tid", VARIABLE_TID, INT },
 	{ "curthread->tgid", VARIABLE_PID, INT },
 	{ "`hz", VARIABLE_HZ, INT },
@@ -81,8 +86,20 @@ static const struct variable variables[] = {
 	{ "`ncpus_online", VARIABLE_CPU_COUNT, INT },
 };
 
+/* A kernel variable may be given with the name of the kernel's own module. */
+static const char *without_module(const char *name)
+{
+	static const char *const kernels[] = { "genunix`", "kernel`", "unix`", "vmlinux`" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(kernels); i++)
+		if (strncmp(name, kernels[i], strlen(kernels[i])) == 0)
+			return strchr(name, '`');
+	return name;
+}
+
 const struct variable *builtin_variable(const char *name)
 {
+	name = without_module(name);
 	for (size_t i = 0; i < ARRAY_SIZE(variables); i++)
 		if (strcmp(variables[i].name, name) == 0)
 			return &variables[i];
