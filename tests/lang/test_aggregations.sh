@@ -119,4 +119,10 @@ test_the_anonymous_aggregation_is_also_named_underscore() {
 	prints 2 '@ = count(); @_ = count(); printa("%@d", @_)'
 }
 
+test_setopt_changes_the_order_from_there_on() {
+	prints 'b1 c2 a3 a3 b1 c2 c2 b1 a3 a3 c2 b1 ' "$three; $show; setopt(\"aggsortkey\"); $show;
+		setopt(\"aggsortrev\", \"true\"); $show; setopt(\"aggsortkey\", \"false\"); $show"
+	prints 'b1 c2 a3 ' "$three; setopt(\"aggsortkey\", \"no\"); $show" -x aggsortkey
+}
+
 run_tests

@@ -138,4 +138,20 @@ test_a_stack_may_ask_for_more_frames_than_are_kept() {
 	prints 1 '@[stack(5000), ustack(100000), jstack(8000, 8000)] = count(); printa("%@d", @)'
 }
 
+test_setopt_changes_quiet_from_the_next_clause() {
+	run 0 profctl -n 'BEGIN { setopt("quiet"); } BEGIN { trace(7); exit(0); }'
+	assert_equal 7 "$(tail -n +3 out)"
+}
+
+test_a_fault_discards_setopt() {
+	run 0 profctl -qn 'BEGIN { setopt("quiet", "no"); trace(1 / arg0); } BEGIN { trace(7); exit(0); }'
+	assert_file out '7\n'
+}
+
+test_bad_settings_of_setopt_are_refused() {
+	refuses "cannot change 'strsize'" 'BEGIN { setopt("strsize", "8"); }'
+	refuses "failed to set option 'aggsortpos=x'" 'BEGIN { setopt("aggsortpos", "x"); }'
+	refuses 'needs a string constant' 'BEGIN { setopt(execname); }'
+}
+
 run_tests

@@ -4,6 +4,7 @@
 #include <sys/param.h>
 
 #include "lang/checker.h"
+#include "lang/unsupported.h"
 
 static void check_frames(struct checker *checker, struct node *call, uint64_t by_default)
 {
@@ -41,6 +42,29 @@ static void check_symbol(struct checker *checker, struct node *call)
 	checker->compiler->program->names_kernel_code = true;
 }
 
+/* Leaves the whole setting, NAME or NAME=VALUE, as the text of the first argument. */
+static void check_setopt(struct checker *checker, struct node *call)
+{
+	struct compiler *compiler = checker->compiler;
+	struct options trial = options_default();
+	struct node *name = call->operands[0];
+	struct error *error;
+	const char *why;
+
+	if (!has_word("aggrate aggsortkey aggsortkeypos aggsortpos aggsortrev quiet rawbytes "
+		      "statusrate switchrate",
+		      name->text))
+		compile_fail(compiler, name->at, "setopt() cannot change '%s'; use -x", name->text);
+	if (call->operand_count > 1)
+		name->text = compile_text(compiler, "%s=%s", name->text, call->operands[1]->text);
+	error = options_set(&trial, name->text);
+	if (!error)
+		return;
+	why = compile_text(compiler, "%s", error->message);
+	error_destroy(error);
+	compile_fail(compiler, name->at, "failed to set option '%s': %s", name->text, why);
+}
+
 #define SYMBOL(grain) \
 	SUBJECT_OUTPUT, FUNCTION_SYMBOL, ROLE_VALUE, CAPTURE_KERNEL_NAMES, SYMBOL_TYPE(grain), \
 		.required = 1, .parameters = "i", .check = check_symbol
@@ -57,6 +81,8 @@ const struct function output_functions[] = {
 	{ "print", SUBJECT_OUTPUT, FUNCTION_PRINT, ROLE_ACTION, .required = 1, .parameters = "v" },
 	{ "printf", SUBJECT_OUTPUT, FUNCTION_PRINTF, ROLE_ACTION, .required = 1,
 	  .parameters = "fv*", .check = check_printf },
+	{ "setopt", SUBJECT_OUTPUT, FUNCTION_SETOPT, ROLE_ACTION, .required = 1, .parameters = "ff",
+	  .check = check_setopt },
 	{ "stack", STACK(CAPTURE_KERNEL_STACK, TYPE_STACK), .parameters = "c",
 	  .check = check_stack },
 	{ "sym", SYMBOL(GRAIN_FUNCTION) },

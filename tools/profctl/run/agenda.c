@@ -15,6 +15,12 @@
 void agenda_deinit(struct agenda *agenda)
 {
 	free(agenda->items);
+	free(agenda->options);
+}
+
+const struct options *agenda_options(const struct runner *runner)
+{
+	return runner->agenda.options ?: &runner->program->options;
 }
 
 static void add_item(struct runner *runner, struct agenda_item item)
@@ -67,11 +73,25 @@ static void run_trunc(struct runner *runner, struct aggregate *aggregate, int64_
 	join_deinit(&join);
 }
 
+/* The compiler has tried the setting, so it cannot fail. */
+static void run_setopt(struct runner *runner, const struct node *call)
+{
+	struct agenda *agenda = &runner->agenda;
+
+	if (!agenda->options) {
+		agenda->options = xcalloc(1, sizeof(*agenda->options));
+		*agenda->options = runner->program->options;
+	}
+	error_destroy(options_set(agenda->options, call->operands[0]->text));
+}
+
 static void run_action(struct runner *runner, const struct agenda_item *item)
 {
 	int id = item->call->function->id;
 
-	if (id == FUNCTION_PRINTA)
+	if (item->call->function->subject == SUBJECT_OUTPUT)
+		run_setopt(runner, item->call);
+	else if (id == FUNCTION_PRINTA)
 		run_printa(runner, item->call);
 	else if (id == FUNCTION_CLEAR)
 		aggregate_clear(operand(runner, item->call, 0));

@@ -11,6 +11,7 @@
 #include <stdint.h>
 
 struct node;
+struct options;
 struct runner;
 
 struct agenda_item {
@@ -25,9 +26,13 @@ struct agenda {
 	struct agenda_item *items;
 	size_t count, capacity;
 	size_t command_bytes;
+	struct options *options; /* NULL until setopt() has run */
 };
 
 void agenda_deinit(struct agenda *agenda);
+
+/* The program's options, as setopt() has left them. */
+const struct options *agenda_options(const struct runner *runner);
 
 void agenda_add(struct runner *runner, const struct node *call, int64_t argument);
 

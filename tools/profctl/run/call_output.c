@@ -37,6 +37,12 @@ static union value call_trace(struct runner *runner, const struct node *call)
 	return NO_VALUE;
 }
 
+static union value call_setopt(struct runner *runner, const struct node *call)
+{
+	agenda_add(runner, call, 0);
+	return NO_VALUE;
+}
+
 static union value call_stack(struct runner *runner, const struct node *call)
 {
 	(void)runner;
@@ -51,5 +57,5 @@ static union value call_symbol(struct runner *runner, const struct node *call)
 call_handler *const output_handlers[] = {
 	[FUNCTION_PRINT] = call_trace,	 [FUNCTION_PRINTF] = call_printf,
 	[FUNCTION_STACK] = call_stack,	 [FUNCTION_TRACE] = call_trace,
-	[FUNCTION_SYMBOL] = call_symbol,
+	[FUNCTION_SYMBOL] = call_symbol, [FUNCTION_SETOPT] = call_setopt,
 };

@@ -30,7 +30,7 @@ static void print_columns(struct runner *runner, const struct probe *probe)
 
 static void print_record(struct runner *runner, const struct probe *probe)
 {
-	bool quiet = runner->program->options.quiet;
+	bool quiet = agenda_options(runner)->quiet;
 
 	if (!quiet)
 		print_columns(runner, probe);

@@ -59,7 +59,7 @@ static void print_lines(struct runner *runner, const struct join *join, const st
 void print_aggregates(struct runner *runner, struct aggregate *const *aggregates, size_t count,
 		      const struct format *format)
 {
-	const struct options *options = &runner->program->options;
+	const struct options *options = agenda_options(runner);
 	struct sorting sorting = { options->aggsortkey, options->aggsortrev, options->aggsortkeypos,
 				   options->aggsortpos };
 	struct join join;
@@ -77,7 +77,7 @@ void print_unprinted(struct runner *runner)
 	size_t count = runner->program->aggregation_count;
 
 	for (size_t i = 0; i < count; i++) {
-		size_t index = runner->program->options.aggsortrev ? count - 1 - i : i;
+		size_t index = agenda_options(runner)->aggsortrev ? count - 1 - i : i;
 		struct aggregate *aggregate = &runner->aggregates[index];
 
 		if (!aggregate->printed)

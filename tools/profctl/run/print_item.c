@@ -101,7 +101,7 @@ void print_item(const struct runner *runner, FILE *out, struct item item)
 
 void print_traced(const struct runner *runner, FILE *out, struct item item)
 {
-	bool quiet = runner->program->options.quiet;
+	bool quiet = agenda_options(runner)->quiet;
 
 	if (item.type.kind == TYPE_STRING && quiet)
 		fputs((const char *)item.words, out);
