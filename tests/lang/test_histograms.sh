@@ -106,4 +106,9 @@ test_bad_log_linear_scales_are_refused() {
 	rejects 'another high magnitude' 'llquantize(1, 2, 0, 5, 4)' 'llquantize(1, 2, 0, 6, 4)'
 }
 
+test_an_inline_may_be_a_bound() {
+	program_prints 1 'inline int TOP = 2 * 5; BEGIN { @ = lquantize(3, 0, TOP); @ = lquantize(4, 0, 10);
+		trunc(@); trace(1); }'
+}
+
 run_tests
