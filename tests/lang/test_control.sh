@@ -55,4 +55,17 @@ test_a_fault_in_end_fires_error() {
 	assert_file out 'aEND\n'
 }
 
+test_a_constant_condition_picks_a_whole_statement() {
+	program_prints a2c 'inline int ON = 1; inline int OFF = 0;
+		BEGIN { ON ? printf("a") : 1; OFF ? printf("b") : 1; ON == 1 ? @ = sum(2) : 1;
+			OFF ? @ = count() : ON ? printa("%@d", @) : 1; if (pid) OFF ? 1 : trace("c"); }'
+	run 0 profctl -n 'BEGIN { 0 ? printf("a") : 1; } BEGIN { exit(0); }'
+	assert_equal 1 "$(grep -c :BEGIN out)"
+	refuses 'cannot choose between an action and an integer' 'BEGIN { pid ? printf("a") : 1; }'
+}
+
+test_a_constant_condition_picks_a_format() {
+	prints ff 'printf(0 ? "%d" : "%x", 255)'
+}
+
 run_tests

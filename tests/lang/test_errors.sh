@@ -45,7 +45,7 @@ test_bad_syntax() {
 test_bad_types() {
 	refuses "'+' needs an integer, not a string" 'BEGIN { 1 + "a"; }'
 	refuses 'cannot compare a string with an integer' 'BEGIN /execname == 1/ {}'
-	refuses 'cannot choose between' 'BEGIN { 1 ? 1 : "a"; }'
+	refuses 'cannot choose between' 'BEGIN { pid ? 1 : "a"; }'
 	refuses 'predicate must be an integer' 'BEGIN /execname/ {}'
 	refuses 'predicate cannot hold an action' 'BEGIN /exit(0), 1/ {}'
 	refuses 'needs a value' 'BEGIN { @[exit(0)] = count(); }'

@@ -101,8 +101,9 @@ static void check_predicate(struct checker *checker, struct node *node)
 		compile_fail(checker->compiler, node->at, "a predicate cannot hold an action");
 }
 
-static void check_statement(struct checker *checker, struct node *node)
+void check_statement(struct checker *checker, struct node *node)
 {
+	checker->statement = node;
 	if (node->kind == NODE_ASSIGN && node->operands[0]->kind == NODE_AGGREGATION)
 		check_aggregate(checker, node);
 	else

@@ -130,22 +130,42 @@ static void check_branches(struct checker *checker, struct node *node)
 	node->type = yes->type.kind == TYPE_INTEGER ? type_common(yes->type, no->type) : yes->type;
 }
 
-void check_conditional(struct checker *checker, struct node *node)
+/* The condition must be constant. */
+static const struct node *chosen_branch(const struct node *node)
 {
-	struct node **operands = node->operands;
+	return node->operands[node->operands[0]->integer ? 1 : 2];
+}
+
+static void check_choice(struct checker *checker, struct node *node)
+{
 	const struct node *chosen;
 
-	check_integer(checker, operands[0], "?:");
 	check_branches(checker, node);
-	if (node->type.kind != TYPE_INTEGER)
+	if (node->type.kind == TYPE_INTEGER) {
+		convert_operand(checker, &node->operands[1], node->type);
+		convert_operand(checker, &node->operands[2], node->type);
+	}
+	if (!is_constant(node->operands[0]))
 		return;
-	convert_operand(checker, &operands[1], node->type);
-	convert_operand(checker, &operands[2], node->type);
-	if (!is_constant(operands[0]))
-		return;
-	chosen = operands[operands[0]->integer ? 1 : 2];
+	chosen = chosen_branch(node);
 	if (is_constant(chosen))
 		node_become_integer(node, node->type, chosen->integer);
+	else if (chosen->kind == NODE_STRING)
+		*node = *chosen;
+}
+
+/* "OPTION ? action : 1;" is how scripts from before D had if leave a statement out. */
+void check_conditional(struct checker *checker, struct node *node)
+{
+	bool is_statement = node == checker->statement;
+
+	check_integer(checker, node->operands[0], "?:");
+	if (is_statement && is_constant(node->operands[0])) {
+		*node = *chosen_branch(node);
+		check_statement(checker, node);
+	} else {
+		check_choice(checker, node);
+	}
 }
 
 void check_sequence(struct checker *checker, struct node *node)

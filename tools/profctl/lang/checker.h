@@ -9,6 +9,7 @@
 struct checker {
 	struct compiler *compiler;
 	struct clause *clause;
+	const struct node *statement; /* the one that was last begun */
 	bool body_is_pending; /* the clause's statements have yet to be checked */
 	bool body_records;
 	unsigned int depth;
@@ -24,6 +25,8 @@ void check_integer(struct checker *checker, struct node *node, const char *user)
 
 /* Makes a checked integer one of the given type, with a cast only if its bits can change. */
 void convert_operand(struct checker *checker, struct node **operand, struct type type);
+
+void check_statement(struct checker *checker, struct node *node);
 
 /* Checks the clause's statements, unless that has begun already. */
 void check_body(struct checker *checker);
