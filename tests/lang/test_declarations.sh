@@ -104,4 +104,10 @@ test_runaway_inlines_are_refused() {
 	refuses 'nested more than 1000 deep' "$(chain 2000 @)"
 }
 
+test_a_variable_hides_a_type_of_the_library() {
+	prints '3 4' 'u8 = 2; printf("%d %d", (u8) + 1, (u8 * 2))'
+	program_prints 4 'int s64; BEGIN { trace(sizeof(s64)); }'
+	prints 1 'self->u8 = 257; trace((u8)self->u8)'
+}
+
 run_tests

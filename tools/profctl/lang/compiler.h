@@ -18,6 +18,8 @@ struct compiler {
 	struct names aggregations;
 	struct names probes;
 	struct names types; /* typedefs, and "enum TAG" */
+	const char **hidden_types; /* the library's, whose names the script uses for values */
+	size_t hidden_type_count;
 	struct names definitions;
 	struct definition **declarations; /* in program order */
 	size_t declaration_count;

@@ -28,6 +28,7 @@ static void declare(struct compiler *compiler, struct definition *definition)
 	if (definition->kind != DEFINED_THREAD_LOCAL && definition->kind != DEFINED_CLAUSE_LOCAL &&
 	    names_find(&compiler->types, definition->name))
 		compile_fail(compiler, definition->at, "%s is already a type", definition->name);
+	hide_library_type(compiler, definition->name);
 	definition->index = compiler->declaration_count;
 	*arena_append(compiler->arena, compiler->declarations, compiler->declaration_count) =
 		definition;

@@ -49,6 +49,7 @@ static struct node *parse_name(struct parser *parser)
 			  names_find(&parser->compiler->types, parser->token.text)))
 		parser_fail(parser, "an expression");
 	node = take_node(parser, NODE_VARIABLE);
+	hide_library_type(parser->compiler, node->text);
 	if (is_scope && !parser_at(parser, "->"))
 		parser_fail(parser, "'->'");
 	if (!parser_accept(parser, "("))

@@ -28,6 +28,14 @@ static enum specifier specifier_of(const char *word)
 	return specifier;
 }
 
+static const struct type *visible_library_type(const struct compiler *compiler, const char *name)
+{
+	for (size_t i = 0; i < compiler->hidden_type_count; i++)
+		if (strcmp(compiler->hidden_types[i], name) == 0)
+			return NULL;
+	return library_type(name);
+}
+
 static const struct type *type_named(const struct parser *parser, const char *name)
 {
 	static const struct type string = STRING_TYPE, nothing = { .kind = TYPE_VOID };
@@ -36,7 +44,15 @@ static const struct type *type_named(const struct parser *parser, const char *na
 		return &string;
 	if (strcmp(name, "void") == 0)
 		return &nothing;
-	return names_find(&parser->compiler->types, name) ?: library_type(name);
+	return names_find(&parser->compiler->types, name) ?:
+		       visible_library_type(parser->compiler, name);
+}
+
+void hide_library_type(struct compiler *compiler, const char *name)
+{
+	if (visible_library_type(compiler, name))
+		*arena_append(compiler->arena, compiler->hidden_types,
+			      compiler->hidden_type_count) = name;
 }
 
 static bool is_qualifier(const char *word)

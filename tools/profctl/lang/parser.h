@@ -40,6 +40,9 @@ bool is_keyword(const char *word);
 bool is_type_word(const struct parser *parser, const char *word);
 bool parser_at_type(const struct parser *parser);
 
+/* Not every DTrace has types such as s32, so a script may take the name for a value. */
+void hide_library_type(struct compiler *compiler, const char *name);
+
 /* A type is a base, which several declarators may share, and then any stars. */
 struct type parse_base_type(struct parser *parser);
 struct type parse_stars(struct parser *parser, struct type base);
