@@ -160,14 +160,13 @@ static void put_sample(struct stream *stream, const struct ctf_item *item)
 	const struct profile_sample *sample = &trace->frames.profile->samples[item->position];
 
 	stream->now = item->time;
-	if (trace->first_samples[sample->stack] == item->position)
+	if (trace->stacks[sample->stack].first_sample == item->position)
 		put_stack(stream, sample->stack);
 	begin_event(stream, CTF_SAMPLE);
 	put_thread(stream, &trace->frames.profile->threads[sample->thread]);
 	put_number(&stream->events, sample->context, 1);
 	put_number(&stream->events, sample->interval_ns, 8);
-	frames_list(&trace->frames, sample->stack);
-	put_string(&stream->events, frame_text(trace, trace->frames.list[0]));
+	put_string(&stream->events, frame_text(trace, trace->stacks[sample->stack].leaf));
 	put_number(&stream->events, sample->stack, 4);
 }
 
@@ -218,6 +217,20 @@ static int compare_items(const void *first, const void *second, void *sample_cou
 	return a->position - losses < b->position - losses ? -1 : 1;
 }
 
+static struct ctf_stack *find_stacks(struct frames *frames)
+{
+	const struct profile *profile = frames->profile;
+	struct ctf_stack *stacks = xcalloc(profile->stack_count, sizeof(*stacks));
+
+	for (size_t i = profile->sample_count; i--;)
+		stacks[profile->samples[i].stack].first_sample = i;
+	for (size_t i = 0; i < profile->stack_count; i++) {
+		frames_list(frames, i);
+		stacks[i].leaf = frames->list[0];
+	}
+	return stacks;
+}
+
 void ctf_trace_init(struct ctf_trace *trace, const struct profile *profile)
 {
 	uint32_t samples = profile->sample_count;
@@ -225,13 +238,12 @@ void ctf_trace_init(struct ctf_trace *trace, const struct profile *profile)
 	frames_init(&trace->frames, profile);
 	trace->count = samples + profile->loss_count;
 	trace->items = xcalloc(trace->count, sizeof(*trace->items));
-	trace->first_samples = xcalloc(profile->stack_count, sizeof(*trace->first_samples));
+	trace->stacks = find_stacks(&trace->frames);
 	trace->texts = xcalloc(trace->frames.count, sizeof(*trace->texts));
-	for (uint32_t i = samples; i--;) {
+	for (uint32_t i = 0; i < samples; i++) {
 		const struct profile_sample *sample = &profile->samples[i];
 
 		trace->items[i] = (struct ctf_item){ sample->time, sample->cpu, i };
-		trace->first_samples[sample->stack] = i;
 	}
 	for (size_t i = 0; i < profile->loss_count; i++)
 		trace->items[samples + i] =
@@ -245,7 +257,7 @@ void ctf_trace_deinit(struct ctf_trace *trace)
 	for (size_t i = 0; i < trace->frames.count; i++)
 		free(trace->texts[i]);
 	free(trace->texts);
-	free(trace->first_samples);
+	free(trace->stacks);
 	free(trace->items);
 	frames_deinit(&trace->frames);
 }

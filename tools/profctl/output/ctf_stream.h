@@ -20,7 +20,10 @@ struct ctf_trace {
 	struct frames frames;
 	struct ctf_item *items; /* by CPU, and then by time */
 	size_t count;
-	uint32_t *first_samples; /* for each stack */
+	struct ctf_stack {
+		uint32_t first_sample;
+		uint32_t leaf; /* a frame */
+	} * stacks;
 	char **texts; /* for each frame */
 };
 

@@ -27,7 +27,7 @@ function showLegend() {
 		[['user', 'user'], ['kernel', 'kernel'], ['JIT', 'jit'], ['task', 'task'],
 		 ['stack not whole', 'mark']].map(([text, kind]) => [text, kindColour(kind, 0)]);
 
-	for (const [text, colour] of entries) {
+	for (const [text, colour] of [...entries, ['too narrow', CROWD]]) {
 		const swatch = document.createElement('i');
 
 		swatch.style.background = colour;

@@ -3,7 +3,7 @@
 
 const ROW = 18, NARROWEST = 0.5;
 const HUES = {user: [32, 92], kernel: [207, 72], jit: [125, 48], task: [215, 10], mark: [50, 22]};
-const MATCH = 'hsl(295 85% 72%)', VANISHED = 'hsl(255 70% 74%)';
+const MATCH = 'hsl(295 85% 72%)', VANISHED = 'hsl(255 70% 74%)', CROWD = 'hsl(215 10% 55% / 0.16)';
 
 const element = id => document.getElementById(id);
 const canvas = element('graph'), scroller = element('scroller');
@@ -19,15 +19,22 @@ const change = node => share(node.weight[1], 1) - share(node.weight[0], 0);
 
 function childBoxes(box, scale, row) {
 	const children = childrenOf(box.node, view.root.inverted);
-	let x = box.x;
+	let x = box.x, crowd = null;
 
+	box.crowds = [];
 	if (view.root.inverted)
 		children.sort((a, b) => b.weight[view.side] - a.weight[view.side]);
 	for (const node of children) {
 		const width = node.weight[view.side] * scale;
 
-		if (width >= NARROWEST)
+		if (width >= NARROWEST) {
 			row.push({node, x, width});
+			crowd = null;
+		} else if (crowd) {
+			crowd.width += width;
+		} else {
+			box.crowds.push(crowd = {x, width});
+		}
 		x += width;
 	}
 }
@@ -57,7 +64,7 @@ function layOut() {
 	if (isDiff && view.zoom === view.root)
 		view.largestChange = view.rows.flat().reduce(
 			(most, box) => Math.max(most, Math.abs(change(box.node))), 0.01);
-	view.extent = Math.max(view.rows.length * ROW, view.height);
+	view.extent = Math.max((view.rows.length + 1) * ROW, view.height);
 	element('extent').style.height = `${view.extent}px`;
 	canvas.style.width = `${view.width}px`;
 	canvas.style.height = `${view.height}px`;
@@ -85,7 +92,7 @@ function kindColour(kind, shade) {
 
 function changeColour(amount) {
 	return `hsl(${amount > 0 ? 5 : 212} ${Math.min(Math.abs(amount) * 900, 85)}% ` +
-		`${90 - 26 * Math.min(Math.abs(amount), 1)}%)`;
+		`${82 - 16 * Math.min(Math.abs(amount), 1)}%)`;
 }
 
 // From -1 to 1, and the same wherever the name appears.
@@ -124,6 +131,14 @@ function drawBox(pen, {node, x, width}, top, letter) {
 		pen.strokeRect(x + 1, top + 1, Math.max(width - 3, 1), ROW - 3);
 }
 
+// Runs of frames that are too narrow to draw. Left blank, they would pass for their parent's own time.
+function drawCrowds(pen, box, top) {
+	pen.globalAlpha = 1;
+	pen.fillStyle = CROWD;
+	for (const {x, width} of box.crowds ?? [])
+		pen.fillRect(x, top, width, ROW - 1);
+}
+
 function draw() {
 	const pen = canvas.getContext('2d');
 
@@ -136,7 +151,11 @@ function draw() {
 	view.rows.forEach((row, depth) => {
 		const top = rowTop(depth);
 
-		if (top > -ROW && top < view.height)
-			row.forEach(box => drawBox(pen, box, top, letter));
+		if (top < -2 * ROW || top > view.height + ROW)
+			return;
+		for (const box of row) {
+			drawBox(pen, box, top, letter);
+			drawCrowds(pen, box, top + (view.root.inverted ? ROW : -ROW));
+		}
 	});
 }

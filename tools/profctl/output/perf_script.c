@@ -10,12 +10,21 @@
 #include "base/units.h"
 #include "output/frames.h"
 
+#define CHUNK_BYTES (1 << 18)
+#define LOOK_AHEAD 8
+
+struct line {
+	char *text;
+	size_t length;
+};
+
 /* Each text is made once, when it is first needed. */
 struct script {
-	FILE *out;
 	struct frames frames;
-	char **lines; /* for each frame */
+	struct line *lines; /* for each frame */
 	char **tasks; /* for each thread */
+	char *chunk; /* a million samples are gigabytes, too much for a call to stdio a line */
+	size_t used, capacity;
 };
 
 /* Viewers know the kernel by the names that perf gives it, and end a module's name at a space. */
@@ -64,48 +73,78 @@ static char *make_task(const struct profile_thread *thread)
 	return text;
 }
 
-static void print_heading(struct script *script, const struct profile_sample *sample)
+static void put(struct script *script, const char *text, size_t length)
 {
-	char **task = &script->tasks[sample->thread];
+	if (script->used + length > script->capacity)
+		script->chunk = xgrow(script->chunk, &script->capacity, script->used + length, 1);
+	memcpy(script->chunk + script->used, text, length);
+	script->used += length;
+}
+
+static void put_heading(struct script *script, const struct profile_sample *sample)
+{
+	char **task = &script->tasks[sample->thread], rest[96];
+	int length = snprintf(rest, sizeof(rest),
+			      " [%03u] %5" PRIu64 ".%06" PRIu64 ": %10" PRIu64 " cpu-clock: \n",
+			      sample->cpu, sample->time / NS_PER_SECOND,
+			      sample->time % NS_PER_SECOND / NS_PER_US, sample->interval_ns);
 
 	if (!*task)
 		*task = make_task(&script->frames.profile->threads[sample->thread]);
-	fprintf(script->out, "%s [%03u] %5" PRIu64 ".%06" PRIu64 ": %10" PRIu64 " cpu-clock: \n",
-		*task, sample->cpu, sample->time / NS_PER_SECOND,
-		sample->time % NS_PER_SECOND / NS_PER_US, sample->interval_ns);
+	put(script, *task, strlen(*task));
+	put(script, rest, length);
 }
 
-static void print_stack(struct script *script, uint32_t stack)
+static void put_stack(struct script *script, uint32_t stack)
 {
 	for (size_t i = 0, depth = frames_list(&script->frames, stack); i < depth; i++) {
-		uint32_t frame = script->frames.list[i];
+		struct line *line = &script->lines[script->frames.list[i]];
 
-		if (!script->lines[frame])
-			script->lines[frame] = make_line(frames_get(&script->frames, frame));
-		fputs_unlocked(script->lines[frame], script->out);
+		if (!line->text) {
+			line->text = make_line(frames_get(&script->frames, script->frames.list[i]));
+			line->length = strlen(line->text);
+		}
+		put(script, line->text, line->length);
 	}
-	putc_unlocked('\n', script->out);
+	put(script, "\n", 1);
 }
 
-static void free_texts(char **texts, size_t count)
+/* Stacks come in no order, and waiting for memory would take much of the time. */
+static void prefetch(const struct profile *profile, size_t at)
 {
-	for (size_t i = 0; i < count; i++)
-		free(texts[i]);
-	free(texts);
+	if (at + 2 * LOOK_AHEAD >= profile->sample_count)
+		return;
+	__builtin_prefetch(&profile->stacks[profile->samples[at + 2 * LOOK_AHEAD].stack]);
+	__builtin_prefetch(profile->stacks[profile->samples[at + LOOK_AHEAD].stack].places);
+}
+
+static void script_deinit(struct script *script)
+{
+	for (size_t i = 0; i < script->frames.count; i++)
+		free(script->lines[i].text);
+	for (size_t i = 0; i < script->frames.profile->thread_count; i++)
+		free(script->tasks[i]);
+	free(script->lines);
+	free(script->tasks);
+	free(script->chunk);
+	frames_deinit(&script->frames);
 }
 
 void perf_script_write(FILE *out, const struct profile *profile)
 {
-	struct script script = { .out = out };
+	struct script script = { 0 };
 
 	frames_init(&script.frames, profile);
 	script.lines = xcalloc(script.frames.count, sizeof(*script.lines));
 	script.tasks = xcalloc(profile->thread_count, sizeof(*script.tasks));
 	for (size_t i = 0; i < profile->sample_count && !ferror(out); i++) {
-		print_heading(&script, &profile->samples[i]);
-		print_stack(&script, profile->samples[i].stack);
+		prefetch(profile, i);
+		put_heading(&script, &profile->samples[i]);
+		put_stack(&script, profile->samples[i].stack);
+		if (script.used >= CHUNK_BYTES || i + 1 == profile->sample_count) {
+			fwrite(script.chunk, 1, script.used, out);
+			script.used = 0;
+		}
 	}
-	free_texts(script.lines, script.frames.count);
-	free_texts(script.tasks, profile->thread_count);
-	frames_deinit(&script.frames);
+	script_deinit(&script);
 }

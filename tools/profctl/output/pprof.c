@@ -10,6 +10,7 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "output/frames.h"
+#include "output/pprof_mappings.h"
 #include "output/protobuf.h"
 
 #define FLUSH_BYTES (1 << 16)
@@ -68,13 +69,6 @@ enum {
 static const char *const label_keys[] = { "pid", "tid", "comm" };
 #define LABEL_COUNT ARRAY_SIZE(label_keys)
 
-/* Code of one module in which addresses and file offsets go up together. */
-struct mapping {
-	const struct profile_module *module;
-	uint64_t first, last;
-	uint64_t first_offset; /* 0 where there is no file */
-};
-
 /* Only what samples refer to is written, so that what a filter took out stays out. */
 struct pprof {
 	struct frames frames;
@@ -86,9 +80,7 @@ struct pprof {
 	uint32_t keys[LABEL_COUNT];
 	uint32_t (*labels)[LABEL_COUNT]; /* the strings of each thread */
 	bool *has_location, *has_function;
-	struct table mapping_ids;
-	struct mapping *mappings;
-	size_t mapping_count, mapping_capacity;
+	struct pprof_mappings mappings;
 };
 
 static uint64_t string(struct pprof *pprof, const char *text)
@@ -150,36 +142,6 @@ static void put_header(struct pprof *pprof, const struct profile *profile)
 	put_losses(pprof, profile);
 }
 
-/* pprof expects a caller's address to be inside the call. */
-static uint64_t address_of(const struct profile_place *place)
-{
-	return place->address - (place->is_return && place->address);
-}
-
-static uint64_t mapping_of(struct pprof *pprof, const struct frame *frame)
-{
-	uint64_t address = address_of(frame->place), offset = frame->place->file_offset;
-	uint64_t bias = offset ? frame->place->address - offset : 0;
-	uint64_t words[] = { frame->function->module, !offset, bias };
-	struct table_key key = table_key(words, ARRAY_SIZE(words));
-	uint64_t *id = table_find(&pprof->mapping_ids, &key);
-	struct mapping *mapping;
-
-	if (!id) {
-		pprof->mappings = xgrow(pprof->mappings, &pprof->mapping_capacity,
-					pprof->mapping_count + 1, sizeof(*mapping));
-		pprof->mappings[pprof->mapping_count++] =
-			(struct mapping){ .module = frame->module, .first = UINT64_MAX };
-		id = table_add(&pprof->mapping_ids, &key);
-		*id = pprof->mapping_count;
-	}
-	mapping = &pprof->mappings[*id - 1];
-	mapping->first = MIN(mapping->first, address);
-	mapping->last = MAX(mapping->last, address);
-	mapping->first_offset = offset ? mapping->first - bias : 0;
-	return *id;
-}
-
 static uint64_t function_of(struct pprof *pprof, const struct frame *frame, uint32_t number)
 {
 	const struct profile *profile = pprof->frames.profile;
@@ -204,8 +166,9 @@ static void put_location(struct pprof *pprof, uint32_t number)
 	message_number(&pprof->part, LINE_FUNCTION, function_of(pprof, &frame, number));
 	message_number(&pprof->item, LOCATION_ID, number + 1);
 	if (frame.place) {
-		message_number(&pprof->item, LOCATION_MAPPING, mapping_of(pprof, &frame));
-		message_number(&pprof->item, LOCATION_ADDRESS, address_of(frame.place));
+		message_number(&pprof->item, LOCATION_MAPPING,
+			       pprof_mappings_cover(&pprof->mappings, &frame));
+		message_number(&pprof->item, LOCATION_ADDRESS, pprof_address(frame.place));
 	}
 	message_nest(&pprof->item, LOCATION_LINE, &pprof->part);
 	end_item(pprof, PROFILE_LOCATION);
@@ -271,7 +234,7 @@ static uint64_t build_id_string(struct pprof *pprof, const struct build_id *id)
 
 static void put_mapping(struct pprof *pprof, size_t index)
 {
-	const struct mapping *mapping = &pprof->mappings[index];
+	const struct pprof_mapping *mapping = &pprof->mappings.items[index];
 	const struct profile_module *module = mapping->module;
 	uint64_t slack = MIN(mapping->first_offset % PAGE_BYTES, mapping->first);
 
@@ -294,11 +257,11 @@ static bool is_program(const struct profile_module *module)
 /* pprof names the profile after the first mapping. */
 static void put_mappings(struct pprof *pprof)
 {
-	for (size_t i = 0; i < pprof->mapping_count; i++)
-		if (is_program(pprof->mappings[i].module))
+	for (size_t i = 0; i < pprof->mappings.count; i++)
+		if (is_program(pprof->mappings.items[i].module))
 			put_mapping(pprof, i);
-	for (size_t i = 0; i < pprof->mapping_count; i++)
-		if (!is_program(pprof->mappings[i].module))
+	for (size_t i = 0; i < pprof->mappings.count; i++)
+		if (!is_program(pprof->mappings.items[i].module))
 			put_mapping(pprof, i);
 }
 
@@ -310,11 +273,10 @@ static void pprof_deinit(struct pprof *pprof)
 	message_deinit(&pprof->part);
 	names_deinit(&pprof->strings);
 	arena_deinit(&pprof->arena);
-	table_deinit(&pprof->mapping_ids);
+	pprof_mappings_deinit(&pprof->mappings);
 	free(pprof->labels);
 	free(pprof->has_location);
 	free(pprof->has_function);
-	free(pprof->mappings);
 }
 
 void pprof_write(FILE *out, const struct profile *profile)
@@ -327,7 +289,7 @@ void pprof_write(FILE *out, const struct profile *profile)
 
 	frames_init(&pprof.frames, profile);
 	names_init(&pprof.strings);
-	table_init(&pprof.mapping_ids, 1);
+	pprof_mappings_init(&pprof.mappings);
 	gzip_init(&pprof.gzip, out);
 	put_header(&pprof, profile);
 	for (size_t i = 0; i < LABEL_COUNT; i++)
