@@ -27,5 +27,14 @@ $(WORKLOADS): $(BUILD)/%: %.c
 
 include tests/workloads/user/build.mk
 
+# Optimised, and from few sources: it makes millions of samples, and is quick to build.
+MAKE_RECORDING := $(BUILD)/tests/tools/make_recording
+$(MAKE_RECORDING): tests/tools/make_recording.c tests/tools/random_profile.h $(filter \
+		$(addprefix $(BUILD)/plain/tools/profctl/,base/% profile/profile.o \
+		$(patsubst %,profile/recording_%.o,bytes chunks samples write)),$(PROFCTL_OBJECTS))
+	@mkdir -p $(@D)
+	$(call show,CC)$(CC) $(TEST_FLAGS) -O2 -g -o $@ $(filter-out %.h,$^) $(PROFCTL_LIBS)
+
 .PHONY: test-programs
 test-programs: tools $(BUILD)/sanitized/profctl $(UNIT_TESTS) $(ABI_TESTS) $(WORKLOADS) $(USER_WORKLOADS)
+test-programs: $(MAKE_RECORDING)

@@ -1,0 +1,343 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+/*
+ * Makes a recording for a test: make_recording OUT <TEXT
+ *
+ * Each line is a verb and words, between blanks. \xNN stands for any byte but NUL: use it for a
+ * blank, a backslash, and any of = ` @ + in a frame. Numbers are as in C. Defaults are in brackets.
+ *
+ *   # a comment
+ *   header host= release= version= target= target_pid= cpus=[2] hz=[250] interval=[1000000]
+ *          idle=[0] start=[1000000000] wall=[1700000000000000000]          (before all else)
+ *   module NAME path= build_id=HEX file_delta=[0]     (before its frames; offset = address - delta)
+ *   sample count=[1] pid=[100] tid=[pid] comm=[app] cpu=[0] time=[the last + interval] interval=
+ *          lateness= cpu_time= bias= context=[1 with kernel frames, else 0] ppid= uid= gid=
+ *          policy= priority= started= cgroup= cgroup_id= foreign=1
+ *          kernel_truncated=1 user_truncated=1 user_incomplete=1 FRAME...   (the leaf first)
+ *   loss   time=[the last] cpu= dropped= missed= throttled= stripped= periods=
+ *   random count= seed=[1]    that many samples of a large, busy machine: see random_profile.h
+ *   flush                     ends a chunk
+ *   end    time=              when the recording stopped [the last sample]
+ *   cut                       flushes and stops, as if killed
+ *
+ * A frame is [KIND:][MODULE`]FUNCTION[@START][+OFFSET]. KIND is k (kernel; these come first),
+ * u (user, the default), j (JIT) or x (unknown). MODULE is vmlinux, app, jit or empty by default.
+ * An empty FUNCTION has no name. START is made up if left out: 0x1000, 0x2000... in the order of
+ * first use, above 0xffffffff81000000 in the kernel. OFFSET is 0x10 by default. All but the first
+ * kernel frame and the first user frame are return addresses. For example:
+ *
+ *   sample count=3 pid=7 comm=a\x20b k:do_read k:do_syscall_64 libc.so.6`read main+0x24
+ */
+#include <err.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/memory.h"
+#include "base/names.h"
+#include "profile/recording.h"
+#include "random_profile.h"
+
+#define MAX_WORDS (2 * DTP_MAX_FRAMES + 64)
+
+static struct profile profile;
+static struct recording_writer *writer;
+static struct names module_lines, starts;
+static uint64_t now;
+static int out;
+
+static struct word {
+	char *key; /* NULL for a frame or a name */
+	char *value;
+} words[MAX_WORDS];
+static size_t word_count;
+
+struct module_line {
+	const char *path;
+	struct build_id build_id;
+	uint64_t file_delta;
+};
+
+static void check(struct error *error)
+{
+	if (error)
+		errx(1, "%s", error->message);
+}
+
+static uint8_t hex_byte(const char *digits)
+{
+	if (strspn(digits, "0123456789abcdefABCDEF") < 2)
+		errx(2, "not hexadecimal: %s", digits);
+	return strtoul((char[]){ digits[0], digits[1], 0 }, NULL, 16);
+}
+
+static char *unescape(char *text)
+{
+	char *to = text;
+
+	for (const char *from = text; *from; to++) {
+		bool escaped = from[0] == '\\' && from[1] == 'x';
+
+		*to = escaped ? hex_byte(from + 2) : *from;
+		from += escaped ? 4 : 1;
+	}
+	*to = 0;
+	return text;
+}
+
+/* Ends the text at the mark, and returns what came after it or NULL. */
+static char *split(char *text, char mark)
+{
+	char *at = strchr(text, mark);
+
+	if (at)
+		*at++ = 0;
+	return at;
+}
+
+/* Each key can be taken once; those left over are mistakes. */
+static const char *text(const char *key, const char *otherwise)
+{
+	for (size_t i = 0; i < word_count; i++)
+		if (words[i].key && !strcmp(words[i].key, key)) {
+			words[i].key[0] = 0;
+			return profile_text(&profile, unescape(words[i].value));
+		}
+	return otherwise;
+}
+
+static uint64_t number(const char *key, uint64_t otherwise)
+{
+	const char *digits = text(key, NULL);
+
+	return digits ? strtoull(digits, NULL, 0) : otherwise;
+}
+
+static void do_header(void)
+{
+	profile.header = (struct profile_header){
+		.host = text("host", "testhost"),
+		.kernel_release = text("release", "6.1.0"),
+		.tool_version = text("version", "0"),
+		.target = text("target", "the whole system"),
+		.target_pid = number("target_pid", 0),
+		.online_cpus = number("cpus", 2),
+		.hz = number("hz", 250),
+		.interval_ns = number("interval", 1000000),
+		.has_idle = number("idle", 0),
+		.start_time = number("start", 1000000000),
+		.wall_offset_ns = number("wall", 1700000000000000000),
+	};
+	now = profile.header.start_time;
+	check(recording_writer_create(&writer, out, &profile));
+}
+
+static void do_module(void)
+{
+	struct module_line *line = xcalloc(1, sizeof(*line));
+	struct build_id *id = &line->build_id;
+
+	if (!word_count || words[0].key)
+		errx(2, "a module needs a name");
+	line->path = text("path", "");
+	line->file_delta = number("file_delta", 0);
+	for (const char *hex = text("build_id", ""); *hex && id->size < MAX_BUILD_ID_BYTES;
+	     hex += 2)
+		id->bytes[id->size++] = hex_byte(hex);
+	names_add(&module_lines, unescape(words[0].value), line);
+}
+
+static uint64_t made_up_start(const char *name, const struct profile_module *module)
+{
+	char *key = xasprintf("%s`%s", module->name, name);
+	uint64_t *start = names_find(&starts, key);
+
+	if (!start) {
+		start = xcalloc(1, sizeof(*start));
+		names_add(&starts, key, start);
+		*start = 0x1000 * starts.table.row_count;
+	}
+	free(key);
+	return *start + (module->kind == CODE_KERNEL ? 0xffffffff81000000 : 0);
+}
+
+static uint32_t add_frame(char *frame, enum code_kind kind, bool is_return)
+{
+	static const char *const usual[] = { "", "vmlinux", "app", "jit" };
+	char *offset = split(frame, '+'), *start = split(frame, '@'), *name = split(frame, '`');
+	struct profile_module module = { name ? unescape(frame) : usual[kind], "", .kind = kind };
+	const struct module_line *line = names_find(&module_lines, module.name);
+	struct profile_function function = { .name = unescape(name ?: frame) };
+	struct profile_place place = { .is_return = is_return };
+
+	if (line) {
+		module.path = line->path;
+		module.build_id = line->build_id;
+	}
+	function.module = profile_add_module(&profile, &module);
+	function.start = start ? strtoull(start, NULL, 0) : made_up_start(function.name, &module);
+	place.function = profile_add_function(&profile, &function);
+	place.address = function.start + (offset ? strtoull(offset, NULL, 0) : 0x10);
+	if (kind == CODE_USER)
+		place.file_offset = place.address - (line ? line->file_delta : 0);
+	return profile_add_place(&profile, &place);
+}
+
+static uint32_t add_stack(void)
+{
+	static const char kinds[] = "xkuj";
+	static uint32_t places[MAX_WORDS];
+	struct profile_stack stack = { .places = places,
+				       .kernel_truncated = number("kernel_truncated", 0),
+				       .user_truncated = number("user_truncated", 0),
+				       .user_incomplete = number("user_incomplete", 0) };
+
+	for (size_t i = 0; i < word_count; i++) {
+		char *frame = words[i].value;
+		const char *mark = frame[0] && frame[1] == ':' ? strchr(kinds, frame[0]) : NULL;
+		enum code_kind kind = mark ? mark - kinds : CODE_USER;
+		uint16_t *depth = kind == CODE_KERNEL ? &stack.kernel_depth : &stack.user_depth;
+
+		if (words[i].key)
+			continue;
+		if (kind == CODE_KERNEL && stack.user_depth)
+			errx(2, "kernel frames come first: %s", frame);
+		places[profile_depth(&stack)] = add_frame(mark ? frame + 2 : frame, kind, *depth);
+		++*depth;
+	}
+	return profile_add_stack(&profile, &stack);
+}
+
+static uint32_t add_thread(void)
+{
+	const char *comm = text("comm", "app");
+	struct profile_thread thread = {
+		.pid = number("pid", 100),
+		.foreign = number("foreign", 0),
+		.cgroup = text("cgroup", ""),
+		.task = { .start_time = number("started", 0),
+			  .cgroup_id = number("cgroup_id", 0),
+			  .ppid = number("ppid", 0),
+			  .uid = number("uid", 0),
+			  .gid = number("gid", 0),
+			  .policy = number("policy", 0),
+			  .priority = number("priority", 0) },
+	};
+
+	thread.tid = number("tid", thread.pid);
+	memcpy(thread.comm, comm, strnlen(comm, sizeof(thread.comm)));
+	return profile_add_thread(&profile, &thread);
+}
+
+static void do_sample(void)
+{
+	struct profile_sample sample = { .stack = add_stack(),
+					 .thread = add_thread(),
+					 .interval_ns =
+						 number("interval", profile.header.interval_ns),
+					 .lateness_ns = number("lateness", 0),
+					 .cpu_time_ns = number("cpu_time", 0),
+					 .cpu = number("cpu", 0) };
+	const struct profile_stack *stack = &profile.stacks[sample.stack];
+
+	sample.context =
+		number("context", stack->kernel_depth ? DTP_CONTEXT_KERNEL : DTP_CONTEXT_USER);
+	if (sample.context == DTP_CONTEXT_USER && stack->user_depth)
+		sample.user_pc = profile.places[stack->places[0]].address + number("bias", 0);
+	sample.time = number("time", now + sample.interval_ns);
+	if (sample.time < now)
+		errx(2, "time goes backwards");
+	for (uint64_t left = number("count", 1); left; left--, sample.time += sample.interval_ns) {
+		profile_add_sample(&profile, &sample);
+		now = sample.time;
+	}
+}
+
+static void do_loss(void)
+{
+	struct profile_loss loss = { number("time", now),
+				     number("cpu", 0),
+				     { number("dropped", 0), number("missed", 0),
+				       number("throttled", 0), number("stripped", 0),
+				       number("periods", 0) } };
+
+	profile_add_loss(&profile, &loss);
+}
+
+static void do_flush(void)
+{
+	check(recording_flush(writer));
+}
+
+static void do_random(void)
+{
+	now = random_profile(&profile, now, number("count", 1), number("seed", 1), do_flush);
+}
+
+static void do_end(void)
+{
+	profile.end_time = number("time", now);
+}
+
+static void do_cut(void)
+{
+	do_flush();
+	exit(0);
+}
+
+static void do_verb(const char *verb)
+{
+	static const struct {
+		const char *name;
+		void (*run)(void);
+	} verbs[] = { { "module", do_module }, { "sample", do_sample }, { "loss", do_loss },
+		      { "random", do_random }, { "flush", do_flush },	{ "end", do_end },
+		      { "cut", do_cut } };
+
+	for (size_t i = 0; i < ARRAY_SIZE(verbs); i++)
+		if (!strcmp(verb, verbs[i].name))
+			return verbs[i].run();
+	errx(2, "unknown or misplaced verb: %s", verb);
+}
+
+static void do_line(char *line)
+{
+	const char *verb = strtok(line, " \t\n");
+	bool is_header = verb && !writer && !strcmp(verb, "header");
+
+	if (!verb || verb[0] == '#')
+		return;
+	if (!writer && !is_header)
+		do_header();
+	for (char *word; word_count < MAX_WORDS && (word = strtok(NULL, " \t\n"));) {
+		char *value = split(word, '=');
+
+		words[word_count++] = (struct word){ value ? word : NULL, value ?: word };
+	}
+	is_header ? do_header() : do_verb(verb);
+	for (; word_count; word_count--)
+		if (words[word_count - 1].key && words[word_count - 1].key[0])
+			errx(2, "%s takes no %s here", verb, words[word_count - 1].key);
+}
+
+int main(int argc, char **argv)
+{
+	char *line = NULL;
+	size_t size = 0;
+
+	if (argc != 2)
+		errx(2, "usage: make_recording OUT <TEXT");
+	out = open(argv[1], O_WRONLY | O_CREAT | O_TRUNC, 0600);
+	if (out < 0)
+		err(1, "%s", argv[1]);
+	profile_init(&profile);
+	names_init(&module_lines);
+	names_init(&starts);
+	while (getline(&line, &size, stdin) > 0)
+		do_line(line);
+	if (!writer)
+		do_header();
+	check(recording_finish(writer));
+	free(line);
+	return 0;
+}

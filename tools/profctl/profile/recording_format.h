@@ -1,0 +1,53 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
+/* The numbers of Documentation/recording.md. Those that have been released never change. */
+#ifndef PROFCTL_PROFILE_RECORDING_FORMAT_H
+#define PROFCTL_PROFILE_RECORDING_FORMAT_H
+
+#include <stdint.h>
+
+#define RECORDING_MAGIC "\211PROFCTL"
+#define RECORDING_MAJOR 1
+#define RECORDING_MINOR 0
+
+#define MAX_CHUNK_BYTES (16U << 20) /* packed or not */
+#define MAX_TEXT_BYTES (1U << 20)
+#define MAX_BATCH_SAMPLES 32768
+#define MAX_RECORDED_CPUS 65536
+#define MAX_RECORDED_TIME (UINT64_C(1) << 62)
+
+/* Both are little-endian. */
+struct file_head {
+	char magic[8];
+	uint16_t major, minor;
+};
+
+struct chunk_head {
+	uint32_t bytes;
+	uint32_t check; /* tells a damaged length from a file that was cut */
+};
+
+enum entry_type {
+	ENTRY_HEADER = 1,
+	ENTRY_MODULE = 2,
+	ENTRY_FUNCTION = 3,
+	ENTRY_PLACE = 4,
+	ENTRY_RENAME = 5,
+	ENTRY_STACK = 6,
+	ENTRY_THREAD = 7,
+	ENTRY_SAMPLES = 8,
+	ENTRY_LOSS = 9,
+	ENTRY_CLOCK = 10,
+	ENTRY_END = 11,
+};
+
+enum {
+	HEADER_HAS_IDLE = 1,
+	PLACE_IS_RETURN = 1,
+	PLACE_HAS_FILE = 2,
+	THREAD_IS_FOREIGN = 1,
+	STACK_KERNEL_TRUNCATED = 1,
+	STACK_USER_TRUNCATED = 2,
+	STACK_USER_INCOMPLETE = 4,
+};
+
+#endif
