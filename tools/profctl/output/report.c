@@ -6,7 +6,10 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "base/text.h"
 #include "output/report_cell.h"
+
+#define MAX_MODULE_WIDTH 24
 
 struct printer {
 	FILE *out;
@@ -16,7 +19,7 @@ struct printer {
 	size_t line_width;
 };
 
-static size_t measure_modules(const struct total **rows, size_t count)
+size_t report_module_width(const struct total **rows, size_t count)
 {
 	size_t widest = 0;
 
@@ -40,15 +43,17 @@ static void print_names(const struct printer *printer, size_t used, const char *
 
 static void print_heading(const struct printer *printer)
 {
-	const char *numbers = printer->layout->is_flat ? " SAMPLES   SHARE   CUMUL  " :
-							 " SAMPLES    SELF   TOTAL   CUMUL  ";
+	const struct report_layout *layout = printer->layout;
+	size_t used = fprintf(printer->out, " SAMPLES %s %7s  ",
+			      layout->is_flat ? "  SHARE" : "   SELF   TOTAL",
+			      layout->whole ? "OF ALL" : "CUMUL");
 
-	print_names(printer, fprintf(printer->out, "%s", numbers), "MODULE",
-		    printer->layout->heading);
+	print_names(printer, used, "MODULE", layout->heading);
 }
 
 static void print_row(struct printer *printer, const struct total *row)
 {
+	const struct tally *whole = printer->layout->whole;
 	FILE *out = printer->out;
 	size_t used = fprintf(out, "%8" PRIu64 " %6.2f%%", row->self.samples,
 			      tally_percent(row->self, printer->all));
@@ -56,7 +61,9 @@ static void print_row(struct printer *printer, const struct total *row)
 	if (!printer->layout->is_flat)
 		used += fprintf(out, " %6.2f%%", tally_percent(row->total, printer->all));
 	tally_add(&printer->covered, row->self);
-	used += fprintf(out, " %6.2f%%  ", tally_percent(printer->covered, printer->all));
+	used += fprintf(out, " %6.2f%%  ",
+			whole ? tally_percent(row->self, *whole) :
+				tally_percent(printer->covered, printer->all));
 	print_names(printer, used, row->module, row->name);
 }
 
@@ -68,7 +75,7 @@ void report_print_table(FILE *out, const struct totals *totals, const struct rep
 	struct printer printer = { .out = out,
 				   .layout = layout,
 				   .all = totals->all,
-				   .module_width = measure_modules(rows, shown),
+				   .module_width = report_module_width(rows, shown),
 				   .line_width = cell_line_width(out) };
 
 	print_heading(&printer);
@@ -77,6 +84,13 @@ void report_print_table(FILE *out, const struct totals *totals, const struct rep
 	if (shown < count)
 		fprintf(out, "%8s and %zu more\n", "...", count - shown);
 	free(rows);
+}
+
+void report_print_function(FILE *out, const struct total *function)
+{
+	text_print(out, function->module, strlen(function->module));
+	fputc('`', out);
+	text_print(out, function->name, strlen(function->name));
 }
 
 static bool has_unnamed_leaf(const struct profile *profile, const struct profile_stack *stack)

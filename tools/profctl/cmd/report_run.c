@@ -1,0 +1,142 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+#include "cmd/report_run.h"
+
+#include <err.h>
+#include <errno.h>
+#include <signal.h>
+#include <stdlib.h>
+
+#include "base/text.h"
+#include "profile/lines.h"
+#include "profile/recording.h"
+
+#define EXIT_USAGE 2
+
+static void print_notice(void *context, const char *message)
+{
+	(void)context;
+	warnx("%s", message);
+}
+
+static struct error *load(struct report_input *input, size_t index)
+{
+	struct profile *profile = &input->profiles[index];
+	char *warning = NULL;
+	struct error *error = recording_read(profile, input->paths[index], &warning);
+	size_t recorded = profile->sample_count;
+
+	if (warning)
+		warnx("%s", warning);
+	free(warning);
+	if (error)
+		return error;
+	select_samples(profile, &input->flags.selection);
+	if (!profile->sample_count) {
+		char *path = text_escaped(input->paths[index]);
+
+		warnx("%s: %s", path,
+		      recorded ? "no sample passes the filters" : "it has no samples");
+		free(path);
+	}
+	if (input->flags.inlines)
+		lines_expand_inlines(profile, input->binaries);
+	return NULL;
+}
+
+static void add_functions(struct totals *sum, const struct profile *profile)
+{
+	struct totals functions;
+
+	totals_init_functions(&functions, profile);
+	for (size_t i = 0; i < functions.count; i++) {
+		const struct total *row = &functions.rows[i];
+		uint32_t position = totals_row(sum, row->module, row->name, row->kind);
+
+		tally_add(&sum->rows[position].self, row->self);
+		tally_add(&sum->rows[position].total, row->total);
+	}
+	totals_deinit(&functions);
+}
+
+/* The name must mean the same in both sides of a diff, though one may lack the function. */
+static struct error *keep_function(struct report_input *input)
+{
+	struct totals functions;
+	struct error *error;
+	uint32_t row;
+
+	totals_init(&functions);
+	for (size_t i = 0; i < MAX_RECORDINGS; i++)
+		add_functions(&functions, &input->profiles[i]);
+	error = select_row(&functions, input->flags.function, &row);
+	for (size_t i = 0; !error && i < MAX_RECORDINGS; i++)
+		select_function(&input->profiles[i], functions.rows[row].module,
+				functions.rows[row].name);
+	totals_deinit(&functions);
+	return error;
+}
+
+static struct error *prepare(struct report_input *input)
+{
+	struct error *error = NULL;
+
+	for (const char **path = input->flags.binaries; !error && *path; path++)
+		error = binaries_offer(input->binaries, *path);
+	for (size_t i = 0; !error && i < MAX_RECORDINGS && input->paths[i]; i++)
+		error = load(input, i);
+	return error || !input->flags.function ? error : keep_function(input);
+}
+
+static struct error *load_and_print(const struct report_steps *steps, struct report_input *input)
+{
+	struct error *error;
+
+	input->binaries = binaries_create((struct fetch_reporter){ print_notice, NULL });
+	for (size_t i = 0; i < MAX_RECORDINGS; i++)
+		profile_init(&input->profiles[i]);
+	error = prepare(input) ?: steps->print(input);
+	for (size_t i = 0; i < MAX_RECORDINGS; i++)
+		profile_deinit(&input->profiles[i]);
+	binaries_destroy(input->binaries);
+	return error;
+}
+
+/* A bad destination is refused before the work. */
+static struct error *carry_out(const struct report_steps *steps, struct report_input *input,
+			       bool *is_misused)
+{
+	const struct report_flags *flags = &input->flags;
+	struct error *error = steps->take_operands(input);
+
+	if (error)
+		return error;
+	error = flags->format ? output_format_check(flags->format, flags->output) : NULL;
+	*is_misused = error && error->code == EINVAL;
+	return error ?: load_and_print(steps, input);
+}
+
+int report_run(const struct report_steps *steps, int argc, char **argv)
+{
+	struct report_input input = {};
+	struct error *error = report_flags_init(&input.flags, steps->command, argc, argv);
+	bool is_misused = true;
+	int status;
+
+	signal(SIGPIPE, SIG_IGN);
+	if (!error && input.flags.help)
+		fputs(steps->help, stdout);
+	else if (!error)
+		error = carry_out(steps, &input, &is_misused);
+	if (!error && (input.flags.help || !input.flags.format)) {
+		is_misused = false;
+		error = output_format_close(stdout, NULL);
+	}
+	status = !error ? EXIT_SUCCESS : is_misused ? EXIT_USAGE : EXIT_FAILURE;
+	if (error)
+		warnx("%s", error->message);
+	if (status == EXIT_USAGE)
+		fprintf(stderr, "Try 'profctl %s --help'.\n", argv[0]);
+	error_destroy(error);
+	report_flags_deinit(&input.flags);
+	return status;
+}
