@@ -2,16 +2,22 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "cmd/annotate.h"
+#include "cmd/diff.h"
 #include "cmd/doctor.h"
 #include "cmd/read.h"
+#include "cmd/report.h"
 #include "cmd/script.h"
 
 static const struct {
 	const char *name;
 	int (*run)(int argc, char **argv);
 } commands[] = {
+	{ "annotate", annotate_command },
+	{ "diff", diff_command },
 	{ "doctor", doctor_command },
 	{ "read", read_command },
+	{ "report", report_command },
 };
 
 int main(int argc, char **argv)
