@@ -1,0 +1,277 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+# profctl report and diff, on made-up recordings.
+# shellcheck disable=SC2016
+# shellcheck source=tests/host/report_lib.sh
+. "$(dirname "$0")/report_lib.sh"
+
+# Ten samples, a second apart, from second 1.
+shop() {
+	recording <<-'END'
+		header interval=1000000000
+		sample count=4 pid=7 comm=shop parse serve main
+		sample count=3 pid=7 tid=8 comm=worker cpu=1 libc.so.6`malloc parse parse serve main
+		sample count=2 pid=9 comm=cron k:do_read libc.so.6`read main user_incomplete=1
+		sample pid=9 comm=cron @0x5000 libc.so.6`malloc user_truncated=1
+		loss cpu=1 dropped=5 missed=6 throttled=7
+	END
+}
+
+test_the_table_and_its_footer() {
+	shop
+	shows report <<'END'
+ SAMPLES    SELF   TOTAL   CUMUL  MODULE     FUNCTION
+       4  40.00%  70.00%  40.00%  app        parse
+       3  30.00%  40.00%  70.00%  libc.so.6  malloc
+       2  20.00%  20.00%  90.00%  vmlinux    do_read
+       1  10.00%  10.00% 100.00%  app        0x5000
+       0   0.00%  90.00% 100.00%  app        main
+       0   0.00%  70.00% 100.00%  app        serve
+       0   0.00%  20.00% 100.00%  libc.so.6  read
+
+Samples: 10 taken, 5 dropped, 6 missed, 7 throttled
+Stacks:  1 truncated, 2 incomplete, 1 unnamed
+END
+	assert_file err ''
+}
+
+test_sorting_and_top() {
+	shop
+	rows --sort total --top 2 profctl.rec <<-'END'
+		0 0.00% 90.00% 0.00% app main
+		4 40.00% 70.00% 40.00% app parse
+		... and 5 more
+	END
+	rows --sort name --top 2 <<-'END'
+		1 10.00% 10.00% 10.00% app 0x5000
+		2 20.00% 20.00% 30.00% vmlinux do_read
+		... and 5 more
+	END
+}
+
+test_groupings() {
+	shop
+	rows --by module <<-'END'
+		5 50.00% 100.00% 50.00% app
+		3 30.00% 60.00% 80.00% libc.so.6
+		2 20.00% 20.00% 100.00% vmlinux
+	END
+	rows --by process <<<$'7 70.00% 70.00% shop (7)\n3 30.00% 100.00% cron (9)'
+	rows --by cpu <<<$'7 70.00% 70.00% 0\n3 30.00% 100.00% 1'
+	rows --by thread <<-'END'
+		4 40.00% 40.00% shop (7/7)
+		3 30.00% 70.00% cron (9/9)
+		3 30.00% 100.00% worker (7/8)
+	END
+}
+
+# keeps COUNT FILTER...: in the table, and in a format.
+keeps() {
+	run 0 profctl report "${@:2}"
+	assert_match "^Samples: $1 taken" out
+	run 0 profctl report --format folded "${@:2}"
+	assert_equal "$1" "$(awk '{ sum += $NF } END { print sum + 0 }' out)"
+}
+
+test_filters() {
+	shop
+	keeps 3 --time 2-5
+	keeps 4 --time 1.5-5.001s
+	keeps 2 --time -3
+	keeps 2 --time 9-
+	keeps 7 --pid 7
+	keeps 10 -p 7,9
+	keeps 3 --comm worker
+	keeps 3 --cpus 1-3
+	keeps 4 --function malloc
+	keeps 1 --function malloc --pid 9
+	keeps 0 --pid 1
+	assert_match 'no sample passes the filters' err
+	run 0 profctl report --cpus 0
+	assert_match ' 0 dropped' out
+}
+
+test_samples_weigh_their_interval() {
+	recording <<<$'sample count=3 interval=1000 often\nsample interval=9000 seldom'
+	rows <<<$'1 75.00% 75.00% 75.00% app seldom\n3 25.00% 25.00% 100.00% app often'
+}
+
+test_runs_at_other_addresses_merge_by_name() {
+	recording <<-'END'
+		sample pid=1 bias=0x550000000000 work
+		sample pid=2 bias=0x560000000000 work
+		sample pid=3 bias=0x570000000000 work@0x9000
+		sample
+	END
+	rows <<<$'3 75.00% 75.00% 75.00% app work\n1 25.00% 25.00% 100.00% [no stack]'
+}
+
+test_callers_and_callees() {
+	shop
+	rows --callers malloc <<<$'3 75.00% 30.00% app parse\n1 25.00% 10.00% [no caller]'
+	assert_match '^libc.so.6`malloc: on the stack in 4 samples, 40.00% of all$' out
+	rows --callees parse <<-'END'
+		4 57.14% 40.00% [self]
+		3 42.86% 30.00% libc.so.6 malloc
+		3 42.86% 30.00% app parse
+	END
+}
+
+# means FUNCTION QUERY
+means() {
+	run 0 profctl report --callers "$2"
+	assert_equal "$1" "$(sed 's/: on the stack.*//; q' out)"
+}
+
+test_ways_to_name_a_function() {
+	recording <<-'END'
+		sample count=3 Cache::find(int)
+		sample count=2 Cache::find_all(int)
+		sample init lib`init pthread_create a\x1bb
+	END
+	means 'app`Cache::find(int)' Cache::find
+	means 'app`Cache::find(int)' find
+	means 'app`Cache::find_all(int)' nd_al
+	means 'lib`init' 'lib`init'
+	means 'app`a\x1bb' 'a\x1bb'
+	run 1 profctl report --function init
+	assert_file err "profctl: 'init' could be any of these functions:\n  %s\n  %s\n" \
+		'app`init' 'lib`init'
+	run 1 profctl report --callees read
+	assert_file err "profctl: no samples in a function named 'read'; similar names:\n  %s\n" \
+		'app`pthread_create'
+	run 1 profctl report --callees $'no\ething'
+	assert_match "'no.x1bthing'; the hottest are:" err
+}
+
+test_odd_names_stay_text() {
+	recording <<-'END'
+		sample count=6 pid=1 comm=a;b\x2012 f<void\x20(*)()>
+		sample count=5 pid=2 comm=#x </script>
+		sample count=4 pid=3 comm= m\x1b`e\x1b[2J
+		sample count=3 pid=4 comm=a\x0ab n\x0al
+		sample count=2 pid=5 comm=\x1b[2J h\xc3
+		sample count=1 pid=6 comm=h\xe6\x97 h\xc3
+	END
+	rows --by process <<-'END'
+		6 28.57% 28.57% a;b 12 (1)
+		5 23.81% 52.38% #x (2)
+		4 19.05% 71.43% (3)
+		3 14.29% 85.71% a\x0ab (4)
+		2 9.52% 95.24% \x1b[2J (5)
+		1 4.76% 100.00% h\xe6\x97 (6)
+	END
+	rows <<-'END'
+		6 28.57% 28.57% 28.57% app f<void (*)()>
+		5 23.81% 23.81% 52.38% app </script>
+		4 19.05% 19.05% 71.43% m\x1b e\x1b[2J
+		3 14.29% 14.29% 85.71% app h\xc3
+		3 14.29% 14.29% 100.00% app n\x0al
+	END
+	recording other.rec <<<'sample main'
+	run 0 profctl diff other.rec profctl.rec
+	assert_match 'm\\x1b +e\\x1b\[2J$' out
+	assert_no_match $'\e' out
+}
+
+test_wide_and_long_names_keep_the_columns() {
+	recording <<-END
+		sample count=2 日本語.so\`short
+		sample lib$(printf %040d 0).so\`begin_$(printf %0300d 0)_end
+	END
+	COLUMNS=90 run 0 profctl report
+	diff - <(head -3 out) <<'END'
+ SAMPLES    SELF   TOTAL   CUMUL  MODULE                    FUNCTION
+       2  66.67%  66.67%  66.67%  日本語.so                 short
+       1  33.33%  33.33% 100.00%  lib00000000000...0000.so  begin_000000000000...00000_end
+END
+	run 0 profctl report
+	assert_match 'begin_0{300}_end$' out
+}
+
+test_recordings_that_are_cut_missing_or_empty() {
+	run 1 profctl report
+	assert_match 'profctl.rec' err
+	recording <<<$'sample main\ncut'
+	rows <<<'1 100.00% 100.00% 100.00% app main'
+	assert_match 'cut short' err
+	recording empty.rec </dev/null
+	rows empty.rec </dev/null
+	assert_match 'it has no samples' err
+}
+
+test_write_errors_and_closed_pipes() {
+	recording <<<'random count=3000'
+	run 1 sh -c 'profctl report >/dev/full'
+	assert_match 'No space left' err
+	profctl report 2>err | true
+	assert_equal 0 "${PIPESTATUS[0]}"
+	assert_file err ''
+	run 1 profctl report --format folded -o profctl.rec
+	assert_match 'is a recording' err
+}
+
+test_bad_usage() {
+	misused 'takes a number' report --top 0
+	misused 'self, total or name' report --sort size
+	misused 'takes function, module' report --by file
+	misused 'seconds since' report --time 5-2
+	misused 'seconds since' report --time 5
+	misused 'flamegraph, folded' report --format svg
+	misused 'needs --format' report -o out.txt
+	misused 'does not go with' report --format folded --top 3
+	misused 'take no --by' report --callers f --by cpu
+	misused 'needs a value' report --callers
+	misused 'with -o' report --format ctf
+	misused 'profctl diff' report a b
+	misused 'name one function' annotate
+	misused '--by: unknown option' diff --by cpu a b
+	misused 'two recordings' diff a
+	misused 'only one --format' diff --format pprof a b
+	for command in report annotate diff; do
+		run 0 profctl "$command" --help
+		assert_match "^  profctl $command " out
+	done
+}
+
+two_runs() {
+	recording a <<<$'sample count=5 old main\nsample count=3 both main\nsample count=2 same main'
+	recording b <<<$'sample count=4 same main\nsample count=14 both main\nsample count=2 new both main'
+}
+
+test_diff_ranks_shares() {
+	two_runs
+	shows diff a b <<'END'
+    GREW SHARE A SHARE B     IN A     IN B  MODULE  FUNCTION
+  +40.00  30.00%  70.00%        3       14  app     both
+  +10.00   0.00%  10.00%        0        2  app     new
+
+  SHRANK SHARE A SHARE B     IN A     IN B  MODULE  FUNCTION
+  -50.00  50.00%   0.00%        5        0  app     old
+
+A: 0.010 s of CPU time
+Samples: 10 taken, 0 dropped, 0 missed, 0 throttled
+Stacks:  0 truncated, 0 incomplete, 0 unnamed
+B: 0.020 s of CPU time
+Samples: 20 taken, 0 dropped, 0 missed, 0 throttled
+Stacks:  0 truncated, 0 incomplete, 0 unnamed
+END
+	run 0 profctl diff --sort total --top 1 a b
+	assert_match '^ +\+50.00  30.00%  80.00% .* both$' out
+	assert_match '^ +\.\.\. and 1 more$' out
+	run 0 profctl diff a a
+	assert_match '^Nothing grew' out
+}
+
+test_diff_filters_and_flame_graph() {
+	two_runs
+	run 0 profctl diff --function new a b
+	assert_match '^ \+100.00 .* new$' out
+	run 0 profctl diff --format flamegraph -o change.html a b
+	assert_match '^"old.u0009' change.html
+	assert_match '^"new.u0009' change.html
+	run 1 profctl diff --format flamegraph -o a a b
+	assert_match 'is a recording' err
+}
+
+run_tests
