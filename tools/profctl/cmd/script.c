@@ -11,16 +11,19 @@
 #include "base/text.h"
 #include "cmd/script_flags.h"
 #include "cmd/script_list.h"
+#include "cmd/script_replay.h"
 #include "cmd/script_run.h"
 #include "cmd/script_usage.h"
 #include "cmd/targets.h"
 #include "events/machine.h"
 #include "lang/program.h"
+#include "profile/recording.h"
 
 struct script {
 	struct script_flags flags;
 	struct arena texts;
 	struct targets targets;
+	struct profile profile; /* with -r */
 	struct program *program;
 	FILE *out;
 	int status;
@@ -70,10 +73,27 @@ static struct error *read_sources(struct script *script)
 	return error;
 }
 
+static struct error *read_recording(struct script *script)
+{
+	struct error *error;
+	char *warning;
+
+	if (script->flags.target_count)
+		return error_create(
+			"-c and -p need live samples; with -r, $target is the recorded one");
+	error = recording_read(&script->profile, script->flags.recording_path, &warning);
+	if (warning)
+		warnx("%s", warning);
+	free(warning);
+	return error;
+}
+
 static struct error *add_targets(struct script *script)
 {
 	struct error *error = NULL;
 
+	if (script->flags.recording_path)
+		return read_recording(script);
 	for (size_t i = 0; !error && i < script->flags.target_count; i++) {
 		const struct target_flag *flag = &script->flags.targets[i];
 
@@ -86,20 +106,14 @@ static struct error *add_targets(struct script *script)
 static struct error *compile(struct script *script)
 {
 	const struct script_flags *flags = &script->flags;
-	bool has_target = script->targets.count;
+	uint32_t target = script->targets.count ? (uint32_t)script->targets.items[0].pid :
+						  script->profile.header.target_pid;
 	/* Linux has no projects or tasks. $target comes last, to be left out when there is none. */
 	const struct named_macro macros[] = {
-		{ "pid", getpid() },
-		{ "ppid", getppid() },
-		{ "uid", getuid() },
-		{ "euid", geteuid() },
-		{ "gid", getgid() },
-		{ "egid", getegid() },
-		{ "pgid", getpgid(0) },
-		{ "sid", getsid(0) },
-		{ "projid", 0 },
-		{ "taskid", 0 },
-		{ "target", has_target ? script->targets.items[0].pid : 0 },
+		{ "pid", getpid() },	{ "ppid", getppid() }, { "uid", getuid() },
+		{ "euid", geteuid() },	{ "gid", getgid() },   { "egid", getegid() },
+		{ "pgid", getpgid(0) }, { "sid", getsid(0) },  { "projid", 0 },
+		{ "taskid", 0 },	{ "target", target },
 	};
 	const struct program_input input = {
 		.sources = flags->sources,
@@ -109,9 +123,9 @@ static struct error *compile(struct script *script)
 		.arguments = flags->arguments,
 		.argument_count = flags->argument_count,
 		.macros = macros,
-		.macro_count = ARRAY_SIZE(macros) - !has_target,
+		.macro_count = ARRAY_SIZE(macros) - !target,
 		.cpu_count = sysconf(_SC_NPROCESSORS_CONF),
-		.min_interval_ns = machine_min_interval_ns(""),
+		.min_interval_ns = flags->recording_path ? 0 : machine_min_interval_ns(""),
 	};
 
 	return program_create(&script->program, &input);
@@ -140,6 +154,9 @@ static struct error *check_buffer_size(const struct options *options)
 
 static struct error *list_or_run(struct script *script)
 {
+	if (script->flags.action == SCRIPT_RUN && script->flags.recording_path)
+		return script_replay(script->program, &script->profile, script->out,
+				     &script->status);
 	if (script->flags.action == SCRIPT_RUN)
 		return check_buffer_size(&script->program->options) ?:
 			       script_run(script->program, &script->targets, script->out,
@@ -184,6 +201,7 @@ static struct error *close_output(FILE *out, struct error *earlier)
 static void script_deinit(struct script *script)
 {
 	program_destroy(script->program);
+	profile_deinit(&script->profile);
 	targets_deinit(&script->targets);
 	arena_deinit(&script->texts);
 	script_flags_deinit(&script->flags);
@@ -193,8 +211,10 @@ int script_command(int argc, char **argv)
 {
 	struct script script = { .out = stdout };
 	struct error *misuse = script_flags_init(&script.flags, argc, argv);
-	struct error *error = misuse ?: perform(&script);
+	struct error *error;
 
+	profile_init(&script.profile);
+	error = misuse ?: perform(&script);
 	error = close_output(script.out, error);
 	if (error) {
 		warnx("%s", error->message);

@@ -17,7 +17,7 @@ enum {
 };
 
 /* The dash makes getopt() give operands in their place, whatever POSIXLY_CORRECT says. */
-static const char short_flags[] = "-:3:6:aAb:c:CD:ef:FGhHi:I:lL:m:n:o:Op:P:qs:SU:vVwx:X:Z";
+static const char short_flags[] = "-:3:6:aAb:c:CD:ef:FGhHi:I:lL:m:n:o:Op:P:qr:s:SU:vVwx:X:Z";
 
 static const struct option long_flags[] = {
 	{ "help", no_argument, NULL, FLAG_HELP },
@@ -123,6 +123,9 @@ static bool take_flag(struct script_flags *flags, int flag, const char *text)
 		break;
 	case 'o':
 		flags->output_path = text;
+		break;
+	case 'r':
+		flags->recording_path = text;
 		break;
 	case 's':
 		append(flags, sources, source_count) = (struct source){ .path = text };

@@ -27,6 +27,7 @@ struct script_flags {
 	struct options options;
 	struct cpp_flags cpp;
 	const char *output_path;
+	const char *recording_path; /* NULL for live samples */
 	struct source *sources; /* a script has only its path so far */
 	size_t source_count;
 	const char **settings;

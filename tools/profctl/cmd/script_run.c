@@ -32,9 +32,12 @@ static void print_notice(void *context, const char *message)
 
 static void print_tagged_notice(void *context, const char *message)
 {
-	const struct tracing *tracing = context;
+	warnx("%s%s", tags_for_notice(context, message), message);
+}
 
-	warnx("%s%s", tags_for_notice(&tracing->program->options, message), message);
+struct notifier script_notifier(const struct program *program)
+{
+	return (struct notifier){ print_tagged_notice, (void *)&program->options };
 }
 
 static void announce_source(const struct program *program, const struct source *source)
@@ -48,8 +51,10 @@ static void announce_source(const struct program *program, const struct source *
 	free(title);
 }
 
-static void announce(const struct program *program)
+void script_announce(const struct program *program)
 {
+	if (program->options.quiet)
+		return;
 	for (size_t i = 0; i < program->source_count; i++)
 		announce_source(program, &program->sources[i]);
 	if (program->options.destructive)
@@ -181,11 +186,9 @@ static struct error *run(struct tracing *tracing, FILE *out, int *status)
 
 	if (program->names_kernel_code)
 		load_symbols(tracing->namers.kernel);
-	if (!program->options.quiet)
-		announce(program);
+	script_announce(program);
 	announce_resize(&program->options, tracing->live);
-	tracing->runner = runner_create(program, tracing->namers, out,
-					(struct notifier){ print_tagged_notice, tracing });
+	tracing->runner = runner_create(program, tracing->namers, out, script_notifier(program));
 	runner_use_facts(tracing->runner, local_facts_interface(tracing->facts));
 	runner_watch_threads(tracing->runner,
 			     (struct thread_watch){ thread_exists, stream_time, tracing });
@@ -203,7 +206,8 @@ struct error *script_run(const struct program *program, struct targets *targets,
 		.program = program,
 		.targets = targets,
 		.facts = local_facts_create(),
-		.namers = { kernel_symbols_create("/proc"), user_names_create(print_notice, NULL) },
+		.namers = { .kernel = kernel_symbols_create("/proc"),
+			    .user = user_names_create(print_notice, NULL) },
 	};
 	struct error *error = watch_init(&tracing.watch, targets) ?: open_device(&tracing);
 

@@ -7,9 +7,14 @@
 
 #include "cmd/targets.h"
 #include "lang/program.h"
+#include "run/notice.h"
 
 /* Sets *status to what the program gave exit(). */
 must_check struct error *script_run(const struct program *program, struct targets *targets,
 				    FILE *out, int *status);
+
+/* What a run says on standard error: at its start, and then through the runner. */
+void script_announce(const struct program *program);
+struct notifier script_notifier(const struct program *program);
 
 #endif

@@ -20,6 +20,7 @@ static const char details[] =
 	"  -s SCRIPT    run this D file, or standard input for -\n"
 	"  -c COMMAND   start this command as $target, and stop when it exits\n"
 	"  -p PID       take this process as $target, and stop when it exits\n"
+	"  -r FILE      run on this recording, with no module and no root\n"
 	"  -o FILE      append the output to this file\n"
 	"  -q           print only what the program prints\n"
 	"  -l           list the probes that match, or all of them, and run nothing\n"

@@ -35,6 +35,7 @@ struct sample {
 	bool foreign; /* outside our pid namespace: pid and tid are 0 */
 	char comm[16]; /* any bytes, padded with NULs */
 	struct stack kernel_stack, user_stack;
+	const uint64_t *kernel_keys; /* one for each kernel frame, if the source knows them */
 	const uint64_t *user_keys; /* one for each user frame; see space/user_names.h */
 	struct user_layout *layout; /* what user addresses meant; NULL if unknown */
 	struct task_details task;

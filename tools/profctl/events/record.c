@@ -92,6 +92,7 @@ static enum record_status decode_sample(const struct dtp_sample *raw, struct eve
 	sample->kernel_stack = sample->user_stack = (struct stack){};
 	sample->user_keys = NULL;
 	sample->layout = NULL;
+	sample->kernel_keys = NULL;
 	sample->task = (struct task_details){};
 	if (!decode_sections(&raw->record, sample))
 		return RECORD_CORRUPT;

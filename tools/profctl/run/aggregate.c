@@ -100,7 +100,8 @@ static void reduce_keys(const struct runner *runner, const struct aggregation *d
 
 		if (type.grain == GRAIN_FUNCTION)
 			*last = symbol_reduce(&runner->namers, type, *last);
-		else if (type.grain == GRAIN_MODULE && type.kind == TYPE_SYMBOL)
+		else if (type.grain == GRAIN_MODULE && type.kind == TYPE_SYMBOL &&
+			 runner->namers.kernel)
 			*last = kernel_symbols_namesake(runner->namers.kernel, *last);
 	}
 }

@@ -88,12 +88,10 @@ static struct symbol address_symbol(const struct runner *runner, char letter, ui
 	const struct namers *namers = &runner->namers;
 
 	if (letter == 'a')
-		return kernel_symbols_name(namers->kernel,
-					   kernel_symbols_key(namers->kernel, address));
+		return namers_name(namers, false, namers_kernel_key(namers, address));
 	if (!is_current)
 		return (struct symbol){ .address = address };
-	return user_names_name(namers->user,
-			       user_names_key(namers->user, runner->event->sample.layout, address));
+	return namers_name(namers, true, namers_user_key(namers, &runner->event->sample, address));
 }
 
 static char *integer_text(const struct runner *runner, char letter, struct item item,

@@ -120,7 +120,8 @@ struct error *runner_end(struct runner *runner, const struct event *event, bool 
 	/* This ends the line on which the terminal echoed ^C. */
 	if (interrupted)
 		fputc('\n', runner->out);
-	user_names_settle(runner->namers.user);
+	if (runner->namers.user)
+		user_names_settle(runner->namers.user);
 	fire(runner, runner->program->end, event);
 	flush(runner);
 	losses_report_last(&runner->losses, &runner->notifier);

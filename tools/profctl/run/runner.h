@@ -8,16 +8,10 @@
 #include "events/event.h"
 #include "events/facts.h"
 #include "lang/program.h"
+#include "run/namers.h"
 #include "run/notice.h"
-#include "space/user_names.h"
-#include "symbols/kernel.h"
 
 struct runner;
-
-struct namers {
-	struct kernel_symbols *kernel;
-	struct user_names *user;
-};
 
 /* How to find out that a thread has exited. The clock is that of the events. */
 struct thread_watch {

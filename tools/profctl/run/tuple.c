@@ -43,6 +43,10 @@ static void push_stack(struct runner *runner, uint32_t most_frames)
 	struct kernel_symbols *symbols = runner->namers.kernel;
 	const uint64_t *frames = stack->frames;
 
+	if (runner->event->sample.kernel_keys) {
+		memcpy(keys, runner->event->sample.kernel_keys, depth * sizeof(*keys));
+		return;
+	}
 	for (size_t i = 0; i < depth; i++)
 		keys[i] = kernel_symbols_key(symbols, frames[i]);
 }
@@ -70,20 +74,19 @@ static void push_user_stack(struct runner *runner, uint32_t most_frames)
 	if (marked)
 		words[1 + stack.depth] = stack.truncated ? USER_KEY_TRUNCATED : USER_KEY_INCOMPLETE;
 	if (!runner->user_stack_counted)
-		stack_tally_add(&runner->losses.user_stacks, &stack, sample->layout);
+		stack_tally_add(&runner->losses.user_stacks, &stack,
+				namers_know_process(&runner->namers, sample));
 	runner->user_stack_counted = true;
 }
 
 uint64_t symbol_reduce(const struct namers *namers, struct type type, uint64_t key)
 {
-	bool is_kernel = type.kind == TYPE_SYMBOL;
+	bool is_user = type.kind != TYPE_SYMBOL;
 
 	if (type.grain == GRAIN_FUNCTION)
-		return is_kernel ? kernel_symbols_function(namers->kernel, key) :
-				   user_names_function(namers->user, key);
+		return namers_function(namers, is_user, key);
 	if (type.grain == GRAIN_MODULE)
-		return is_kernel ? kernel_symbols_module(namers->kernel, key) :
-				   user_names_module(namers->user, key);
+		return namers_module(namers, is_user, key);
 	return key;
 }
 
@@ -95,9 +98,11 @@ static bool is_caller(const struct stack *stack, uint64_t address)
 
 static void push_symbol(struct runner *runner, struct type type, uint64_t address)
 {
-	bool step_back = type.grain != GRAIN_ADDRESS &&
-			 is_caller(&runner->event->sample.kernel_stack, address);
-	uint64_t key = kernel_symbols_key(runner->namers.kernel, address - step_back);
+	const struct sample *sample = &runner->event->sample;
+	bool step_back = type.grain != GRAIN_ADDRESS && is_caller(&sample->kernel_stack, address);
+	uint64_t key = step_back && sample->kernel_keys ?
+			       sample->kernel_keys[1] :
+			       namers_kernel_key(&runner->namers, address - step_back);
 
 	*push_counted(runner, 1) = symbol_reduce(&runner->namers, type, key);
 }
@@ -107,7 +112,7 @@ static void push_user_symbol(struct runner *runner, struct type type, uint64_t a
 	const struct sample *sample = &runner->event->sample;
 	uint64_t key = sample->user_keys && is_caller(&sample->user_stack, address) ?
 			       sample->user_keys[1] :
-			       user_names_key(runner->namers.user, sample->layout, address);
+			       namers_user_key(&runner->namers, sample, address);
 	uint64_t *words = push_counted(runner, 2);
 
 	words[0] = sample->pid;
@@ -187,12 +192,10 @@ struct symbol item_symbol(const struct namers *namers, struct item item, size_t 
 {
 	uint64_t key = item_key(item, index);
 
-	if (!pid_words(item.type))
-		return kernel_symbols_name(namers->kernel, key);
-	if (is_mark(key))
+	if (pid_words(item.type) && is_mark(key))
 		return (struct symbol){ .name = key == USER_KEY_TRUNCATED ? "[truncated]" :
 									    "[incomplete]" };
-	return user_names_name(namers->user, key);
+	return namers_name(namers, pid_words(item.type), key);
 }
 
 /* What DTrace would have recorded: the pid, or an address. */
@@ -201,10 +204,10 @@ static uint64_t raw_word(const struct namers *namers, struct item item, size_t i
 	uint64_t word = item.words[index];
 
 	if (!pid_words(item.type))
-		return kernel_symbols_address(namers->kernel, word);
+		return namers_address(namers, false, word);
 	if (index < pid_words(item.type))
 		return word;
-	return is_mark(word) ? 0 : user_names_address(namers->user, word);
+	return is_mark(word) ? 0 : namers_address(namers, true, word);
 }
 
 /* Two modules may have the same address; then their keys decide. */
