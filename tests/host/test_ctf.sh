@@ -1,0 +1,64 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+# The CTF trace, read by babeltrace2.
+# shellcheck source=tests/host/formats/lib.sh
+. "$(dirname "$0")/formats/lib.sh"
+
+read_trace() {
+	needs babeltrace2
+	convert ctf trace
+	run 0 babeltrace2 --clock-seconds --no-delta trace
+}
+
+test_samples_stacks_and_losses() {
+	record <<-'END'
+		header host=box wall=1700000000500000000
+		sample count=2 cpu=1 tid=101 k:do_read main user_incomplete=1
+		loss cpu=1 time=1002500000 dropped=4 missed=3
+		sample time=1003000000 work main
+	END
+	read_trace
+	holds out <<-'END'
+		[1700000001.501000000] box profctl:stack: { cpu_id = 1 }, { stack_id = 0, depth = 3, frames = [ [0] = "vmlinux`do_read", [1] = "app`main", [2] = "[incomplete]" ] }
+		[1700000001.501000000] box profctl:sample: { cpu_id = 1 }, { pid = 100, tid = 101, comm = "app", context = ( "kernel" : container = 1 ), interval_ns = 1000000, function = "vmlinux`do_read", stack_id = 0 }
+		[1700000001.502000000] box profctl:sample: { cpu_id = 1 }, { pid = 100, tid = 101, comm = "app", context = ( "kernel" : container = 1 ), interval_ns = 1000000, function = "vmlinux`do_read", stack_id = 0 }
+		[1700000001.503000000] box profctl:stack: { cpu_id = 0 }, { stack_id = 1, depth = 2, frames = [ [0] = "app`work", [1] = "app`main" ] }
+		[1700000001.503000000] box profctl:sample: { cpu_id = 0 }, { pid = 100, tid = 100, comm = "app", context = ( "user" : container = 0 ), interval_ns = 1000000, function = "app`work", stack_id = 1 }
+	END
+	assert_match 'discarded 7 events between \[1700000001.502000000\] and \[1700000001.502500000\]' err
+}
+
+test_a_loss_before_any_sample_and_a_clock_before_1970() {
+	printf '%s\n' 'header wall=-250000000' 'loss cpu=1 dropped=9' 'sample f' | record
+	read_trace
+	assert_match '^\[0.751000000\].*profctl:sample' out
+	assert_match 'discarded 9 events' err
+}
+
+test_awkward_names() {
+	record_awkward
+	read_trace
+	iconv -f utf-8 -t utf-8 out >/dev/null
+	assert_no_match $'\e' out
+	assert_equal 28 "$(grep -c profctl:sample out)"
+	assert_equal 7 "$(grep -c 'profctl:stack.*depth = 2,' out)"
+	assert_equal 35 "$(wc -l <out)"
+}
+
+test_many_packets() {
+	record_wide
+	needs babeltrace2
+	convert ctf trace
+	run 0 babeltrace2 trace -c sink.utils.counter -p step=+0
+	assert_match '^ *200000 Event messages' out
+	assert_match '^ *[1-9][0-9] Packet beginning messages' out
+}
+
+test_each_stack_is_named_before_it_is_used() {
+	echo 'random count=5000' | record
+	read_trace
+	assert_equal 5000 "$(awk '{ match($0, /stack_id = [0-9]+/); id = substr($0, RSTART, RLENGTH) }
+		/profctl:stack/ { named[id] = 1 } /profctl:sample/ { n += named[id] } END { print n }' out)"
+}
+
+run_tests
