@@ -28,6 +28,11 @@ assert_share() {
 $(sort -rn folded | grep -vE -- "^[0-9]+ (${2/#^/})" | cut -c1-600 | head -8) $(cat err)"
 }
 
+# shows PATTERN COMMAND...
+shows() {
+	"${@:2}" 2>/dev/null | grep -aqE -- "$1"
+}
+
 # start_target COMMAND...: returns once it has said that it is ready.
 start_target() {
 	rm -f said

@@ -60,16 +60,23 @@ static char **split(char *text)
 	return words;
 }
 
+struct error *targets_spawn_words(struct targets *targets, char *const *argv)
+{
+	struct child child = { 0 };
+	struct error *error = child_init(&child, argv);
+
+	return error ?: add(targets, child.pid, child);
+}
+
 struct error *targets_spawn(struct targets *targets, const char *command)
 {
 	char *text = xstrdup(command), **argv = split(text);
-	struct child child = { 0 };
 	struct error *error =
-		argv[0] ? child_init(&child, argv) : error_create("-c needs a command");
+		argv[0] ? targets_spawn_words(targets, argv) : error_create("-c needs a command");
 
 	free(argv);
 	free(text);
-	return error ?: add(targets, child.pid, child);
+	return error;
 }
 
 struct error *targets_attach(struct targets *targets, const char *pid_text)

@@ -23,6 +23,7 @@ void targets_deinit(struct targets *targets);
 
 /* The command is split at white space. It does not run until targets_release(). */
 must_check struct error *targets_spawn(struct targets *targets, const char *command);
+must_check struct error *targets_spawn_words(struct targets *targets, char *const *argv);
 must_check struct error *targets_attach(struct targets *targets, const char *pid_text);
 
 must_check struct error *targets_release(struct targets *targets);

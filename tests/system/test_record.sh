@@ -1,0 +1,60 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+# What profctl record follows, and how it ends.
+# shellcheck disable=SC2016 # The commands have dollar signs of their own.
+
+# shellcheck source=tests/system/user_stacks.sh
+. "$(dirname "$0")/user_stacks.sh"
+
+unset SUDO_UID SUDO_GID
+
+as_nobody() {
+	setpriv --reuid 65534 --regid 65534 --clear-groups "$@"
+}
+
+test_a_command_is_followed_and_the_file_stands_alone() {
+	cp "$programs/alpha" "$programs/omega" "$build/profctl" .
+	spin &
+	echo input | SUDO_UID=65534 SUDO_GID=65534 run 7 profctl record --top 5 -- \
+		sh -c 'cat; echo "$0" >&2; ./alpha 200 & ./omega 200; wait; exit 7' 'two words'
+	assert_match '^input$' out
+	assert_match 'in_alpha' out
+	assert_match '^two words$' err
+	assert_match '^profctl: [0-9]+ samples.* KB in profctl.rec; next: profctl report$' err
+	assert_equal '600 65534' "$(stat -c '%a %u' profctl.rec)"
+	rm alpha omega
+	chmod 755 .
+	run 0 as_nobody ./profctl report --format folded
+	assert_match '^alpha;.*main;.*in_alpha' out
+	assert_match '^omega;.*main;.*in_omega' out
+	assert_no_match '^(profctl|spin);' out
+	assert_equal '' "$(<err)"
+}
+
+test_how_a_command_ends() {
+	run 138 profctl record -q -o /dev/null -- sh -c 'kill -USR1 $$'
+	run 0 profctl record -q -o /dev/null -d 100ms -- spin
+	assert_equal '' "$(<err)"
+	[ -c /dev/null ]
+}
+
+test_ctrl_c_reaches_the_command_and_the_terminal_shows_progress() {
+	echo 'trap "echo cleaned up; exit 3" INT; touch began; while :; do :; done' >job
+	{ wait_for test -e began && wait_for test -e profctl.rec && sleep 1 && printf '\3'; } |
+		TERM=xterm run 3 script -qec 'exec profctl record -- sh job' /dev/null
+	assert_match 'cleaned up' out
+	assert_match '\[[0-9]+ samples.* in [0-9.]+ s' out
+	run 0 profctl report
+	assert_equal '' "$(<err)"
+}
+
+test_a_process_is_followed_until_it_exits_and_stripped_code_is_grouped() {
+	strip -o bare "$programs/alpha"
+	sh -c 'until [ -e profctl.rec ]; do sleep 0.1; done; ./bare 300; true' &
+	run 0 profctl record -p $!
+	run 0 profctl report --format folded
+	start=$(nm "$programs/alpha" | sed -n 's/^0*\([0-9a-f]*\) t in_alpha.*/\1/p')
+	assert_match "^bare;.*0x$start\\b" out
+}
+
+run_tests

@@ -1,0 +1,157 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+#include "cmd/background_start.h"
+
+#include <err.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/text.h"
+#include "cmd/background_state.h"
+#include "cmd/record.h"
+
+#define EXIT_USAGE 2
+
+struct launch {
+	struct record_flags flags;
+	struct background_state state;
+	bool quiet;
+	int ready; /* a pipe: one byte says that sampling runs; -1 after that */
+};
+
+static void print_start_help(void)
+{
+	puts("Usage: profctl start [OPTION...] [-- COMMAND...]\n"
+	     "Record in the background, until 'profctl stop' or the target's end. Returns\n"
+	     "once sampling runs. Each user has one such recording at a time.\n");
+	record_flags_print_help(stdout);
+	puts("\nExamples:\n"
+	     "  profctl start; ./benchmark; profctl stop; profctl report\n"
+	     "  profctl start -F 97 -d 8h -o night.rec");
+}
+
+/* Until now the recorder spoke to the caller's terminal. A command goes on doing so. */
+static void detach(void *context, const char *path)
+{
+	struct launch *launch = context;
+	char *shown = text_escaped(launch->flags.output);
+
+	background_state_announce(&launch->state, path);
+	if (!launch->quiet)
+		warnx("recording to %s; next: profctl status, or profctl stop", shown);
+	free(shown);
+	dup2(launch->state.log, STDOUT_FILENO);
+	dup2(launch->state.log, STDERR_FILENO);
+	if (write(launch->ready, "", 1) != 1)
+		warn("profctl start has gone");
+	close(launch->ready);
+	launch->ready = -1;
+}
+
+static int tell_already_running(struct background_state *state)
+{
+	struct recorder_handle recorder;
+	char *shown;
+
+	error_destroy(background_state_find(state, &recorder));
+	if (recorder.pidfd >= 0)
+		close(recorder.pidfd);
+	shown = text_escaped(recorder.is_sampling ? background_state_note(state).path : "");
+	warnx("already recording%s%s, so nothing new was started; see profctl status",
+	      *shown ? " to " : "", shown);
+	free(shown);
+	return EXIT_SUCCESS;
+}
+
+/* The outcome is noted under the lock, so whoever finds the lock gone finds that too. */
+static int run_recorder(struct launch *launch)
+{
+	const struct record_listener listener = { detach, launch };
+	bool has_failed;
+	int status;
+
+	setsid();
+	if (!freopen("/dev/null", "r", stdin))
+		err(EXIT_FAILURE, "/dev/null");
+	if (!background_state_claim(&launch->state))
+		return tell_already_running(&launch->state);
+	status = record_and_tell(&launch->flags, &listener, &has_failed);
+	if (launch->ready < 0)
+		background_state_conclude(&launch->state, has_failed ? RUN_FAILED : RUN_WHOLE);
+	return status;
+}
+
+static int wait_until_ready(pid_t recorder, int ready)
+{
+	int status = 0;
+	char byte;
+
+	if (TEMP_FAILURE_RETRY(read(ready, &byte, 1)) == 1)
+		return EXIT_SUCCESS;
+	TEMP_FAILURE_RETRY(waitpid(recorder, &status, 0));
+	if (WIFEXITED(status))
+		return WEXITSTATUS(status);
+	warnx("the recorder ended before it began: %s", strsignal(WTERMSIG(status)));
+	return EXIT_FAILURE;
+}
+
+/* Returns in both processes. */
+static int fork_recorder(struct launch *launch)
+{
+	int ends[2], status;
+	pid_t pid;
+
+	signal(SIGCHLD, SIG_DFL);
+	pid = pipe2(ends, O_CLOEXEC) ? -1 : fork();
+	if (pid < 0)
+		err(EXIT_FAILURE, "cannot start the recorder");
+	close(ends[pid ? 1 : 0]);
+	launch->ready = ends[1];
+	if (!pid)
+		return run_recorder(launch);
+	status = wait_until_ready(pid, ends[0]);
+	close(ends[0]);
+	return status;
+}
+
+/* The caller's pipes and locks must not stay open for hours, nor ours pass for its stdio. */
+static void reset_descriptors(void)
+{
+	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+		if (fcntl(fd, F_GETFD) < 0 && open("/dev/null", O_RDWR) < 0)
+			err(EXIT_FAILURE, "/dev/null");
+	syscall(SYS_close_range, STDERR_FILENO + 1, ~0U, 0);
+}
+
+/* The summary always goes to the log, since stop has nothing else to show. */
+static int start_in_background(const struct record_flags *flags)
+{
+	struct launch launch = { .flags = *flags, .quiet = flags->quiet };
+	int status = EXIT_FAILURE;
+	struct error *error;
+
+	if (!strcmp(flags->output, "-")) {
+		warnx("start cannot write to the standard output; give -o a file");
+		return EXIT_USAGE;
+	}
+	launch.flags.quiet = false;
+	reset_descriptors();
+	error = background_state_init(&launch.state);
+	if (error)
+		warnx("%s", error->message);
+	else
+		status = fork_recorder(&launch);
+	error_destroy(error);
+	background_state_deinit(&launch.state);
+	return status;
+}
+
+int start_command(int argc, char **argv)
+{
+	return record_with_flags(argc, argv, print_start_help, start_in_background);
+}

@@ -1,0 +1,196 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+#include "cmd/record.h"
+
+#include <err.h>
+#include <errno.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "base/text.h"
+#include "output/format.h"
+#include "output/report.h"
+#include "profile/recording.h"
+#include "profile/recording_name.h"
+
+#define EXIT_USAGE 2
+
+static void print_record_help(void)
+{
+	puts("Usage: profctl record [OPTION...] [-- COMMAND...]\n"
+	     "Sample kernel and user stacks into a file, until Ctrl-C or the target's end.\n"
+	     "The file opens anywhere, with no root and no binaries. A command's exit status\n"
+	     "is passed on.\n");
+	record_flags_print_help(stdout);
+	puts("\nExamples:\n"
+	     "  profctl record -d 30 && profctl report\n"
+	     "  profctl record --top 10 -- make -j8\n"
+	     "  profctl record -p 1234 -d 1m --format flamegraph -o server.html");
+}
+
+static struct error *flush_output(void)
+{
+	if ((fflush(stdout) || ferror(stdout)) && errno != EPIPE)
+		return error_from_errno(errno ?: EIO, "cannot write output");
+	return NULL;
+}
+
+int record_flush_output(void)
+{
+	struct error *error = flush_output();
+
+	if (!error)
+		return EXIT_SUCCESS;
+	warnx("%s", error->message);
+	error_destroy(error);
+	return EXIT_FAILURE;
+}
+
+/* What was there before, such as a folder, keeps its owner. */
+static struct error *write_format(const struct record_flags *flags, const struct profile *profile,
+				  struct record_result *result)
+{
+	struct stat before, after;
+	bool existed = !lstat(flags->output, &before);
+	struct error *error = record_file_check_owner(flags->output) ?:
+				      output_format_write(flags->format, profile, flags->output);
+
+	if (error)
+		return error;
+	record_file_remove(&result->file);
+	result->progress.bytes = 0;
+	if (!strcmp(flags->output, "-") || lstat(flags->output, &after))
+		return NULL;
+	if (!existed || before.st_ino != after.st_ino)
+		record_file_hand_over(flags->output);
+	result->progress.bytes = S_ISREG(after.st_mode) ? after.st_size : 0;
+	return NULL;
+}
+
+static struct error *read_back(const struct record_flags *flags, struct record_result *result)
+{
+	struct profile profile;
+	struct error *error;
+	char *warning = NULL;
+
+	if (!result->file.path)
+		return error_create("--top needs a recording in a file, to read it back");
+	profile_init(&profile);
+	error = recording_read(&profile, result->file.path, &warning);
+	if (warning)
+		warnx("%s", warning);
+	if (!error && flags->format)
+		error = write_format(flags, &profile, result);
+	if (!error && flags->top)
+		report_print_hottest(stdout, &profile, flags->top);
+	profile_deinit(&profile);
+	free(warning);
+	return error ?: flush_output();
+}
+
+static void tell_next_step(const char *words, const char *path)
+{
+	char *shown = text_escaped(path);
+	const char *quote = strpbrk(shown, " \"$&()*;<>?[\\`|#~") ? "'" : "";
+
+	if (!strcmp(path, DEFAULT_RECORDING_NAME))
+		warnx("%s in %s; next: profctl report", words, shown);
+	else
+		warnx("%s; next: profctl report %s%s%s", words, quote, shown, quote);
+	free(shown);
+}
+
+static void summarize(const struct record_flags *flags, const struct record_result *result)
+{
+	char *words = record_progress_words(&result->progress);
+	char *shown = text_escaped(flags->output);
+
+	if (result->file.path)
+		tell_next_step(words, result->file.path);
+	else
+		warnx("%s, written to %s", words,
+		      strcmp(shown, "-") != 0 ? shown : "the standard output");
+	free(shown);
+	free(words);
+}
+
+/* A mistake in the output must not wait until the samples have been taken. */
+static struct error *check_format(const struct record_flags *flags, struct record_result *result)
+{
+	struct error *error;
+
+	if (!flags->format)
+		return NULL;
+	error = output_format_check(flags->format, flags->output);
+	if (error && error->code == EINVAL)
+		result->status = EXIT_USAGE;
+	return error ?: record_file_check_owner(flags->output);
+}
+
+static struct error *make_output(const struct record_flags *flags,
+				 const struct record_listener *listener,
+				 struct record_result *result)
+{
+	struct error *error = check_format(flags, result) ?: record_run(flags, listener, result);
+
+	if (!error && (flags->format || flags->top))
+		error = read_back(flags, result);
+	return error;
+}
+
+int record_and_tell(const struct record_flags *flags, const struct record_listener *listener,
+		    bool *has_failed)
+{
+	struct record_result result = { .file.fd = -1 };
+	struct error *error = make_output(flags, listener, &result);
+
+	if (result.progress.dropped)
+		warnx("%" PRIu64 " samples were dropped; try a larger --bufsize or a lower -F",
+		      result.progress.dropped);
+	if (error)
+		warnx("%s", error->message);
+	if (error && result.file.path)
+		tell_next_step("what was written until then can be read", result.file.path);
+	if (!error && !flags->quiet)
+		summarize(flags, &result);
+	*has_failed = error;
+	if (error && (result.file.path || !result.status))
+		result.status = EXIT_FAILURE;
+	error_destroy(error);
+	record_file_deinit(&result.file);
+	return result.status;
+}
+
+int record_with_flags(int argc, char **argv, void (*print_help)(void),
+		      int (*run)(const struct record_flags *flags))
+{
+	struct record_flags flags;
+	struct error *error = record_flags_init(&flags, argc, argv);
+	int status = EXIT_USAGE;
+
+	if (error) {
+		warnx("%s", error->message);
+		fprintf(stderr, "Try 'profctl %s --help'.\n", argv[0]);
+	} else if (flags.help) {
+		print_help();
+		status = record_flush_output();
+	} else {
+		status = run(&flags);
+	}
+	error_destroy(error);
+	record_flags_deinit(&flags);
+	return status;
+}
+
+static int record_in_foreground(const struct record_flags *flags)
+{
+	bool has_failed;
+
+	return record_and_tell(flags, NULL, &has_failed);
+}
+
+int record_command(int argc, char **argv)
+{
+	return record_with_flags(argc, argv, print_record_help, record_in_foreground);
+}

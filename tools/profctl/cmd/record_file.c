@@ -1,0 +1,262 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+#include "cmd/record_file.h"
+
+#include <dirent.h>
+#include <err.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/memory.h"
+#include "base/text.h"
+#include "base/units.h"
+#include "profile/recording_name.h"
+
+/* What is already there may be anything, so opening it must neither follow nor wait. */
+#define LOOK_FLAGS (O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC)
+
+static struct error *file_error(const char *what, const char *path)
+{
+	return text_wrap_error(error_from_errno(errno, "cannot %s", what), path);
+}
+
+/* Returns -1, which chown() takes for no change, if there is none. */
+static uint32_t sudo_id(const char *variable)
+{
+	const char *text = geteuid() ? NULL : getenv(variable);
+	uint64_t id;
+
+	return text && units_take_decimal(&text, &id) && !*text && id < UINT32_MAX ? id :
+										     UINT32_MAX;
+}
+
+static bool is_roots_alone(int fd)
+{
+	struct stat status;
+
+	return !fstat(fd, &status) && !status.st_uid &&
+	       (S_ISDIR(status.st_mode) || (S_ISREG(status.st_mode) && status.st_nlink == 1));
+}
+
+/* Some filesystems have no owners, and the file is of use there all the same. */
+static bool hand_over(int fd)
+{
+	return is_roots_alone(fd) && !fchown(fd, sudo_id("SUDO_UID"), sudo_id("SUDO_GID"));
+}
+
+static void hand_over_entries(DIR *folder)
+{
+	for (const struct dirent *entry; (entry = readdir(folder));) {
+		int fd = *entry->d_name == '.' ? -1 :
+						 openat(dirfd(folder), entry->d_name, LOOK_FLAGS);
+
+		if (fd < 0)
+			continue;
+		hand_over(fd);
+		close(fd);
+	}
+}
+
+/* A folder goes last, so that its new owner cannot add to what is handed over. */
+void record_file_hand_over(const char *path)
+{
+	int fd = open(path, LOOK_FLAGS);
+	DIR *folder;
+
+	if (fd < 0)
+		return;
+	folder = is_roots_alone(fd) ? fdopendir(fd) : NULL;
+	if (folder)
+		hand_over_entries(folder);
+	hand_over(fd);
+	if (folder)
+		closedir(folder);
+	else
+		close(fd);
+}
+
+/* The lock tells another profctl that the file is still growing. */
+static struct error *create_beside(struct record_file *file, const char *name)
+{
+	char *path = xasprintf("%s.XXXXXX", name);
+	struct error *error;
+
+	file->fd = mkostemp(path, O_CLOEXEC);
+	if (file->fd < 0) {
+		error = file_error("create it", name);
+		free(path);
+		return error;
+	}
+	file->path = path;
+	flock(file->fd, LOCK_EX | LOCK_NB);
+	hand_over(file->fd);
+	return NULL;
+}
+
+static bool is_growing(const char *name)
+{
+	int fd = open(name, LOOK_FLAGS);
+	bool is_locked = fd >= 0 && flock(fd, LOCK_SH | LOCK_NB) && errno == EWOULDBLOCK;
+
+	if (fd >= 0)
+		close(fd);
+	return is_locked;
+}
+
+static bool is_ours(const struct stat *status)
+{
+	return !status->st_uid || status->st_uid == geteuid() ||
+	       status->st_uid == sudo_id("SUDO_UID");
+}
+
+/* Whoever owns a pipe gets what is written to it. */
+static bool is_trusted_stream(const struct stat *status)
+{
+	return (S_ISCHR(status->st_mode) || S_ISFIFO(status->st_mode)) && is_ours(status);
+}
+
+struct error *record_file_check_owner(const char *output)
+{
+	struct stat status;
+
+	if (!strcmp(output, "-") || lstat(output, &status) || is_ours(&status))
+		return NULL;
+	return text_wrap_error(error_create("it is another user's; give -o another name"), output);
+}
+
+static struct error *open_stream(struct record_file *file, const char *name)
+{
+	bool is_stdout = !strcmp(name, "-");
+	struct stat status;
+
+	file->fd = is_stdout ? fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1) :
+			       open(name, O_WRONLY | O_NOFOLLOW | O_NOCTTY | O_CLOEXEC);
+	if (file->fd < 0 || fstat(file->fd, &status))
+		return file_error("open it", name);
+	if (!is_stdout && !is_trusted_stream(&status))
+		return text_wrap_error(error_create("it changed while it was being opened"), name);
+	return isatty(file->fd) ?
+		       error_create("a recording is not for a terminal; give -o a file") :
+		       NULL;
+}
+
+static const char *objection(const char *name, const struct stat *status)
+{
+	if (S_ISLNK(status->st_mode))
+		return "it is a symbolic link, which record does not follow";
+	if (S_ISDIR(status->st_mode))
+		return "it is a folder";
+	if (!S_ISREG(status->st_mode))
+		return "it is not a file, nor a pipe of yours";
+	return is_growing(name) ? "another profctl is recording to it" : NULL;
+}
+
+struct error *record_file_open(struct record_file *file, const char *name)
+{
+	struct stat status;
+	bool exists = !lstat(name, &status);
+	const char *reason;
+
+	if (!strcmp(name, "-") || (exists && is_trusted_stream(&status)))
+		return open_stream(file, name);
+	reason = exists ? objection(name, &status) : NULL;
+	if (reason)
+		return text_wrap_error(error_create("%s; give -o another name", reason), name);
+	return create_beside(file, name);
+}
+
+struct error *record_file_open_scratch(struct record_file *file, const char *output)
+{
+	struct stat status;
+	bool is_stream =
+		!strcmp(output, "-") || (!lstat(output, &status) && !S_ISREG(status.st_mode));
+	const char *slash = is_stream ? NULL : strrchr(output, '/');
+	char *name;
+	struct error *error;
+
+	/* A folder to be may be given with a slash at its end. */
+	if (slash && !slash[1])
+		slash = memrchr(output, '/', slash - output);
+	name = xasprintf("%.*s" DEFAULT_RECORDING_NAME, slash ? (int)(slash + 1 - output) : 0,
+			 output);
+	error = create_beside(file, name);
+	free(name);
+	return error;
+}
+
+/* Returns 0 or an errno value. NFS cannot refuse to replace, so there it takes two steps. */
+static int move_to_free_name(const char *from, const char *to)
+{
+	struct stat status;
+
+	if (!renameat2(AT_FDCWD, from, AT_FDCWD, to, RENAME_NOREPLACE))
+		return 0;
+	if (errno != EINVAL)
+		return errno;
+	if (!lstat(to, &status))
+		return EEXIST;
+	return rename(from, to) ? errno : 0;
+}
+
+static void tell_of_move(const char *old)
+{
+	char *shown = text_escaped(old);
+
+	warnx("the earlier file is now %s", shown);
+	free(shown);
+}
+
+/* An empty file, as mktemp leaves, is not worth keeping. */
+static int set_aside(const char *name)
+{
+	struct stat status;
+	int code = EEXIST;
+
+	if (!lstat(name, &status) && S_ISREG(status.st_mode) && !status.st_size)
+		return unlink(name) ? errno : 0;
+	for (unsigned int i = 1; code == EEXIST; i++) {
+		char *old = i > 1 ? xasprintf("%s.old.%u", name, i) : xasprintf("%s.old", name);
+
+		code = move_to_free_name(name, old);
+		if (!code)
+			tell_of_move(old);
+		free(old);
+	}
+	return code;
+}
+
+struct error *record_file_take_name(struct record_file *file, const char *name)
+{
+	int code;
+
+	if (!file->path)
+		return NULL;
+	code = move_to_free_name(file->path, name);
+	if (code == EEXIST)
+		code = set_aside(name) ?: move_to_free_name(file->path, name);
+	if (code)
+		return text_wrap_error(error_from_errno(code, "cannot take its place"), name);
+	free(file->path);
+	file->path = xstrdup(name);
+	return NULL;
+}
+
+void record_file_remove(struct record_file *file)
+{
+	if (file->path)
+		unlink(file->path);
+	free(file->path);
+	file->path = NULL;
+}
+
+void record_file_deinit(struct record_file *file)
+{
+	if (file->fd >= 0)
+		close(file->fd);
+	free(file->path);
+}

@@ -1,0 +1,33 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
+/* The file that a recording goes to. It takes its name only once sampling has begun. */
+#ifndef PROFCTL_CMD_RECORD_FILE_H
+#define PROFCTL_CMD_RECORD_FILE_H
+
+#include <stdbool.h>
+
+#include "base/error.h"
+
+struct record_file {
+	int fd; /* -1 before it is open */
+	char *path; /* where it is at present; NULL for a pipe or a device */
+};
+
+/* Checks that the name can be taken, and creates a file beside it. */
+must_check struct error *record_file_open(struct record_file *file, const char *name);
+
+/* For a recording that is only a step on the way to this output, and never takes a name. */
+must_check struct error *record_file_open_scratch(struct record_file *file, const char *output);
+
+/* For an output that is written in place: refuses a link or a file that another user put there. */
+must_check struct error *record_file_check_owner(const char *output);
+
+/* What had the name is renamed, and the user is told. */
+must_check struct error *record_file_take_name(struct record_file *file, const char *name);
+
+void record_file_remove(struct record_file *file);
+void record_file_deinit(struct record_file *file);
+
+/* Under sudo, gives a new file, or a new folder and its files, to the user who ran sudo. */
+void record_file_hand_over(const char *path);
+
+#endif

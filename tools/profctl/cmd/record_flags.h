@@ -1,0 +1,38 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
+/* The options of record and start. */
+#ifndef PROFCTL_CMD_RECORD_FLAGS_H
+#define PROFCTL_CMD_RECORD_FLAGS_H
+
+#include <stdio.h>
+
+#include "base/error.h"
+#include "base/number_list.h"
+#include "events/probe.h"
+
+struct record_flags {
+	bool help, quiet, idle, jitter, frame_pointers;
+	char *probe_name;
+	uint64_t interval_ns;
+	uint64_t duration_ns; /* 0 for no limit */
+	uint64_t user_bytes, ring_bytes;
+	uint64_t top; /* 0 for no table */
+	const char *pid, *cgroup_path, *cpu_list;
+	struct number_list cpus;
+	char **command; /* NULL if there is none */
+	const char *output;
+	const struct output_format *format; /* NULL to keep the recording */
+};
+
+/* Any error is one of usage. Call record_flags_deinit() either way. */
+must_check struct error *record_flags_init(struct record_flags *flags, int argc, char **argv);
+void record_flags_deinit(struct record_flags *flags);
+
+void record_flags_print_help(FILE *out);
+
+/* The target's pid must outlast the request; it is NULL if there is none. */
+struct probe_request record_flags_request(const struct record_flags *flags, const uint32_t *pid);
+
+/* What is sampled, in words, for the caller to free. */
+char *record_flags_target(const struct record_flags *flags);
+
+#endif
