@@ -3,9 +3,12 @@
 
 #include "base/memory.h"
 #include "cmd/annotate.h"
+#include "cmd/background.h"
+#include "cmd/background_start.h"
 #include "cmd/diff.h"
 #include "cmd/doctor.h"
 #include "cmd/read.h"
+#include "cmd/record.h"
 #include "cmd/report.h"
 #include "cmd/script.h"
 
@@ -13,11 +16,11 @@ static const struct {
 	const char *name;
 	int (*run)(int argc, char **argv);
 } commands[] = {
-	{ "annotate", annotate_command },
-	{ "diff", diff_command },
-	{ "doctor", doctor_command },
-	{ "read", read_command },
-	{ "report", report_command },
+	{ "annotate", annotate_command }, { "diff", diff_command },
+	{ "doctor", doctor_command },	  { "read", read_command },
+	{ "record", record_command },	  { "report", report_command },
+	{ "start", start_command },	  { "status", status_command },
+	{ "stop", stop_command },
 };
 
 int main(int argc, char **argv)

@@ -38,6 +38,8 @@ static const char details[] =
 	"  report       list a recording's hottest functions, or convert it for a viewer\n"
 	"  annotate     show one function's samples by basic block and instruction\n"
 	"  diff         rank what grew and shrank from one recording to another\n"
+	"  record       sample stacks into a file: of a command, a process or everything\n"
+	"  start        the same in the background, with status and stop\n"
 	"  read         stream raw samples, one a line\n"
 	"  doctor       say whether this machine can run profctl, and what to do if not\n"
 	"\n"
