@@ -11,6 +11,7 @@
 #include "cmd/record.h"
 #include "cmd/report.h"
 #include "cmd/script.h"
+#include "cmd/top.h"
 
 static const struct {
 	const char *name;
@@ -20,7 +21,7 @@ static const struct {
 	{ "doctor", doctor_command },	  { "read", read_command },
 	{ "record", record_command },	  { "report", report_command },
 	{ "start", start_command },	  { "status", status_command },
-	{ "stop", stop_command },
+	{ "stop", stop_command },	  { "top", top_command },
 };
 
 int main(int argc, char **argv)

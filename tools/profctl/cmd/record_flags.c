@@ -19,16 +19,6 @@
 #define MAX_CPUS 65536
 #define MAX_DURATION_SECONDS 1e9
 
-enum {
-	OPTION_CGROUP = UCHAR_MAX + 1,
-	OPTION_CPUS,
-	OPTION_TOP,
-	OPTION_FORMAT,
-	OPTION_IDLE,
-	OPTION_FRAME_POINTERS,
-	OPTION_USTACK_BYTES,
-};
-
 static const char short_options[] = "+:hqjF:d:p:o:b:";
 static const struct option long_options[] = {
 	{ "help", no_argument, NULL, 'h' },
@@ -87,7 +77,7 @@ static bool parse_size(const char *text, uint64_t *bytes, uint64_t most)
 	return units_parse_size(text, bytes) && *bytes && *bytes <= most;
 }
 
-static bool parse_duration(const char *text, uint64_t *ns)
+bool record_flags_parse_duration(const char *text, uint64_t *ns)
 {
 	static const struct {
 		const char *name;
@@ -124,7 +114,7 @@ static struct error *parse_value(struct record_flags *flags, int option, const c
 
 	if (option == 'F' && !parse_rate(flags, value))
 		return error_create("-F takes a rate such as 997, or an interval such as 5ms");
-	if (option == 'd' && !parse_duration(value, &flags->duration_ns))
+	if (option == 'd' && !record_flags_parse_duration(value, &flags->duration_ns))
 		return error_create("-d takes a duration such as 30, 30s or 2m");
 	if (option == 'p' && (flags->pid || !parse_positive(value, &pid, INT_MAX)))
 		return error_create("-p takes one process id");
@@ -171,7 +161,8 @@ static struct error *reject_option(const char *last_word)
 	return text_wrap_error(error_create("unknown option"), is_letter ? letter : last_word);
 }
 
-static struct error *take_option(struct record_flags *flags, int option, const char *last_word)
+struct error *record_flags_take_option(struct record_flags *flags, int option,
+				       const char *last_word)
 {
 	const char *value = optarg ?: "";
 	struct error *error;
@@ -216,15 +207,20 @@ static struct error *check_whole(const struct record_flags *flags)
 	return NULL;
 }
 
+void record_flags_set_defaults(struct record_flags *flags)
+{
+	*flags = (struct record_flags){};
+	parse_rate(flags, DEFAULT_RATE);
+}
+
 struct error *record_flags_init(struct record_flags *flags, int argc, char **argv)
 {
 	int option;
 
-	*flags = (struct record_flags){};
-	parse_rate(flags, DEFAULT_RATE);
+	record_flags_set_defaults(flags);
 	optind = 0;
 	while ((option = getopt_long(argc, argv, short_options, long_options, NULL)) != -1) {
-		struct error *error = take_option(flags, option, argv[optind - 1]);
+		struct error *error = record_flags_take_option(flags, option, argv[optind - 1]);
 
 		if (error)
 			return error;

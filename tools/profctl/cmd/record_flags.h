@@ -3,11 +3,23 @@
 #ifndef PROFCTL_CMD_RECORD_FLAGS_H
 #define PROFCTL_CMD_RECORD_FLAGS_H
 
+#include <limits.h>
 #include <stdio.h>
 
 #include "base/error.h"
 #include "base/number_list.h"
 #include "events/probe.h"
+
+enum {
+	OPTION_CGROUP = UCHAR_MAX + 1,
+	OPTION_CPUS,
+	OPTION_TOP,
+	OPTION_FORMAT,
+	OPTION_IDLE,
+	OPTION_FRAME_POINTERS,
+	OPTION_USTACK_BYTES,
+	RECORD_OPTIONS_END,
+};
 
 struct record_flags {
 	bool help, quiet, idle, jitter, frame_pointers;
@@ -26,6 +38,12 @@ struct record_flags {
 /* Any error is one of usage. Call record_flags_deinit() either way. */
 must_check struct error *record_flags_init(struct record_flags *flags, int argc, char **argv);
 void record_flags_deinit(struct record_flags *flags);
+
+/* For a command that has some of these options, and its own call of getopt_long(). */
+void record_flags_set_defaults(struct record_flags *flags);
+must_check struct error *record_flags_take_option(struct record_flags *flags, int option,
+						  const char *last_word);
+bool record_flags_parse_duration(const char *text, uint64_t *ns);
 
 void record_flags_print_help(FILE *out);
 

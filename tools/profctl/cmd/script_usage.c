@@ -6,6 +6,7 @@
 static const char usage[] =
 	"Usage: %1$s [-CelqwZ] [-x OPTION[=VALUE]] [-o FILE] [-c COMMAND] [-p PID]\n"
 	"               [-n PROGRAM] [-s SCRIPT] [ARGUMENT...]\n"
+	"       %1$s top [OPTION...]\n"
 	"       %1$s read [OPTION...] PROBE...\n"
 	"       %1$s doctor\n"
 	"       %1$s --help | --version\n";
@@ -40,6 +41,7 @@ static const char details[] =
 	"  diff         rank what grew and shrank from one recording to another\n"
 	"  record       sample stacks into a file: of a command, a process or everything\n"
 	"  start        the same in the background, with status and stop\n"
+	"  top          show the hottest functions, live\n"
 	"  read         stream raw samples, one a line\n"
 	"  doctor       say whether this machine can run profctl, and what to do if not\n"
 	"\n"
