@@ -19,7 +19,7 @@ give_guest_dkms() {
 }
 
 installed_files() {
-	find /usr/src/dtrace* /usr/local/{bin,share/man/,share/profctl,share/doc/,include/linux} /lib/modules/ /var/lib/dkms \
+	find /usr/src/dtrace* /usr/local/{bin,share/man/,share/bash-completion,share/profctl,share/doc/,include/linux} /lib/modules/ /var/lib/dkms \
 		\( -name 'profctl*' -o -name 'dtrace[-_]profile*' \) 2>/dev/null || true
 }
 
@@ -44,6 +44,7 @@ test_2_install_gives_a_module_that_modprobe_finds() {
 	done
 	test -s /usr/local/share/man/man1/profctl.1
 	test -s /usr/local/share/man/man4/dtrace_profile.4
+	test -s /usr/local/share/bash-completion/completions/profctl
 	test -x /usr/local/share/profctl/examples/top.d
 }
 
