@@ -46,7 +46,7 @@ uninstall:
 
 demo:
 	@tools/packaging/need demo
-	+@$(MAKE) --no-print-directory tools
+	+@$(MAKE) --no-print-directory tools $(BUILD)/tests/workloads/index_words
 	@tools/vm/demo
 
 check:
