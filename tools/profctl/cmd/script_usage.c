@@ -5,8 +5,10 @@
 
 static const char usage[] =
 	"Usage: %1$s [-CelqwZ] [-x OPTION[=VALUE]] [-o FILE] [-c COMMAND] [-p PID]\n"
-	"               [-n PROGRAM] [-s SCRIPT] [ARGUMENT...]\n"
-	"       %1$s top [OPTION...]\n"
+	"               [-r FILE] [-n PROGRAM] [-s SCRIPT] [ARGUMENT...]\n"
+	"       %1$s record | start [OPTION...] [-- COMMAND...]\n"
+	"       %1$s status | stop\n"
+	"       %1$s report | annotate | diff | top [OPTION...] [OPERAND...]\n"
 	"       %1$s read [OPTION...] PROBE...\n"
 	"       %1$s doctor\n"
 	"       %1$s --help | --version\n";
@@ -36,11 +38,11 @@ static const char details[] =
 	"  ARGUMENT     becomes $1, $2 and so on; put -- before one that looks like a flag\n"
 	"\n"
 	"Commands:\n"
+	"  record       sample stacks into a file: of a command, a process or everything\n"
+	"  start        the same in the background, with status and stop\n"
 	"  report       list a recording's hottest functions, or convert it for a viewer\n"
 	"  annotate     show one function's samples by basic block and instruction\n"
 	"  diff         rank what grew and shrank from one recording to another\n"
-	"  record       sample stacks into a file: of a command, a process or everything\n"
-	"  start        the same in the background, with status and stop\n"
 	"  top          show the hottest functions, live\n"
 	"  read         stream raw samples, one a line\n"
 	"  doctor       say whether this machine can run profctl, and what to do if not\n"

@@ -16,8 +16,7 @@
 #include "output/folded.h"
 #include "output/perf_script.h"
 #include "output/pprof.h"
-
-#define RECORDING_MAGIC "\211PROFCTL"
+#include "profile/recording_format.h"
 
 struct output_format {
 	const char *name;

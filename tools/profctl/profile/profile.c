@@ -17,11 +17,6 @@ enum sort {
 	SORT_THREAD,
 };
 
-#define APPEND(profile, name, item) \
-	((profile)->name##s = xgrow((profile)->name##s, &(profile)->name##_capacity, \
-				    (profile)->name##_count + 1, sizeof(item)), \
-	 (profile)->name##s[(profile)->name##_count++] = (item))
-
 void profile_init(struct profile *profile)
 {
 	*profile = (struct profile){
@@ -85,7 +80,7 @@ uint32_t profile_add_module(struct profile *profile, const struct profile_module
 	memcpy(words + 5, copy.build_id.bytes, copy.build_id.size);
 	position = POSITION(profile, words, profile->module_count);
 	if (position == profile->module_count)
-		APPEND(profile, module, copy);
+		PROFILE_APPEND(profile, module, copy);
 	return position;
 }
 
@@ -97,7 +92,7 @@ uint32_t profile_add_function(struct profile *profile, const struct profile_func
 	size_t position = POSITION(profile, words, profile->function_count);
 
 	if (position == profile->function_count)
-		APPEND(profile, function, copy);
+		PROFILE_APPEND(profile, function, copy);
 	return position;
 }
 
@@ -108,7 +103,7 @@ uint32_t profile_add_place(struct profile *profile, const struct profile_place *
 	size_t position = POSITION(profile, words, profile->place_count);
 
 	if (position == profile->place_count)
-		APPEND(profile, place, *place);
+		PROFILE_APPEND(profile, place, *place);
 	return position;
 }
 
@@ -128,7 +123,7 @@ uint32_t profile_add_stack(struct profile *profile, const struct profile_stack *
 	row = intern(profile, words, length, profile->stack_count);
 	copy.places = (const void *)(row + 1);
 	if (row[length] == profile->stack_count)
-		APPEND(profile, stack, copy);
+		PROFILE_APPEND(profile, stack, copy);
 	return row[length];
 }
 
@@ -149,13 +144,13 @@ uint32_t profile_add_thread(struct profile *profile, const struct profile_thread
 	copy.task.cpu_time_ns = 0;
 	position = POSITION(profile, words, profile->thread_count);
 	if (position == profile->thread_count)
-		APPEND(profile, thread, copy);
+		PROFILE_APPEND(profile, thread, copy);
 	return position;
 }
 
 void profile_add_sample(struct profile *profile, const struct profile_sample *sample)
 {
-	APPEND(profile, sample, *sample);
+	PROFILE_APPEND(profile, sample, *sample);
 	profile->end_time = MAX(profile->end_time, sample->time);
 }
 

@@ -6,6 +6,7 @@
 #ifndef PROFCTL_PROFILE_PROFILE_H
 #define PROFCTL_PROFILE_PROFILE_H
 
+#include "base/memory.h"
 #include "base/table.h"
 #include "events/event.h"
 #include "object/object.h"
@@ -84,6 +85,12 @@ struct profile_header {
 #define PROFILE_LIST(type, name) \
 	struct type *name##s; \
 	size_t name##_count, name##_capacity
+
+/* With no search for an equal one. */
+#define PROFILE_APPEND(profile, name, item) \
+	((profile)->name##s = xgrow((profile)->name##s, &(profile)->name##_capacity, \
+				    (profile)->name##_count + 1, sizeof(item)), \
+	 (profile)->name##s[(profile)->name##_count++] = (item))
 
 struct profile {
 	struct profile_header header;

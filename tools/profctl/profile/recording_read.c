@@ -17,11 +17,6 @@
 #define MAX_GROWTH 1024
 #define ENTRY_COST 256 /* more than any one thing takes, but for its texts, frames or samples */
 
-#define APPEND(profile, name, item) \
-	((profile)->name##s = xgrow((profile)->name##s, &(profile)->name##_capacity, \
-				    (profile)->name##_count + 1, sizeof(item)), \
-	 (profile)->name##s[(profile)->name##_count++] = (item))
-
 /* Things that differ only in fields of a later version are equal here, yet each has a position. */
 #define ADD_UNMERGED(profile, name, item) \
 	do { \
@@ -30,7 +25,7 @@
 \
 		(item) = (profile)->name##s[position]; \
 		if (position != next) \
-			APPEND(profile, name, item); \
+			PROFILE_APPEND(profile, name, item); \
 	} while (0)
 
 struct reader {
@@ -119,7 +114,7 @@ static void take_place(struct reader *reader, struct unpacker *from)
 	place.address = reader->profile->functions[place.function].start + offset;
 	place.file_offset = flags & PLACE_HAS_FILE ? place.address + to_file : 0;
 	place.is_return = flags & PLACE_IS_RETURN;
-	APPEND(reader->profile, place, place);
+	PROFILE_APPEND(reader->profile, place, place);
 }
 
 static void take_rename(struct reader *reader, struct unpacker *from)

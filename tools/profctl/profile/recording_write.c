@@ -21,8 +21,8 @@ struct recording_writer {
 	size_t modules, functions, places, stacks, threads; /* how many have been written */
 	uint32_t *place_functions; /* as they were written */
 	size_t place_capacity;
-	uint32_t
-		roots[1 << ROOT_BITS]; /* by the hash of some outer frames, a stack that had them */
+	/* By the hash of some outer frames, a stack that had them. */
+	uint32_t roots[1 << ROOT_BITS];
 };
 
 /* Makes a record of the fields that were packed since the last one. */
