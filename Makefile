@@ -8,7 +8,7 @@ export BUILD
 # V=1 shows whole commands.
 show = $(if $(V),,@printf '  %-4s %s\n' $(1) $@;)
 
-.PHONY: all tools module install uninstall demo check bench-stacks clean
+.PHONY: all tools module install uninstall demo check bench-stacks bench-report clean
 all: module tools
 tools: $(BUILD)/profctl $(BUILD)/example-client
 
@@ -58,6 +58,11 @@ bench-stacks:
 	@tools/packaging/need bench
 	+@$(MAKE) --no-print-directory -j$$(nproc) test-programs
 	@tools/vm/run --timeout 1800 6.1 tests/bench/stacks
+
+bench-report:
+	@tools/packaging/need bench
+	+@$(MAKE) --no-print-directory -j$$(nproc) tools $(MAKE_RECORDING)
+	@tests/bench/report
 
 clean:
 	rm -rf '$(BUILD)'
