@@ -23,6 +23,11 @@ test_foreign_files_are_named_for_what_they_are() {
 	never_opens 'the recording has format version 2.1, and this profctl reads up to version 1: use a newer profctl' newer
 }
 
+test_a_dash_is_standard_input() {
+	run 0 profctl -qr - -n 'profile-1000 { @ = count(); }' < <(cat "$top/tests/recordings/version-1.rec")
+	assert_match '^ +2$' out
+}
+
 # The file is kept as it was written. It must open in every later release.
 test_version_1_opens_whole() {
 	run 0 profctl -qr "$top/tests/recordings/version-1.rec" -n 'profile-1000 {

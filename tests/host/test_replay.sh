@@ -39,6 +39,14 @@ test_symbols_resolve_through_the_samples_own_frames() {
 	replays 'vmlinux`copy+0x10|' 'profile-1000 /arg0/ { @[arg0] = count(); } END { printa("%a\n", @); }'
 }
 
+test_a_leaf_is_not_named_for_a_call_that_returns_there() {
+	"$build/tests/tools/make_recording" rec <<-EOF
+		sample k:leaf@0xffffffff81000100 k:before@0xffffffff81000000+0x20
+		sample k:after@0xffffffff81000020+0
+	EOF
+	replays 'vmlinux`leaf|vmlinux`after|' 'profile-1000 { printf("%a\n", func(arg0)); }'
+}
+
 test_ticks_fire_in_recorded_time() {
 	record
 	replays '0 1004500000 4|1 1009000000 4|end 1010500000 2|' 'profile-1000 { n++; }

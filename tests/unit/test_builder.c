@@ -18,6 +18,7 @@ static int enter_builder(void **state)
 	write_file("kallsyms", "ffffffff81000000 T _stext\n"
 			       "ffffffff81000010 T caller\n"
 			       "ffffffff81000020 T next\n"
+			       "ffffffff81000028 T asm_sysvec_apic_timer_interrupt\n"
 			       "ffffffff81000030 T _etext\n");
 	kernel = kernel_symbols_create(".");
 	assert_error(kernel_symbols_load(kernel), "");
@@ -60,6 +61,16 @@ static void a_kernel_return_is_named_by_its_call(void **state)
 	assert_int_equal(profile.stack_count, 1);
 	assert_int_equal(profile.thread_count, 1);
 	assert_int_equal(profile.sample_count, 2);
+}
+
+static void an_interrupted_kernel_frame_is_named_by_its_own_address(void **state)
+{
+	static const uint64_t frames[] = { 0xffffffff8100002a, 0xffffffff81000020 };
+
+	(void)state;
+	add_sample((struct sample){ .kernel_stack = { frames, 2 } });
+	assert_string_equal(function_at(1)->name, "next");
+	assert_false(profile.places[1].is_return);
 }
 
 static void unnamed_code_is_grouped_by_function_and_keeps_its_origin(void **state)
@@ -113,6 +124,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		test_with_builder(a_kernel_return_is_named_by_its_call),
+		test_with_builder(an_interrupted_kernel_frame_is_named_by_its_own_address),
 		test_with_builder(unnamed_code_is_grouped_by_function_and_keeps_its_origin),
 		test_with_builder(a_late_name_reaches_only_its_own_process),
 	};

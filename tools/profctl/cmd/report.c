@@ -26,6 +26,8 @@ static const char help[] =
 	"      --inline         show inlined calls as frames\n" REPORT_BINARIES_HELP "\n"
 	"SAMPLES and SELF are the time in a function itself, TOTAL adds all that it calls,\n"
 	"and CUMUL sums SELF down the table. Shares are of the samples that were kept.\n"
+	"In the footer, dropped (full buffer), missed (late timer) and throttled periods\n"
+	"are those of all CPUs, whatever ran; truncated and incomplete count stacks.\n"
 	"F is a name, MODULE`NAME, or a part of a C++ name that fits one function.\n"
 	"\n"
 	"Examples:\n"

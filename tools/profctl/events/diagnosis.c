@@ -42,7 +42,8 @@ static struct finding check_headers(const struct machine *machine)
 	return find(
 		needed ? VERDICT_FAILURE : VERDICT_WARNING,
 		"%s needs this kernel's headers; run 'sudo apt install linux-headers-%s' or your distribution's equivalent%s",
-		needed ? "the module is neither loaded nor installed, and building it" : "rebuilding the module",
+		needed ? "the module is neither loaded nor installed, and building it" :
+			 "rebuilding the module",
 		machine->release, needed ? ", then 'sudo make install'" : "");
 }
 

@@ -171,6 +171,14 @@ static uint32_t find_place(struct builder *builder, struct frame_key frame)
 	return known ? *known : remember(&builder->places, &key, add_place(builder, frame));
 }
 
+/* The frame under one of x86's entry stubs was interrupted, maybe at its first byte. */
+static bool is_interrupt_entry(const struct profile *profile, uint32_t place)
+{
+	const char *name = profile->functions[profile->places[place].function].name;
+
+	return name[0] == 'a' && !strncmp(name, "asm_", strlen("asm_"));
+}
+
 /* A side that came with no stack still has its PC, if the sample was taken there. */
 static uint16_t find_kernel_places(struct builder *builder, const struct sample *sample,
 				   uint32_t *places)
@@ -180,9 +188,10 @@ static uint16_t find_kernel_places(struct builder *builder, const struct sample 
 	uint32_t depth = stack->depth ? MIN(stack->depth, DTP_MAX_FRAMES) : !!sample->arg0;
 
 	for (uint32_t i = 0; i < depth; i++) {
+		bool is_return = i && !is_interrupt_entry(builder->profile, places[i - 1]);
 		const struct frame_key frame = {
-			i ? SIDE_KERNEL_RETURN : SIDE_KERNEL,
-			kernel_symbols_key(builder->kernel, frames[i] - !!i),
+			is_return ? SIDE_KERNEL_RETURN : SIDE_KERNEL,
+			kernel_symbols_key(builder->kernel, frames[i] - is_return),
 		};
 
 		places[i] = find_place(builder, frame);

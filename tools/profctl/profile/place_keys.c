@@ -23,18 +23,24 @@ static const struct profile_module *module_of(const struct profile *profile, uin
 	return &profile->modules[profile->functions[function].module];
 }
 
+/* A return address is named for the call before it, so it gives way to an exact one. */
+static void add_kernel_place(struct place_keys *keys, uint32_t position)
+{
+	const struct profile_place *place = &keys->profile->places[position];
+	struct table_key key = table_key(&place->address, 1);
+	uint64_t *known = table_find(&keys->kernel_places, &key);
+
+	if (!known || !place->is_return)
+		*(known ?: table_add(&keys->kernel_places, &key)) = place_key(position);
+}
+
 void place_keys_init(struct place_keys *keys, const struct profile *profile)
 {
 	keys->profile = profile;
 	table_init(&keys->kernel_places, 1);
-	for (size_t i = 0; i < profile->place_count; i++) {
-		const struct profile_place *place = &profile->places[i];
-		struct table_key key = table_key(&place->address, 1);
-
-		if (module_of(profile, place->function)->kind == CODE_KERNEL &&
-		    !table_find(&keys->kernel_places, &key))
-			*table_add(&keys->kernel_places, &key) = place_key(i);
-	}
+	for (size_t i = 0; i < profile->place_count; i++)
+		if (module_of(profile, profile->places[i].function)->kind == CODE_KERNEL)
+			add_kernel_place(keys, i);
 }
 
 void place_keys_deinit(struct place_keys *keys)

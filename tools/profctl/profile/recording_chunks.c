@@ -131,7 +131,7 @@ struct error *chunk_reader_init(struct chunk_reader *reader, const char *path)
 	*reader = (struct chunk_reader){ .zstd = ZSTD_createDCtx() };
 	if (!reader->zstd)
 		return error_from_errno(ENOMEM, "cannot read the recording");
-	reader->file = fopen(path, "re");
+	reader->file = fopen(strcmp(path, "-") ? path : "/dev/stdin", "re");
 	if (!reader->file)
 		return error_from_errno(errno, "cannot open the recording");
 	return read_file_head(reader);

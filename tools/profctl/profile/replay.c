@@ -139,11 +139,9 @@ static bool find_tick(const struct replay *replay, uint64_t by, struct event *ti
 
 static bool give_ticks(struct replay *replay, const struct sink *sink, uint64_t by)
 {
-	struct event tick;
+	struct event tick = { .type = EVENT_SAMPLE };
 
 	while (find_tick(replay, by, &tick)) {
-		tick.type = EVENT_SAMPLE;
-		tick.sample = (struct sample){};
 		replay->ticks[tick.probe]++;
 		replay->time = tick.time;
 		if (!sink->event(sink->context, &tick))
