@@ -57,4 +57,19 @@ test_a_process_is_followed_until_it_exits_and_stripped_code_is_grouped() {
 	assert_match "^bare;.*0x$start\\b" out
 }
 
+test_a_cgroup_on_one_cpu() {
+	local inside
+	mkdir /sys/fs/cgroup/inside
+	at_exit 'rmdir /sys/fs/cgroup/inside'
+	taskset -c 1 spin outside &
+	taskset -c 0 spin elsewhere &
+	echo $! >/sys/fs/cgroup/inside/cgroup.procs
+	taskset -c 1 spin inside &
+	inside=$!
+	echo $inside >/sys/fs/cgroup/inside/cgroup.procs
+	run 0 profctl record --cgroup /sys/fs/cgroup/inside --cpus 1 -d 1
+	run 0 profctl -qr profctl.rec -n 'profile-997 { @[pid, cpu, cgroup] = count(); } END { printa("%d %d %s\n", @); }'
+	assert_equal "$inside 1 /inside" "$(<out)"
+}
+
 run_tests
