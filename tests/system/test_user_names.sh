@@ -34,7 +34,7 @@ test_each_process_has_its_own_rows_and_the_same_names() {
 
 test_every_form_of_a_user_symbol() {
 	start_target shapes chain
-	run 0 profctl -q -p "$target" -n 'profile-499 /pid == $target && arg1/ {
+	run 0 profctl -q -p "$target" -n "$warm_up" -n 'profile-499 /pid == $target && arg1 && warm/ {
 		printf("%A|%A|%A|%A|%A%k%k", ufunc(arg1), usym(arg1), umod(arg1), uaddr(arg1), uaddr(8), ustack(1), jstack(2, 512));
 		exit(0); }'
 	assert_equal 'shapes`leaf|shapes`leaf|shapes|shapes`leaf|0x8 shapes`leaf shapes`leaf shapes`inner ' \

@@ -42,7 +42,8 @@ test_a_handler_on_a_signal_stack() {
 
 test_samples_in_the_kernel_have_both_stacks() {
 	start_target shapes zeros
-	run 0 profctl -q -p "$target" -n 'profile-499 /arg0 && pid == $target/ { @[stack(), ustack()] = count(); }
+	run 0 profctl -q -p "$target" -n "$warm_up" -n '
+		profile-499 /arg0 && pid == $target && warm/ { @[stack(), ustack()] = count(); }
 		tick-1s { exit(0); }'
 	fold
 	assert_share 100 "^(vmlinux.[^;]+;)+libc.so.6.[^;]*read;shapes.zeros;shapes$from_main"

@@ -46,11 +46,15 @@ end_target() {
 	wait "$target" 2>/dev/null || true
 }
 
+# A slow guest can lose the layouts of a process's first few samples, and says so.
+warm_up='tick-300ms { warm = 1; }'
+
 # sample_target [FLAG...]: its stacks for $seconds or 1, under the command in $wrapper if any.
 sample_target() {
 	# shellcheck disable=SC2086
-	run 0 ${wrapper-} profctl -q -p "$target" "$@" -n '
-		profile-499 /pid == $target/ { @[ustack()] = count(); } tick-'"${seconds-1}"'s { exit(0); }'
+	run 0 ${wrapper-} profctl -q -p "$target" "$@" -n "$warm_up" -n '
+		profile-499 /pid == $target && warm/ { @[ustack()] = count(); }
+		tick-'"${seconds-1}"'300ms { exit(0); }'
 	fold
 }
 
