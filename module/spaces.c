@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 #include "spaces.h"
 
+#include <asm/irq_regs.h>
 #include <linux/sched/mm.h>
 #include <linux/sched/task.h>
 #include <linux/slab.h>
@@ -49,6 +50,7 @@ static u64 take_ticket(struct dtp_spaces *spaces, struct dtp_space *space)
 	ticket->task = get_task_struct(current);
 	ticket->switches = dtp_task_switches(current);
 	ticket->preempts = dtp_surveyor_would_preempt();
+	ticket->in_kernel = dtp_task_context(get_irq_regs()) != DTP_CONTEXT_USER;
 	ticket->put_off = false;
 	ticket->process = dtp_current_process(spaces->ns);
 	list_add_tail(&ticket->link, &spaces->new_tickets);

@@ -28,6 +28,7 @@ struct dtp_ticket {
 	struct task_struct *task;
 	unsigned long switches; /* the task's, so far */
 	bool preempts; /* a surveyor is about to preempt every task that has the ticket */
+	bool in_kernel; /* when sampled, so it may have held the mmap lock */
 	bool put_off; /* by a busy mmap lock */
 	struct dtp_process process;
 	struct list_head link;

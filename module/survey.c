@@ -37,7 +37,7 @@ static bool has_not_run_since(const struct dtp_ticket *ticket)
 
 /*
  * Is the code that the ticket's samples ran in still there, rather than other code in its place?
- * In a space with one thread, a busy lock was that thread's own mmap() or munmap(), and
+ * If a space's only thread was in the kernel, a busy lock was its own mmap() or munmap(), and
  * we are back within a short pause of its end.
  */
 static bool is_in_time(struct dtp_space *space, bool was_watched, int unmaps)
@@ -46,7 +46,8 @@ static bool is_in_time(struct dtp_space *space, bool was_watched, int unmaps)
 
 	if (has_not_run_since(&space->ticket) || (was_watched && unmaps == space->ticket.unmaps))
 		return true;
-	if (space->ticket.put_off && atomic_read(&space->mm->mm_users) == 1)
+	if (space->ticket.put_off && space->ticket.in_kernel &&
+	    atomic_read(&space->mm->mm_users) == 1)
 		return age < PATIENCE_NS / 2;
 	return !was_watched && age < TOO_SOON_TO_SWAP_NS;
 }

@@ -175,13 +175,17 @@ static void *churn(void *unused)
 	return unused;
 }
 
-/* Each file's loop is at an offset of its own, so a PC tells which one was mapped. */
-static void assert_swapped_files_are_told_apart(struct client *client, bool all_known)
+/*
+ * Each file's loop is at an offset of its own, so a PC tells which one was mapped. A late survey
+ * may lose a layout, but never in silence.
+ */
+static void assert_swapped_files_are_told_apart(struct client *client)
 {
 	static uint64_t inode_by_layout[1 << 16];
 	int files[2] = { make_code("a", 0), make_code("b", 64) };
 	const struct dtp_sample *sample;
 	unsigned int seen[2] = {};
+	uint64_t lost = 0, last_lost = 0;
 	struct stat status[2];
 
 	follow(client, getpid(), PLENTY);
@@ -203,18 +207,24 @@ static void assert_swapped_files_are_told_apart(struct client *client, bool all_
 		uint64_t offset = sample->arg1 - (uintptr_t)CODE_AT;
 		uint64_t inode = inode_by_layout[layout_of(sample)];
 
-		if (offset >= PAGE || (!inode && !all_known))
+		if (offset >= PAGE)
 			continue;
-		assert_int_equal(inode, status[offset >= 64].st_ino);
-		seen[offset >= 64]++;
+		if (inode) {
+			assert_int_equal(inode, status[offset >= 64].st_ino);
+			seen[offset >= 64]++;
+		} else if (layout_of(sample) != last_lost) {
+			last_lost = layout_of(sample);
+			lost++;
+		}
 	}
+	assert_in_range(lost, 0, synced(client).lost_layouts);
 	assert_true(seen[0] && seen[1]);
 	munmap(CODE_AT, PAGE);
 }
 
 static void files_swapped_at_one_address_are_never_confused(void **state)
 {
-	assert_swapped_files_are_told_apart(*state, true);
+	assert_swapped_files_are_told_apart(*state);
 }
 
 static void a_busy_mmap_lock_never_gives_a_wrong_layout(void **state)
@@ -223,7 +233,7 @@ static void a_busy_mmap_lock_never_gives_a_wrong_layout(void **state)
 
 	churning = true;
 	assert_int_equal(pthread_create(&thread, NULL, churn, NULL), 0);
-	assert_swapped_files_are_told_apart(*state, false);
+	assert_swapped_files_are_told_apart(*state);
 	churning = false;
 	pthread_join(thread, NULL);
 }
