@@ -33,5 +33,5 @@ clean-files := dtp_features.h *.feature
 ifdef WITH_TESTS
 obj-m += tests/modules/
 obj-$(if $(CONFIG_KUNIT),m) += tests/kunit/
-$(obj)/tests/kunit: $(obj)/dtp_features.h
+$(obj)/tests/modules $(obj)/tests/kunit: $(obj)/dtp_features.h
 endif

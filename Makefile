@@ -8,7 +8,7 @@ export BUILD
 # V=1 shows whole commands.
 show = $(if $(V),,@printf '  %-4s %s\n' $(1) $@;)
 
-.PHONY: all tools module install uninstall demo check bench-stacks bench-report clean
+.PHONY: all tools module install uninstall demo check bench bench-stacks bench-report clean
 all: module tools
 tools: $(BUILD)/profctl $(BUILD)/example-client
 
@@ -54,6 +54,16 @@ check:
 	+@$(MAKE) --no-print-directory -j$$(nproc) test-programs
 	@tests/run
 
+BENCH_GUEST := tools/vm/run --timeout 3600 --append mitigations=off
+bench:
+	@tools/packaging/need bench
+	+@$(MAKE) --no-print-directory -j$$(nproc) bench-programs
+	@$(BENCH_GUEST) --icount 6.1 tests/bench/cost instructions
+	@echo
+	@$(BENCH_GUEST) --cpus 1 6.1 tests/bench/cost nanoseconds
+	@echo
+	@tests/bench/scale
+
 bench-stacks:
 	@tools/packaging/need bench
 	+@$(MAKE) --no-print-directory -j$$(nproc) test-programs
@@ -68,4 +78,4 @@ clean:
 	rm -rf '$(BUILD)'
 
 # DKMS keeps only the module's side of the tree.
--include tools/profctl/build.mk tests/build.mk
+-include tools/profctl/build.mk tests/build.mk tests/bench/build.mk
