@@ -38,3 +38,5 @@ $(MAKE_RECORDING): tests/tools/make_recording.c tests/tools/random_profile.h $(f
 .PHONY: test-programs
 test-programs: tools $(BUILD)/sanitized/profctl $(UNIT_TESTS) $(ABI_TESTS) $(WORKLOADS) $(USER_WORKLOADS)
 test-programs: $(MAKE_RECORDING)
+
+include tests/bench/replay.mk
