@@ -17,12 +17,14 @@ struct full_sample {
 	struct dtp_task task;
 };
 
+static struct user_side side;
+
 /* Decodes a copy of just its size, so that ASan sees any read past the end. */
 static enum record_status status_of(const struct dtp_record *record)
 {
 	void *copy = memcpy(xcalloc(1, record->size), record, record->size);
 	struct event event;
-	enum record_status status = record_decode(copy, &event);
+	enum record_status status = record_decode(copy, &event, &side);
 
 	free(copy);
 	return status;
@@ -51,7 +53,7 @@ static void a_sample_keeps_every_field(void **state)
 	const struct task_details *task = &got->task;
 
 	(void)state;
-	assert_int_equal(record_decode(&raw.sample.record, &event), RECORD_EVENT);
+	assert_int_equal(record_decode(&raw.sample.record, &event, &side), RECORD_EVENT);
 	assert_true(event.type == EVENT_SAMPLE && event.probe == 2 && event.cpu == 1 &&
 		    event.time == 99);
 	assert_true(got->arg0 == 10 && got->arg1 == 11 && got->lateness_ns == 12);
@@ -76,7 +78,7 @@ static void a_bare_sample_leaves_nothing_of_the_last(void **state)
 	(void)state;
 	memset(&event, 1, sizeof(event));
 	memset(raw.comm, 'x', sizeof(raw.comm));
-	assert_int_equal(record_decode(&raw.record, &event), RECORD_STRIPPED);
+	assert_int_equal(record_decode(&raw.record, &event, &side), RECORD_STRIPPED);
 	assert_string_equal(event.sample.comm, "xxxxxxxxxxxxxxx");
 	assert_int_equal(event.sample.kernel_stack.depth, 0);
 	assert_int_equal(event.sample.user_stack.depth, 0);
@@ -131,10 +133,10 @@ static void losses_and_rates_keep_their_numbers(void **state)
 	struct event event;
 
 	(void)state;
-	assert_int_equal(record_decode(&loss.record, &event), RECORD_EVENT);
+	assert_int_equal(record_decode(&loss.record, &event, &side), RECORD_EVENT);
 	assert_int_equal(event.type, EVENT_LOSS);
 	assert_memory_equal(&event.loss, &expected, sizeof(expected));
-	assert_int_equal(record_decode(&rate.record, &event), RECORD_EVENT);
+	assert_int_equal(record_decode(&rate.record, &event, &side), RECORD_EVENT);
 	assert_int_equal(event.type, EVENT_RATE);
 	assert_int_equal(event.interval_ns, 4);
 }
@@ -147,7 +149,7 @@ static void a_module_needs_a_known_state_and_a_whole_name(void **state)
 	struct event event;
 
 	(void)state;
-	assert_int_equal(record_decode(&raw.record, &event), RECORD_EVENT);
+	assert_int_equal(record_decode(&raw.record, &event, &side), RECORD_EVENT);
 	assert_true(event.type == EVENT_MODULE && event.module.state == DTP_MODULE_GONE);
 	assert_true(event.module.text_address == 1 && event.module.init_address == 2);
 	assert_true(event.module.text_bytes == 3 && event.module.init_bytes == 4);

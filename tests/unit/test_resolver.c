@@ -18,6 +18,7 @@ static union {
 } raw;
 static struct resolver *resolver;
 static struct event event;
+static struct user_side side;
 
 static __attribute__((noinline)) int leaf(int number)
 {
@@ -58,8 +59,8 @@ static const struct sample *resolve(uint64_t layout, struct probe_request probe)
 	resolver = resolver_create(world.spaces, &probe, 1);
 	if (layout)
 		add_section(DTP_SECTION_LAYOUT, 0, &layout, 1);
-	assert_int_equal(record_decode(&raw.record, &event), RECORD_EVENT);
-	resolver_complete(resolver, &raw.record, &event);
+	assert_int_equal(record_decode(&raw.record, &event, &side), RECORD_EVENT);
+	resolver_complete(resolver, &side, &event);
 	return &event.sample;
 }
 
@@ -131,7 +132,7 @@ static void empty_user_sections_are_corrupt(void **state)
 	for (int type = DTP_SECTION_USER_REGS; type <= DTP_SECTION_LAYOUT; type++) {
 		begin_record();
 		add_section(type, 0, (uint64_t[]){ 0 }, 0);
-		assert_int_equal(record_decode(&raw.record, &event), RECORD_CORRUPT);
+		assert_int_equal(record_decode(&raw.record, &event, &side), RECORD_CORRUPT);
 	}
 }
 

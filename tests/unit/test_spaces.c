@@ -167,7 +167,7 @@ static void short_lives_leave_nothing_behind(void **state)
 	assert_int_equal(world.offers, 1000);
 	assert_null(tree_any(&world.spaces->files.tree));
 	assert_null(tree_any(&world.spaces->processes.tree));
-	assert_null(tree_any(&world.spaces->by_id));
+	assert_int_equal(world.spaces->by_id.row_count, 0);
 	assert_int_equal(world.spaces->host.spare_fds, spare);
 }
 

@@ -6,6 +6,7 @@
 #include "unwind/lookup.h"
 
 #define STACK 0x7000
+#define KEY_BIAS (UINT64_C(1) << 63)
 #define AT(word) (STACK + (word)*WORD)
 #define OPS(...) \
 	{ \
@@ -49,6 +50,8 @@ static const struct general_rule endless = { .cfa = OPS(OP(skip, -3)) };
 
 static struct code_region regions[] = { { .start = 0x1000, .end = 0x2000 },
 					{ .start = 0x2000, .end = 0x3000, .is_generated = true } };
+
+static struct frames frames;
 
 static void set_rule(uint64_t address, struct rule rule)
 {
@@ -104,7 +107,15 @@ static uint32_t length(const uint64_t *addresses)
 	return count;
 }
 
-static void check(const struct example *example, bool has_bytes)
+static uint64_t make_key(void *context, const struct code_region *region, uint64_t address,
+			 bool is_return)
+{
+	(void)context;
+	(void)region;
+	return address + KEY_BIAS + (is_return ? KEY_RETURN : 0);
+}
+
+static void check_once(const struct example *example, bool has_bytes)
 {
 	uint64_t regs[ARCH_REG_COUNT] = { [ARCH_SP] = STACK, [ARCH_FP] = example->fp };
 	struct stack_piece piece = { STACK,
@@ -117,19 +128,31 @@ static void check(const struct example *example, bool has_bytes)
 		&piece,		 1,
 		example->copied, { example->chain, length(example->chain), example->chain_end }
 	};
-	struct frame items[16];
-	struct frames frames = { items,
-				 .limit = example->limit ? example->limit : ARRAY_SIZE(items) };
-	struct code_finder code = { .find = find };
+	struct code_finder code = { find, make_key };
 
+	frames.limit = example->limit ?: 16;
 	if (has_bytes)
 		unwind(&state, &code, &frames);
 	else
 		unwind_chain(&state.chain, &code, &frames);
 	if (frames.end != example->end || frames.depth != length(example->callers) + 1)
 		fail_msg("%s: %u frames, end %d", example->name, frames.depth, frames.end);
-	for (uint32_t i = 1; i < frames.depth; i++)
-		assert_int_equal(items[i].address, example->callers[i - 1]);
+	for (uint32_t i = 1; i < frames.depth; i++) {
+		uint64_t caller = example->callers[i - 1];
+
+		assert_int_equal(frames.addresses[i], caller);
+		assert_int_equal(frames.keys[i],
+				 make_key(NULL, NULL, caller, caller != TRAMPOLINE));
+	}
+}
+
+/* A key_bias opens the fast paths, and the last pass meets what the others have left known. */
+static void check(const struct example *example, bool has_bytes)
+{
+	for (int pass = 0; pass < 3; pass++) {
+		regions[0].key_bias = pass ? KEY_BIAS : 0;
+		check_once(example, has_bytes);
+	}
 }
 
 #define WHOLE(...) .end = STACK_WHOLE, .callers = { __VA_ARGS__ }
@@ -246,6 +269,18 @@ static void test_the_chain_alone(void **state)
 		{ "data", .chain = { JIT, DATA, ENTRY }, INCOMPLETE(0) },
 		{ "the leaf's own use", .chain = { USES_FP, FRAMED, ENTRY }, INCOMPLETE(0) },
 		{ "a caller's own use", .chain = { FRAMED, USES_FP, ENTRY }, INCOMPLETE(USES_FP) },
+		{ "known calls", .chain = { FRAMED, FRAMED, FRAMED, FRAMED, ENTRY },
+		  WHOLE(FRAMED, FRAMED, FRAMED, ENTRY) },
+		{ "known calls over the limit", .chain = { FRAMED, FRAMED, FRAMED, FRAMED, ENTRY },
+		  .limit = 3, TRUNCATED(FRAMED, FRAMED) },
+		{ "known calls to a zero", .chain = { FRAMED, FRAMED, FRAMED },
+		  INCOMPLETE(FRAMED, FRAMED) },
+		{ "known calls around another use",
+		  .chain = { FRAMED, FRAMED, USES_FP, FRAMED, ENTRY },
+		  INCOMPLETE(FRAMED, USES_FP) },
+		{ "data in a known call's slot",
+		  .chain = { FRAMED, FRAMED, FRAMED + (1 << 20), FRAMED, ENTRY },
+		  INCOMPLETE(FRAMED) },
 		{ "a missing caller", .chain = { FRAMELESS, FRAMED, ENTRY },
 		  INCOMPLETE(FRAMED, ENTRY) },
 	};
@@ -258,12 +293,12 @@ static void test_the_chain_alone(void **state)
 static void test_a_register_saved_a_thousand_frames_down(void **state)
 {
 	static uint64_t words[1004] = { AT(1003) };
-	static struct frame items[ARRAY_SIZE(words)];
 	uint64_t regs[ARCH_REG_COUNT] = { [ARCH_SP] = STACK };
 	struct stack_piece piece = { STACK, sizeof(words), (uint8_t *)words };
-	struct frames frames = { items, .limit = ARRAY_SIZE(items) };
 
 	(void)state;
+	frames.limit = ARRAY_SIZE(words);
+	regions[0].key_bias = KEY_BIAS;
 	for (size_t i = 1; i <= 1000; i++)
 		words[i] = FRAMELESS;
 	words[1001] = FROM_RBX;

@@ -34,11 +34,10 @@ static const struct code_region *find_anything(void *region, uint64_t address)
 static void unwind_noise(struct frame_table *table, uint64_t code, uint64_t code_size)
 {
 	uint64_t words[64], stack = 0x7000000;
-	struct code_region region = { .end = UINT64_MAX, .table = table };
-	struct code_finder finder = { find_anything, &region };
+	struct code_region region = { .end = UINT64_MAX, .table = table, .key_bias = 1 };
+	struct code_finder finder = { find_anything, .context = &region };
 	struct stack_piece piece = { stack, sizeof(words), (uint8_t *)words };
-	struct frame items[16];
-	struct frames frames = { items, .limit = ARRAY_SIZE(items) };
+	static struct frames frames = { .limit = 16 };
 	struct thread_state state = { .pc = code + next_random() % code_size,
 				      .regs = words,
 				      .reg_count = ARCH_REG_COUNT,

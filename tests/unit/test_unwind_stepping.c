@@ -27,12 +27,13 @@ struct run {
 	size_t steps, signals, threads, spliced;
 };
 
-static struct frames unwind_thread(struct run *run, const struct thread *thread, size_t limit)
+/* The frames last until the next call. */
+static const struct frames *unwind_thread(struct run *run, const struct thread *thread,
+					  size_t limit)
 {
 	static uint8_t bytes[2][COPY_BYTES];
-	static struct frame items[MAX_DEPTH];
+	static struct frames frames;
 	uint64_t chain[MAX_DEPTH], sps[] = { thread->regs[ARCH_SP], thread->interrupted_sp };
-	struct frames frames = { items, .limit = MAX_DEPTH };
 	struct stack_piece pieces[2];
 	struct thread_state state = { thread->pc, thread->regs, ARCH_REG_COUNT, .pieces = pieces };
 
@@ -42,14 +43,23 @@ static struct frames unwind_thread(struct run *run, const struct thread *thread,
 	state.pieces_truncated = limit < COPY_BYTES;
 	if (state.pieces_truncated)
 		state.chain = tracee_chain(&run->tracee, &state, chain);
-	unwind(&state, &(struct code_finder){ tracee_find, &run->tracee }, &frames);
-	return frames;
+	/* These keys are only addresses, which each tracee uses anew. */
+	if (!run->steps)
+		memset(&frames.framed, 0, sizeof(frames.framed));
+	frames.limit = MAX_DEPTH;
+	unwind(&state, &(struct code_finder){ tracee_find, .context = &run->tracee }, &frames);
+	return &frames;
 }
 
-static bool in_start_files(const struct run *run, const struct frames *frames)
+static uint64_t link_address(struct run *run, uint64_t address)
+{
+	return address - tracee_find(&run->tracee, address)->bias;
+}
+
+static bool in_start_files(struct run *run, const struct frames *frames)
 {
 	for (size_t i = 0; i < frames->depth; i++)
-		if (frames->items[i].address - frames->items[i].region->bias - run->start_files <
+		if (link_address(run, frames->addresses[i]) - run->start_files <
 		    run->start_files_size)
 			return true;
 	return false;
@@ -61,31 +71,33 @@ static bool is_right_so_far(const struct thread *thread, const struct frames *fr
 	    (frames->end == STACK_WHOLE && frames->depth <= thread->depth))
 		return false;
 	for (size_t i = 1; i < frames->depth; i++)
-		if (frames->items[i].address != thread->calls[thread->depth - i].address ||
-		    frames->items[i].is_return != thread->calls[thread->depth - i].is_return)
+		if (frames->addresses[i] != thread->calls[thread->depth - i].address ||
+		    !!(frames->keys[i] & KEY_RETURN) != thread->calls[thread->depth - i].is_return)
 			return false;
 	return true;
 }
 
-static void expect(const struct thread *thread, const struct frames *frames, bool is_right)
+static void expect(struct run *run, const struct thread *thread, const struct frames *frames,
+		   bool is_right)
 {
 	if (is_right)
 		return;
 	for (size_t i = 0; i < frames->depth; i++)
-		print_message("%#lx\n", frames->items[i].address - frames->items[i].region->bias);
+		print_message("%#lx\n", link_address(run, frames->addresses[i]));
 	fail_msg("%u frames of %zu, with end %d", frames->depth, thread->depth + 1, frames->end);
 }
 
 static void check(struct run *run, const struct thread *thread)
 {
-	struct frames frames = unwind_thread(run, thread, COPY_BYTES);
+	const struct frames *frames = unwind_thread(run, thread, COPY_BYTES);
 
-	if (in_start_files(run, &frames))
+	if (in_start_files(run, frames))
 		return;
-	expect(thread, &frames, frames.end == STACK_WHOLE && is_right_so_far(thread, &frames));
+	expect(run, thread, frames, frames->end == STACK_WHOLE && is_right_so_far(thread, frames));
 	frames = unwind_thread(run, thread, SHORT_COPY_BYTES);
-	expect(thread, &frames, frames.end != STACK_INCOMPLETE && is_right_so_far(thread, &frames));
-	run->spliced += frames.depth > 12;
+	expect(run, thread, frames,
+	       frames->end != STACK_INCOMPLETE && is_right_so_far(thread, frames));
+	run->spliced += frames->depth > 12;
 	run->steps++;
 }
 
@@ -153,17 +165,17 @@ static void step_thread(struct run *run, struct thread *thread)
 /* The calls so far were not seen, so the first stack is taken on trust if it is whole. */
 static void run_to_breakpoint(struct run *run, struct thread *thread)
 {
-	struct frames frames;
+	const struct frames *frames;
 
 	do
 		ptrace(PTRACE_CONT, thread->tid, NULL, NULL);
 	while (WSTOPSIG(thread_wait(thread->tid)) != SIGTRAP);
 	thread->pc = thread_regs(thread->tid, thread->regs);
 	frames = unwind_thread(run, thread, COPY_BYTES);
-	assert_int_equal(frames.end, STACK_WHOLE);
-	assert_in_range(frames.depth, 4, 5);
-	for (size_t i = frames.depth - 1; i; i--)
-		note_call(thread, frames.items[i].address, 0, true);
+	assert_int_equal(frames->end, STACK_WHOLE);
+	assert_in_range(frames->depth, 4, 5);
+	for (size_t i = frames->depth - 1; i; i--)
+		note_call(thread, frames->addresses[i], 0, true);
 }
 
 static void step_program(struct run *run, const char *name)

@@ -180,10 +180,9 @@ static inline uint64_t key_of(struct user_layout *layout, uint64_t address)
 
 static inline uint64_t return_key_of(struct user_layout *layout, uint64_t address)
 {
-	const struct code_region *region = user_layout_finder(layout).find(layout, address - 1);
+	const struct code_finder code = user_layout_finder(layout);
 
-	return user_layout_key(layout, &world.spaces->keys,
-			       &(struct frame){ address, region, true });
+	return code_key(&code, code.find(layout, address - 1), address, true);
 }
 
 static inline void print_raw(FILE *out, const char *bytes, size_t length)

@@ -12,9 +12,15 @@ PROFCTL_SOURCES := $(sort $(wildcard tools/profctl/*.c tools/profctl/*/*.c))
 PROFCTL_OBJECTS := $(PROFCTL_SOURCES:%.c=$(BUILD)/plain/%.o)
 SANITIZED_OBJECTS := $(PROFCTL_SOURCES:%.c=$(BUILD)/sanitized/%.o)
 
-$(BUILD)/plain/%.o: %.c dkms.conf
+# Every sample passes through these, so gcc optimises them as one; clang would need a plugin.
+LTO ?= $(if $(findstring Free Software,$(shell $(CC) --version)),-flto -flto-partition=one)
+SAMPLE_PATH := base/% events/% run/% space/% unwind/% symbols/kernel.o profile/builder.o
+$(filter $(addprefix $(BUILD)/plain/tools/profctl/,$(SAMPLE_PATH)),$(PROFCTL_OBJECTS)): \
+	OBJECT_FLAGS := $(LTO)
+
+$(BUILD)/plain/%.o: %.c dkms.conf tools/profctl/build.mk
 	@mkdir -p $(@D)
-	$(call show,CC)$(CC) $(PROFCTL_FLAGS) $(C_WARNINGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
+	$(call show,CC)$(CC) $(PROFCTL_FLAGS) $(C_WARNINGS) $(CPPFLAGS) $(CFLAGS) $(OBJECT_FLAGS) -MMD -MP -c -o $@ $<
 
 $(BUILD)/sanitized/%.o: %.c dkms.conf
 	@mkdir -p $(@D)
@@ -26,7 +32,7 @@ $(call output_objects,flamegraph): $(wildcard $(addprefix tools/profctl/output/*
 $(call output_objects,ctf_stream): $(wildcard tools/profctl/output/*.tsdl)
 
 $(BUILD)/profctl: $(PROFCTL_OBJECTS)
-	$(call show,LD)$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(PROFCTL_LIBS)
+	$(call show,LD)$(CC) $(CFLAGS) $(LTO) $(LDFLAGS) -o $@ $^ $(PROFCTL_LIBS)
 
 $(BUILD)/sanitized/profctl: $(SANITIZED_OBJECTS)
 	$(call show,LD)$(CC) $(SANITIZE) -o $@ $^ $(PROFCTL_LIBS)

@@ -40,6 +40,7 @@ struct table_key table_key(const uint64_t *words, size_t length)
 {
 	uint64_t hash = length;
 
+#pragma GCC unroll 8
 	for (size_t i = 0; i < length; i++)
 		hash = mix(hash ^ words[i]);
 	return (struct table_key){ .words = words, .length = length, .hash = mix(hash) };

@@ -27,9 +27,11 @@ static void give(struct feed *feed, const struct sink *sink, const struct event 
 static bool is_departure_of(const struct dtp_record *record, const void *context)
 {
 	const struct module_change *module = context;
+	struct user_side side;
 	struct event event;
 
-	return record->type == DTP_RECORD_MODULE && record_decode(record, &event) == RECORD_EVENT &&
+	return record->type == DTP_RECORD_MODULE &&
+	       record_decode(record, &event, &side) == RECORD_EVENT &&
 	       event.module.state == DTP_MODULE_GONE && !strcmp(event.module.name, module->name);
 }
 
@@ -67,8 +69,9 @@ static bool is_in_range(const struct feed *feed, const struct event *event)
 
 static bool give_record(struct feed *feed, const struct sink *sink, const struct dtp_record *record)
 {
+	struct user_side side;
 	struct event event;
-	enum record_status status = record_decode(record, &event);
+	enum record_status status = record_decode(record, &event, &side);
 
 	if (status == RECORD_UNKNOWN)
 		return true;
@@ -77,7 +80,7 @@ static bool give_record(struct feed *feed, const struct sink *sink, const struct
 	if (status == RECORD_STRIPPED && !feed->ended)
 		give_stripping(feed, sink, &event);
 	if (event.type == EVENT_SAMPLE && feed->resolver && !feed->ended)
-		resolver_complete(feed->resolver, record, &event);
+		resolver_complete(feed->resolver, &side, &event);
 	give_event(feed, sink, &event);
 	return true;
 }

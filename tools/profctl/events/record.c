@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 #include "events/record.h"
 
+#include <endian.h>
 #include <string.h>
 
 static void decode_stack(const struct dtp_section *section, struct stack *stack)
@@ -25,7 +26,30 @@ static void decode_task(const struct dtp_task *task, struct task_details *detail
 	};
 }
 
-static bool decode_section(const struct dtp_section *section, struct sample *sample)
+static void decode_regs(const struct dtp_user_regs *raw, struct thread_state *state)
+{
+	state->pc = raw->pc;
+	state->regs = (const uint64_t *)raw->regs;
+	state->reg_count = (raw->section.size - sizeof(*raw)) / sizeof(uint64_t);
+	state->is_32bit = raw->section.flags & DTP_SECTION_32BIT;
+}
+
+static void decode_piece(const struct dtp_user_bytes *raw, struct user_side *side)
+{
+	struct thread_state *state = &side->state;
+	bool fits = state->piece_count < DTP_MAX_USER_PIECES;
+
+	state->pieces_truncated |= !fits || raw->section.flags & DTP_SECTION_TRUNCATED;
+	if (fits)
+		side->pieces[state->piece_count++] = (struct stack_piece){
+			.address = raw->address,
+			.size = raw->section.size - sizeof(*raw),
+			.bytes = raw->bytes,
+		};
+}
+
+static bool decode_section(const struct dtp_section *section, struct sample *sample,
+			   struct user_side *side)
 {
 	switch (section->type) {
 	case DTP_SECTION_KERNEL_STACK:
@@ -40,40 +64,67 @@ static bool decode_section(const struct dtp_section *section, struct sample *sam
 		decode_task((const struct dtp_task *)section, &sample->task);
 		return true;
 	case DTP_SECTION_USER_REGS:
-		return section->size >= sizeof(struct dtp_user_regs);
+		if (section->size < sizeof(struct dtp_user_regs))
+			return false;
+		decode_regs((const struct dtp_user_regs *)section, &side->state);
+		return true;
 	case DTP_SECTION_USER_BYTES:
-		return section->size >= sizeof(struct dtp_user_bytes);
+		if (section->size < sizeof(struct dtp_user_bytes))
+			return false;
+		decode_piece((const struct dtp_user_bytes *)section, side);
+		return true;
 	case DTP_SECTION_LAYOUT:
-		return section->size >= sizeof(struct dtp_layout_id);
+		if (section->size < sizeof(struct dtp_layout_id))
+			return false;
+		side->layout = ((const struct dtp_layout_id *)section)->id;
+		return true;
 	default:
 		return true;
 	}
 }
 
 /* Every size is a multiple of 8, so wherever a section starts there is room for its header. */
-static bool decode_sections(const struct dtp_record *record, struct sample *sample)
+static bool decode_sections(const struct dtp_record *record, struct sample *sample,
+			    struct user_side *side)
 {
-	for (uint32_t at = record->fixed_size; at < record->size;) {
-		const struct dtp_section *section = (const void *)record + at;
+	const void *at = (const void *)record + record->fixed_size;
 
-		if (!section->size || section->size % 8 || section->size > record->size - at ||
-		    !decode_section(section, sample))
+	side->layout = 0;
+	side->state = (struct thread_state){ .pieces = side->pieces };
+	for (size_t left = record->size - record->fixed_size; left;) {
+		const struct dtp_section *section = at;
+		size_t size = section->size;
+
+		if (size - 1 >= left || size % 8 || !decode_section(section, sample, side))
 			return false;
-		at += section->size;
+		at += size;
+		left -= size;
 	}
 	return true;
+}
+
+/* Ones over the bytes of a little-endian word that come before its first NUL. */
+static uint64_t before_nul(uint64_t word)
+{
+	uint64_t nuls = (word - 0x0101010101010101) & ~word & 0x8080808080808080;
+
+	return (nuls - 1) & ~nuls;
 }
 
 /* After its NUL the kernel's copy may hold the end of an earlier name. */
 static void decode_comm(const char raw[16], char comm[16])
 {
-	size_t length = strnlen(raw, 15);
+	uint64_t words[2], first;
 
-	memset(comm, 0, 16);
-	memcpy(comm, raw, length);
+	memcpy(words, raw, sizeof(words));
+	first = before_nul(le64toh(words[0]));
+	words[0] &= htole64(first);
+	words[1] &= first == UINT64_MAX ? htole64(before_nul(le64toh(words[1])) << 8 >> 8) : 0;
+	memcpy(comm, words, sizeof(words));
 }
 
-static enum record_status decode_sample(const struct dtp_sample *raw, struct event *event)
+static enum record_status decode_sample(const struct dtp_sample *raw, struct event *event,
+					struct user_side *side)
 {
 	struct sample *sample = &event->sample;
 
@@ -94,7 +145,7 @@ static enum record_status decode_sample(const struct dtp_sample *raw, struct eve
 	sample->layout = NULL;
 	sample->kernel_keys = NULL;
 	sample->task = (struct task_details){};
-	if (!decode_sections(&raw->record, sample))
+	if (!decode_sections(&raw->record, sample, side))
 		return RECORD_CORRUPT;
 	return raw->flags & DTP_SAMPLE_STRIPPED ? RECORD_STRIPPED : RECORD_EVENT;
 }
@@ -139,7 +190,8 @@ static enum record_status decode_module(const struct dtp_module *raw, struct eve
 	return RECORD_EVENT;
 }
 
-enum record_status record_decode(const struct dtp_record *record, struct event *event)
+enum record_status record_decode(const struct dtp_record *record, struct event *event,
+				 struct user_side *side)
 {
 	if ((record->size | record->fixed_size) % 8 || record->fixed_size > record->size)
 		return RECORD_CORRUPT;
@@ -147,7 +199,7 @@ enum record_status record_decode(const struct dtp_record *record, struct event *
 	event->cpu = record->cpu;
 	event->time = record->time;
 	if (record->type == DTP_RECORD_SAMPLE)
-		return decode_sample((const struct dtp_sample *)record, event);
+		return decode_sample((const struct dtp_sample *)record, event, side);
 	if (record->type == DTP_RECORD_LOSS)
 		return decode_loss((const struct dtp_loss *)record, event);
 	if (record->type == DTP_RECORD_RATE)
@@ -155,43 +207,4 @@ enum record_status record_decode(const struct dtp_record *record, struct event *
 	if (record->type == DTP_RECORD_MODULE)
 		return decode_module((const struct dtp_module *)record, event);
 	return RECORD_UNKNOWN;
-}
-
-static void decode_regs(const struct dtp_user_regs *raw, struct thread_state *state)
-{
-	state->pc = raw->pc;
-	state->regs = (const uint64_t *)raw->regs;
-	state->reg_count = (raw->section.size - sizeof(*raw)) / sizeof(uint64_t);
-	state->is_32bit = raw->section.flags & DTP_SECTION_32BIT;
-}
-
-static void decode_piece(const struct dtp_user_bytes *raw, struct user_side *side)
-{
-	struct thread_state *state = &side->state;
-	bool fits = state->piece_count < DTP_MAX_USER_PIECES;
-
-	state->pieces_truncated |= !fits || raw->section.flags & DTP_SECTION_TRUNCATED;
-	if (fits)
-		side->pieces[state->piece_count++] = (struct stack_piece){
-			.address = raw->address,
-			.size = raw->section.size - sizeof(*raw),
-			.bytes = raw->bytes,
-		};
-}
-
-void record_user_side(const struct dtp_record *record, struct user_side *side)
-{
-	side->layout = 0;
-	side->state = (struct thread_state){ .pieces = side->pieces };
-	for (uint32_t at = record->fixed_size; at < record->size;) {
-		const struct dtp_section *section = (const void *)record + at;
-
-		if (section->type == DTP_SECTION_USER_REGS)
-			decode_regs((const struct dtp_user_regs *)section, &side->state);
-		else if (section->type == DTP_SECTION_USER_BYTES)
-			decode_piece((const struct dtp_user_bytes *)section, side);
-		else if (section->type == DTP_SECTION_LAYOUT)
-			side->layout = ((const struct dtp_layout_id *)section)->id;
-		at += section->size;
-	}
 }

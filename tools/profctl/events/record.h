@@ -13,9 +13,6 @@ enum record_status {
 	RECORD_CORRUPT,
 };
 
-/* The caller has checked that record->size bytes, and at least a header, can be read. */
-enum record_status record_decode(const struct dtp_record *record, struct event *event);
-
 /* What a sample holds for the source alone. It must not move: the state points at the pieces. */
 struct user_side {
 	uint64_t layout; /* 0 for none */
@@ -23,7 +20,11 @@ struct user_side {
 	struct stack_piece pieces[DTP_MAX_USER_PIECES];
 };
 
-/* For a sample that record_decode() has accepted. */
-void record_user_side(const struct dtp_record *record, struct user_side *side);
+/*
+ * The caller has checked that record->size bytes, and at least a header, can be read. Only a sample
+ * sets the user side.
+ */
+enum record_status record_decode(const struct dtp_record *record, struct event *event,
+				 struct user_side *side);
 
 #endif

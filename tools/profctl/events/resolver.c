@@ -15,8 +15,7 @@ struct wish {
 
 struct resolver {
 	struct spaces *spaces;
-	struct frame frames[DTP_MAX_FRAMES];
-	uint64_t addresses[DTP_MAX_FRAMES], keys[DTP_MAX_FRAMES];
+	struct frames frames;
 	struct wish wishes[]; /* by probe */
 };
 
@@ -53,64 +52,51 @@ static struct frame_chain chain_of(const struct stack *stack)
 }
 
 /* With no layout there is no telling a return address from any other number. */
-static void keep_leaf(const struct thread_state *state, struct frames *frames)
+static void keep_leaf(struct resolver *resolver, const struct thread_state *state)
 {
 	uint64_t pc = state->regs ? state->pc : state->chain.frames[0];
+	struct frames *frames = &resolver->frames;
 
-	frames->items[0] = (struct frame){ .address = pc };
+	frames->addresses[0] = pc;
+	frames->keys[0] = keys_pack(&resolver->spaces->keys, &(struct place){ .address = pc });
 	frames->depth = 1;
 	frames->end = STACK_INCOMPLETE;
 }
 
 static void walk(const struct thread_state *state, struct user_layout *layout,
-		 struct frames *frames)
+		 const struct wish *wish, struct frames *frames)
 {
-	const struct code_finder code = user_layout_finder(layout);
+	struct code_finder code = user_layout_finder(layout);
 
-	if (!layout)
-		keep_leaf(state, frames);
-	else if (state->regs)
+	/* The key of generated code takes reading its process's map. */
+	if (!wish->names)
+		code.key = NULL;
+	frames->limit = wish->frames;
+	if (state->regs)
 		unwind(state, &code, frames);
 	else
 		unwind_chain(&state->chain, &code, frames);
 }
 
-static void give_stack(struct resolver *resolver, const struct frames *frames,
-		       struct sample *sample)
+void resolver_complete(struct resolver *resolver, struct user_side *side, struct event *event)
 {
-	for (uint32_t i = 0; i < frames->depth; i++)
-		resolver->addresses[i] = frames->items[i].address;
+	const struct wish *wish = &resolver->wishes[event->probe];
+	struct frames *frames = &resolver->frames;
+	struct sample *sample = &event->sample;
+
+	side->state.chain = chain_of(&sample->user_stack);
+	sample->layout = side->layout ? spaces_find(resolver->spaces, side->layout) : NULL;
+	if (!wish->frames || (!side->state.regs && !side->state.chain.depth))
+		return;
+	if (sample->layout)
+		walk(&side->state, sample->layout, wish, frames);
+	else
+		keep_leaf(resolver, &side->state);
 	sample->user_stack = (struct stack){
-		.frames = resolver->addresses,
+		.frames = frames->addresses,
 		.depth = frames->depth,
 		.truncated = frames->end == STACK_TRUNCATED,
 		.incomplete = frames->end == STACK_INCOMPLETE,
 	};
-}
-
-static void give_keys(struct resolver *resolver, const struct frames *frames, struct sample *sample)
-{
-	for (uint32_t i = 0; i < frames->depth; i++)
-		resolver->keys[i] =
-			user_layout_key(sample->layout, &resolver->spaces->keys, &frames->items[i]);
-	sample->user_keys = resolver->keys;
-}
-
-void resolver_complete(struct resolver *resolver, const struct dtp_record *record,
-		       struct event *event)
-{
-	const struct wish *wish = &resolver->wishes[event->probe];
-	struct frames frames = { .items = resolver->frames, .limit = wish->frames };
-	struct sample *sample = &event->sample;
-	struct user_side side;
-
-	record_user_side(record, &side);
-	side.state.chain = chain_of(&sample->user_stack);
-	sample->layout = side.layout ? spaces_find(resolver->spaces, side.layout) : NULL;
-	if (!wish->frames || (!side.state.regs && !side.state.chain.depth))
-		return;
-	walk(&side.state, sample->layout, &frames);
-	give_stack(resolver, &frames, sample);
-	if (wish->names)
-		give_keys(resolver, &frames, sample);
+	sample->user_keys = wish->names ? frames->keys : NULL;
 }

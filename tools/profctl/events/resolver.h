@@ -8,14 +8,14 @@
 
 struct resolver;
 struct spaces;
+struct user_side;
 
 /* Keeps nothing of the probes' memory. */
 struct resolver *resolver_create(struct spaces *spaces, const struct probe_request *probes,
 				 size_t probe_count);
 void resolver_destroy(struct resolver *resolver);
 
-/* The event is the decoded record. What it gains lasts until the next call. */
-void resolver_complete(struct resolver *resolver, const struct dtp_record *record,
-		       struct event *event);
+/* Takes what record_decode() gave. What the event gains lasts until the next call. */
+void resolver_complete(struct resolver *resolver, struct user_side *side, struct event *event);
 
 #endif

@@ -34,6 +34,21 @@ static union value outside_text(struct runner *runner, const struct node *node, 
 	return (union value){ .string = node->scratch };
 }
 
+/* Most names need no escapes and no cut, which a look at all their bytes at once can tell. */
+static union value execname(struct runner *runner, const struct node *node)
+{
+	const char *comm = runner->event->sample.comm;
+	unsigned char __attribute__((vector_size(16))) bytes;
+	uint64_t __attribute__((vector_size(16))) odd;
+
+	memcpy(&bytes, comm, sizeof(bytes));
+	odd = (typeof(odd))((bytes - ' ' > '~' - ' ') & (bytes != 0));
+	if (odd[0] | odd[1] || runner->program->options.strsize < sizeof(bytes))
+		return outside_text(runner, node, comm);
+	runner->builtins.read_outside_text = true;
+	return (union value){ .string = comm };
+}
+
 static uint64_t argument(const struct runner *runner, unsigned int index)
 {
 	const struct sample *sample = &runner->event->sample;
@@ -171,7 +186,7 @@ union value read_variable(struct runner *runner, const struct node *node)
 	case VARIABLE_EPID:
 		return integer(runner->enabling->id);
 	case VARIABLE_EXECNAME:
-		return outside_text(runner, node, sample->comm);
+		return execname(runner, node);
 	case VARIABLE_FREEBSD_PRIORITY:
 	case VARIABLE_LINUX_PRIORITY:
 	case VARIABLE_SOLARIS_PRIORITY:

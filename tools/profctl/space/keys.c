@@ -53,7 +53,8 @@ uint64_t keys_pack(struct keys *keys, const struct place *place)
 
 	if (!number)
 		return place->address & ~KEY_PACKED;
-	return key_moved(KEY_PACKED | *number << 32, place->address, place->is_return);
+	return KEY_PACKED | (place->is_return ? KEY_RETURN : 0) | *number << 32 |
+	       (uint32_t)place->address;
 }
 
 struct place keys_unpack(const struct keys *keys, uint64_t key)

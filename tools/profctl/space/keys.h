@@ -9,6 +9,7 @@
 #include <stdbool.h>
 
 #include "base/table.h"
+#include "unwind/unwind.h"
 
 enum place_kind {
 	PLACE_UNKNOWN,
@@ -42,13 +43,5 @@ uint64_t keys_pack(struct keys *keys, const struct place *place);
 struct place keys_unpack(const struct keys *keys, uint64_t key);
 
 #define KEY_PACKED (UINT64_C(1) << 63)
-#define KEY_RETURN (UINT64_C(1) << 62)
-
-/* The packed key of another address with the same origin and the same high half. */
-static inline uint64_t key_moved(uint64_t key, uint64_t address, bool is_return)
-{
-	return (key & ~(KEY_RETURN | UINT32_MAX)) | (is_return ? KEY_RETURN : 0) |
-	       (uint32_t)address;
-}
 
 #endif

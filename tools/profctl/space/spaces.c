@@ -1,30 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 #include "space/spaces.h"
 
-static int compare_numbers(uint64_t a, uint64_t b)
-{
-	return (a > b) - (a < b);
-}
-
-static int compare_ids(const void *a, const void *b)
-{
-	const struct user_layout *first = a, *second = b;
-
-	return compare_numbers(first->id, second->id);
-}
-
 static int compare_spaces(const void *a, const void *b)
 {
 	const struct user_layout *first = a, *second = b;
 
-	return compare_numbers(first->space, second->space);
+	return (first->space > second->space) - (first->space < second->space);
 }
 
 void spaces_init(struct spaces *spaces, void (*report)(void *context, const char *message),
 		 void *context)
 {
-	*spaces =
-		(struct spaces){ .by_id.compare = compare_ids, .by_space.compare = compare_spaces };
+	*spaces = (struct spaces){ .by_space.compare = compare_spaces };
+	table_init(&spaces->by_id, 1);
 	host_init(&spaces->host, report, context);
 	files_init(&spaces->files, &spaces->host);
 	processes_init(&spaces->processes, &spaces->host);
@@ -34,6 +22,7 @@ void spaces_init(struct spaces *spaces, void (*report)(void *context, const char
 void spaces_deinit(struct spaces *spaces)
 {
 	spaces_end_all(spaces);
+	table_deinit(&spaces->by_id);
 	keys_deinit(&spaces->keys);
 	processes_deinit(&spaces->processes);
 	files_deinit(&spaces->files);
@@ -57,22 +46,41 @@ void spaces_add(struct spaces *spaces, const struct dtp_layout *header,
 {
 	struct user_layout *layout =
 		tree_find(&spaces->by_space, &(struct user_layout){ .space = header->space });
+	struct table_key key;
 
 	if (layout)
 		retire(spaces, layout, header->time);
 	if (header->state & DTP_LAYOUT_END)
 		return;
-	layout = user_layout_create(&spaces->files, process_hold(&spaces->processes, header),
-				    header, mappings, source);
-	tree_add(&spaces->by_id, layout);
+	layout = user_layout_create(&spaces->files, &spaces->keys,
+				    process_hold(&spaces->processes, header), header, mappings,
+				    source);
+	key = table_key(&layout->id, 1);
+	*(struct user_layout **)table_add(&spaces->by_id, &key) = layout;
 	tree_add(&spaces->by_space, layout);
+}
+
+static struct user_layout *look_up(const struct spaces *spaces, uint64_t id)
+{
+	struct table_key key = table_key(&id, 1);
+	struct user_layout **layout = (struct user_layout **)table_find(&spaces->by_id, &key);
+
+	return layout ? *layout : NULL;
 }
 
 struct user_layout *spaces_find(struct spaces *spaces, uint64_t id)
 {
 	if (!spaces->last_found || spaces->last_found->id != id)
-		spaces->last_found = tree_find(&spaces->by_id, &(struct user_layout){ .id = id });
+		spaces->last_found = look_up(spaces, id);
 	return spaces->last_found;
+}
+
+static void forget(struct spaces *spaces, struct user_layout *layout)
+{
+	struct table_key key = table_key(&layout->id, 1);
+
+	table_remove(&spaces->by_id, &key);
+	user_layout_destroy(layout);
 }
 
 void spaces_pass(struct spaces *spaces, uint64_t time)
@@ -84,8 +92,7 @@ void spaces_pass(struct spaces *spaces, uint64_t time)
 			continue;
 		}
 		*link = layout->next_retired;
-		tree_remove(&spaces->by_id, layout);
-		user_layout_destroy(layout);
+		forget(spaces, layout);
 	}
 }
 

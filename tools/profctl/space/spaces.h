@@ -14,7 +14,7 @@ struct spaces {
 	struct files files;
 	struct processes processes;
 	struct keys keys;
-	struct tree by_id;
+	struct table by_id;
 	struct tree by_space; /* the latest layout of each */
 	struct user_layout *retired;
 	struct user_layout *last_found;

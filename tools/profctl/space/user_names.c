@@ -37,11 +37,11 @@ struct spaces *user_names_spaces(struct user_names *names)
 
 uint64_t user_names_key(struct user_names *names, struct user_layout *layout, uint64_t address)
 {
-	struct frame frame = { .address = address };
+	const struct code_finder code = user_layout_finder(layout);
 
-	if (layout)
-		frame.region = user_layout_finder(layout).find(layout, address);
-	return user_layout_key(layout, &names->spaces.keys, &frame);
+	if (!layout)
+		return keys_pack(&names->spaces.keys, &(struct place){ .address = address });
+	return code_key(&code, code.find(layout, address), address, false);
 }
 
 /* A line that had not been written at the time of the sample is filled in. */

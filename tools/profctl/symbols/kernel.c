@@ -126,16 +126,23 @@ static uint64_t image_key(const struct image *image)
 	return KEY_TAG << KEY_TAG_SHIFT | (uint64_t)image->id << KEY_ID_SHIFT;
 }
 
-uint64_t kernel_symbols_key(struct kernel_symbols *symbols, uint64_t address)
+static __attribute__((noinline)) uint64_t key_outside_core(struct kernel_symbols *symbols,
+							   uint64_t address)
 {
 	const struct image *image;
 
-	if (is_core(&symbols->layout.core, address) || address <= INT64_MAX)
+	if (address <= INT64_MAX)
 		return address;
 	image = find_image(symbols, address);
 	if (!image)
 		return is_tagged(address) ? 0 : address;
 	return image_key(image) | (address - image->start);
+}
+
+uint64_t kernel_symbols_key(struct kernel_symbols *symbols, uint64_t address)
+{
+	return is_core(&symbols->layout.core, address) ? address :
+							 key_outside_core(symbols, address);
 }
 
 static struct symbol look_up(const struct symtab *symtab, const char *module, uint64_t address)

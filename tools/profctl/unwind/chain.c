@@ -1,6 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 #include "unwind/chain.h"
 
+#include <sys/param.h>
+
+#include "base/memory.h"
+#include "unwind/frames.h"
 #include "unwind/lookup.h"
 
 static bool has_frame_record(const struct rule *rule)
@@ -16,27 +20,62 @@ static enum stack_end chain_end(const struct frame_chain *chain, const struct ru
 	return last->flags & RULE_GO && chain->depth > 1 ? STACK_WHOLE : STACK_INCOMPLETE;
 }
 
+static uint64_t *framed_slot(struct framed_calls *framed, uint64_t key)
+{
+	return &framed->keys[key % ARRAY_SIZE(framed->keys)];
+}
+
+/* Most of every chain passes through here: known calls in the last frame's region. */
+static __attribute__((noinline)) size_t hurry(const uint64_t *chain, size_t most,
+					      struct frames *out)
+{
+	const struct code_region *region = out->last_region;
+	uint64_t first = region->start + 1, size = region->end - region->start;
+	uint64_t first_key = first + region->key_bias + KEY_RETURN;
+	uint64_t *addresses = out->addresses + out->depth, *keys = out->keys + out->depth;
+	size_t count = 0;
+
+	for (; count < most; count++) {
+		uint64_t offset = (addresses[count] = chain[count]) - first;
+		uint64_t key = first_key + offset;
+
+		if (offset >= size || *framed_slot(&out->framed, key) != key)
+			break;
+		keys[count] = key;
+	}
+	out->depth += count;
+	return count;
+}
+
 /* Adds frames from this place on. The rule is that of the last one so far. */
 static enum stack_end follow(const struct frame_chain *chain, uint32_t at, const struct rule *rule,
 			     const struct code_finder *code, struct frames *out)
 {
-	const struct code_region *region = out->items[out->depth - 1].region;
-
 	for (; at < chain->depth; at++) {
-		uint64_t address = chain->frames[at];
+		const struct code_region *region = out->last_region;
+		uint32_t most = MIN(chain->depth - 1 - at, out->limit - out->depth);
+		uint64_t address;
 
+		/* It leaves the last frame alone, since the end depends on that one's rule. */
+		if (most && region->key_bias)
+			at += hurry(chain->frames + at, most, out);
+		address = chain->frames[at];
 		region = region_at(code, region, address - 1);
 		if (!region)
 			return STACK_INCOMPLETE;
 		if (out->depth == out->limit)
 			return STACK_TRUNCATED;
 		rule = rule_at(region, address - 1);
-		out->items[out->depth++] =
-			(struct frame){ address, region, !(rule->flags & RULE_SIGNAL) };
+		frames_add(out, code, region, address, !(rule->flags & RULE_SIGNAL));
 		if (rule->kind == RULE_OUTERMOST)
 			return STACK_WHOLE;
 		if (!has_frame_record(rule) && (at + 1 < chain->depth || !(rule->flags & RULE_GO)))
 			return STACK_INCOMPLETE;
+		if (has_frame_record(rule) && region->key_bias) {
+			uint64_t key = out->keys[out->depth - 1];
+
+			*framed_slot(&out->framed, key) = key;
+		}
 	}
 	return chain_end(chain, rule);
 }
@@ -110,10 +149,7 @@ void unwind_chain(const struct frame_chain *chain, const struct code_finder *cod
 
 	out->depth = 0;
 	out->end = STACK_INCOMPLETE;
-	if (!chain->depth)
-		return;
-	region = code->find(code->context, chain->frames[0]);
-	out->items[out->depth++] = (struct frame){ chain->frames[0], region, false };
+	region = chain->depth ? frames_start(out, code, chain->frames[0]) : NULL;
 	if (region)
 		out->end = follow_from_leaf(chain, rule_at(region, chain->frames[0]), code, out);
 }

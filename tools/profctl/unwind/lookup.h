@@ -38,9 +38,7 @@ static inline const struct rule *rule_at(const struct code_region *region, uint6
 static inline const struct code_region *region_at(const struct code_finder *code,
 						  const struct code_region *last, uint64_t address)
 {
-	if (address >= last->start && address < last->end)
-		return last;
-	return code->find(code->context, address);
+	return region_holds(last, address) ? last : code->find(code->context, address);
 }
 
 #endif

@@ -30,11 +30,12 @@ void *rule_cache_alloc(struct rule_cache *cache, size_t bytes);
 /* The key's slot, or the empty one where it belongs. */
 static inline struct cached_rule *rule_cache_slot(const struct rule_cache *cache, uint64_t key)
 {
-	size_t at = (key * 0x61c88647) >> 20 & cache->mask;
+	for (size_t at = (key * 0x61c88647) >> 20;; at++) {
+		struct cached_rule *slot = &cache->slots[at & cache->mask];
 
-	while (cache->slots[at].key != key && cache->slots[at].key)
-		at = (at + 1) & cache->mask;
-	return &cache->slots[at];
+		if (__builtin_expect(slot->key == key, 1) || !slot->key)
+			return slot;
+	}
 }
 
 #endif

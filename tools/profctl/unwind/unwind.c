@@ -4,6 +4,7 @@
 #include <sys/param.h>
 
 #include "unwind/chain.h"
+#include "unwind/frames.h"
 #include "unwind/lookup.h"
 #include "unwind/step.h"
 
@@ -42,44 +43,52 @@ static uint64_t word_at(const uint8_t *bytes)
 static __attribute__((noinline)) const struct rule *
 hurry(struct cursor *cursor, const struct rule *rule, struct frames *out)
 {
-	struct frame *frame = &out->items[out->depth];
-	struct pending_save *save = &cursor->pending[cursor->pending_count];
-	const struct frame *end =
-		frame + MIN(out->limit - out->depth, MAX_PENDING_SAVES - cursor->pending_count);
-	const struct code_region *region = frame[-1].region;
+	const struct code_region *region = out->last_region;
 	const struct rule_cache cache = region->table->cache;
-	uint64_t sp = cursor->regs[ARCH_SP];
+	const struct stack_piece window = cursor->window;
+	const uint64_t first = region->start + 1, size = region->end - region->start;
+	const uint64_t bias = region->bias, key_bias = region->key_bias + KEY_RETURN;
+	struct pending_save *save = &cursor->pending[cursor->pending_count];
+	uint64_t *address = &out->addresses[out->depth];
+	const uint64_t *end =
+		address + MIN(out->limit - out->depth, MAX_PENDING_SAVES - cursor->pending_count);
+	uint64_t sp =
+		cursor->regs[ARCH_SP] - window.address; /* like cfa, from the window's start */
+	uint64_t pc = cursor->pc;
 
-	while (frame < end) {
-		uint64_t cfa = (rule->flags & RULE_FROM_FP ? cursor->regs[ARCH_FP] : sp) +
-			       rule->cfa_offset;
-		uint64_t pc_at = cfa - cursor->window.address + rule->return_offset;
-		uint64_t fp_at = cfa - cursor->window.address + rule->fp_offset;
-		const struct cached_rule *slot;
-		uint64_t pc;
+	if (sp > window.size)
+		return rule;
+	for (; address < end; address++) {
+		uint64_t cfa = sp;
 
-		if (cfa <= sp || pc_at >= cursor->window.size || fp_at >= cursor->window.size)
+		if (rule->flags & RULE_FROM_FP)
+			cfa = cursor->regs[ARCH_FP] - window.address;
+		cfa += rule->cfa_offset;
+		if ((int64_t)cfa <= (int64_t)sp || cfa + rule->return_offset >= window.size)
 			break;
-		pc = word_at(cursor->window.bytes + pc_at) & ARCH_CODE_MASK;
-		if (rule->fp_offset)
-			cursor->regs[ARCH_FP] = word_at(cursor->window.bytes + fp_at);
+		if (rule->fp_offset) {
+			if (cfa + rule->fp_offset >= window.size)
+				break;
+			cursor->regs[ARCH_FP] = word_at(window.bytes + (cfa + rule->fp_offset));
+		}
+		pc = word_at(window.bytes + (cfa + rule->return_offset)) & ARCH_CODE_MASK;
 		sp = cfa;
-		*save++ = (struct pending_save){ cfa, rule->saved };
-		cursor->pc = pc;
-		cursor->is_return = true;
-		/* The key of the call, which is the byte before. An empty slot's rule is not
-		 * common. */
-		slot = rule_cache_slot(&cache, pc - region->bias);
-		if (pc <= region->start || pc > region->end || !is_common(&slot->rule)) {
+		*save++ = (struct pending_save){ cfa + window.address, rule->saved };
+		/* The key is that of the call, the byte before. An empty slot's rule is not common.
+		 */
+		rule = &rule_cache_slot(&cache, pc - bias)->rule;
+		if (pc - first >= size || !is_common(rule)) {
 			rule = NULL;
 			break;
 		}
-		*frame++ = (struct frame){ pc, region, true };
-		rule = &slot->rule;
+		*address = pc;
+		out->keys[address - out->addresses] = pc + key_bias;
 	}
-	cursor->regs[ARCH_SP] = sp;
+	cursor->pc = pc;
+	cursor->is_return |= save != &cursor->pending[cursor->pending_count];
+	cursor->regs[ARCH_SP] = sp + window.address;
 	cursor->pending_count = save - cursor->pending;
-	out->depth = frame - out->items;
+	out->depth = address - out->addresses;
 	return rule;
 }
 
@@ -88,31 +97,29 @@ static const struct rule *add_frame(const struct cursor *cursor, const struct co
 				    struct frames *out)
 {
 	uint64_t address = cursor->pc - cursor->is_return;
-	const struct code_region *region =
-		region_at(code, out->items[out->depth - 1].region, address);
-	struct frame *frame = &out->items[out->depth];
+	const struct code_region *region = region_at(code, out->last_region, address);
+	const struct rule *rule;
 
 	if (!region || out->depth == out->limit) {
 		out->end = region ? STACK_TRUNCATED : STACK_INCOMPLETE;
 		return NULL;
 	}
-	*frame = (struct frame){ cursor->pc, region, cursor->is_return };
-	out->depth++;
-	return rule_at(region, address);
+	rule = rule_at(region, address);
+	/* A trampoline is returned to at its first byte, and has a name of its own. */
+	frames_add(out, code, region, cursor->pc,
+		   cursor->is_return && !(rule->flags & RULE_SIGNAL));
+	return rule;
 }
 
 static void walk(struct cursor *cursor, const struct code_finder *code, struct frames *out)
 {
-	const struct rule *rule = rule_at(out->items[0].region, cursor->pc);
+	const struct rule *rule = rule_at(out->last_region, cursor->pc);
 
 	for (; rule; rule = add_frame(cursor, code, out)) {
-		if (is_common(rule) && cursor_knows(cursor, ARCH_FP))
+		if (is_common(rule) && cursor_knows(cursor, ARCH_FP) && out->last_region->key_bias)
 			rule = hurry(cursor, rule, out);
 		if (!rule)
 			continue;
-		/* A trampoline is returned to at its first byte, and has a name of its own. */
-		if (rule->flags & RULE_SIGNAL)
-			out->items[out->depth - 1].is_return = false;
 		if (is_outermost(cursor, rule)) {
 			out->end = STACK_WHOLE;
 			return;
@@ -128,10 +135,8 @@ void unwind(const struct thread_state *state, const struct code_finder *code, st
 {
 	struct cursor cursor;
 
-	out->items[0] = (struct frame){ state->pc, code->find(code->context, state->pc), false };
-	out->depth = 1;
-	out->end = STACK_INCOMPLETE;
-	if (state->is_32bit || !out->items[0].region || state->reg_count < ARCH_REG_COUNT)
+	if (!frames_start(out, code, state->pc) || state->is_32bit ||
+	    state->reg_count < ARCH_REG_COUNT)
 		return;
 	cursor_init(&cursor, state);
 	walk(&cursor, code, out);

@@ -7,7 +7,12 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include <linux/dtrace_profile.h>
+
 #include "unwind/frame_table.h"
+
+/* A key names a frame alike in every process. That of a return address has this bit. */
+#define KEY_RETURN (UINT64_C(1) << 62)
 
 /* Executable memory. */
 struct code_region {
@@ -15,12 +20,39 @@ struct code_region {
 	uint64_t bias; /* an address here, less this, is the one that the linker gave it */
 	struct frame_table *table; /* NULL for generated code, and for a file that can't be read */
 	bool is_generated;
+	uint64_t key_bias; /* an address here, plus this, is its key; 0 if it is not so simple */
 };
+
+static inline bool region_holds(const struct code_region *region, uint64_t address)
+{
+	return address >= region->start && address < region->end;
+}
 
 struct code_finder {
 	/* Returns NULL for an address that is not in executable memory. */
 	const struct code_region *(*find)(void *context, uint64_t address);
+	/* For a frame with no region or no key_bias. May be NULL if nobody wants keys. */
+	uint64_t (*key)(void *context, const struct code_region *region, uint64_t address,
+			bool is_return);
 	void *context;
+};
+
+/* The region is NULL only for a leaf. A return address's call may be in another function. */
+static inline uint64_t code_key(const struct code_finder *code, const struct code_region *region,
+				uint64_t address, bool is_return)
+{
+	if (region && region->key_bias)
+		return address + region->key_bias + (is_return ? KEY_RETURN : 0);
+	return code->key ? code->key(code->context, region, address, is_return) : 0;
+}
+
+/*
+ * Return addresses whose functions are known to have a frame record, by the low bits of their keys.
+ * A key made by key_bias stands for the same code for ever, so nothing here goes stale. A zeroed
+ * one is empty.
+ */
+struct framed_calls {
+	uint64_t keys[1 << 14];
 };
 
 enum stack_end {
@@ -53,16 +85,12 @@ struct thread_state {
 	struct frame_chain chain; /* may be empty */
 };
 
-struct frame {
-	uint64_t address;
-	const struct code_region *region; /* NULL only for a leaf outside every region */
-	bool is_return; /* the call is just before this address, maybe in another function */
-};
-
 struct frames {
-	struct frame *items;
-	uint32_t depth, limit; /* the caller sets items, and a limit of at least 1 */
+	uint32_t depth, limit; /* the caller sets a limit, from 1 to DTP_MAX_FRAMES */
 	enum stack_end end;
+	const struct code_region *last_region;
+	uint64_t addresses[DTP_MAX_FRAMES], keys[DTP_MAX_FRAMES];
+	struct framed_calls framed; /* kept from one stack to the next */
 };
 
 /* By call-frame information; by frame pointers where there is none, and past the copied bytes. */
