@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 #include "ustack.h"
 
+#include <linux/nospec.h>
 #include <linux/sched/task_stack.h>
+#include <linux/uaccess.h>
 
 #include "compat/kernel.h"
 
@@ -21,14 +23,6 @@ struct pt_regs *dtp_ustack_regs(void)
 	return user_mode(regs) ? regs : NULL;
 }
 
-static bool read_frame(struct frame *frame, unsigned long address)
-{
-	const unsigned long __user *words = (const unsigned long __user *)address;
-
-	return IS_ALIGNED(address, sizeof(*words)) && access_ok(words, sizeof(*frame)) &&
-	       !__get_user(frame->next, words) && !__get_user(frame->return_address, words + 1);
-}
-
 /*
  * Frames must climb, which ends a cycle. A signal stack, or Go's system stack, leads to another
  * that may lie lower, so once the chain may drop below all that it has seen, and then stay there.
@@ -36,26 +30,41 @@ static bool read_frame(struct frame *frame, unsigned long address)
  */
 static u16 follow_frames(u64 *out, u32 *depth, u32 limit, struct pt_regs *regs)
 {
-	unsigned long sp = user_stack_pointer(regs), floor = sp, ceiling = ULONG_MAX;
+	unsigned long sp = user_stack_pointer(regs), floor = sp ?: 1;
+	unsigned long ceiling = TASK_SIZE - sizeof(struct frame);
 	struct frame frame = { .next = frame_pointer(regs) };
+	u16 flags = DTP_SECTION_INCOMPLETE;
+	unsigned long count = *depth;
 
-	while (frame.next) {
-		unsigned long address = frame.next;
+	if (!user_read_access_begin((void __user *)0, ceiling + sizeof(frame)))
+		return flags;
+	while (IS_ALIGNED(frame.next, sizeof(long)) && frame.next < ceiling) {
+		const struct frame __user *from;
 
-		if (unlikely(address < sp) && floor > sp && ceiling > sp) {
-			floor = 0;
+		if (unlikely(frame.next < floor)) {
+			if (!frame.next || frame.next >= sp || floor <= sp || ceiling <= sp)
+				break;
 			ceiling = sp;
 		}
-		if (address < floor || address >= ceiling || !read_frame(&frame, address))
-			return DTP_SECTION_INCOMPLETE;
-		if (!frame.return_address)
-			return frame.next ? DTP_SECTION_INCOMPLETE : 0;
-		if (*depth == limit)
-			return DTP_SECTION_TRUNCATED;
-		out[(*depth)++] = dtp_arch_return_address(frame.return_address);
-		floor = address + sizeof(frame);
+		/* Masked, so that no misprediction follows the task's pointer into the kernel. */
+		from = (void __user *)array_index_nospec(frame.next, ceiling);
+		floor = frame.next + sizeof(frame);
+		unsafe_get_user(frame.next, &from->next, end);
+		unsafe_get_user(frame.return_address, &from->return_address, end);
+		if (unlikely(!frame.return_address))
+			break;
+		if (unlikely(count == limit)) {
+			flags = DTP_SECTION_TRUNCATED;
+			goto end;
+		}
+		out[count++] = dtp_arch_return_address(frame.return_address);
 	}
-	return 0;
+	if (!frame.next)
+		flags = 0;
+end:
+	user_read_access_end();
+	*depth = count;
+	return flags;
 }
 
 u32 dtp_ustack_walk(struct dtp_stack *stack, u32 frames, struct pt_regs *regs)
