@@ -45,7 +45,7 @@ static const struct frames *unwind_thread(struct run *run, const struct thread *
 		state.chain = tracee_chain(&run->tracee, &state, chain);
 	/* These keys are only addresses, which each tracee uses anew. */
 	if (!run->steps)
-		memset(&frames.framed, 0, sizeof(frames.framed));
+		memset(&frames.known, 0, sizeof(frames.known));
 	frames.limit = MAX_DEPTH;
 	unwind(&state, &(struct code_finder){ tracee_find, .context = &run->tracee }, &frames);
 	return &frames;

@@ -15,6 +15,6 @@ char *xvasprintf(const char *format, va_list args) __attribute__((returns_nonnul
 char *xasprintf(const char *format, ...) __attribute__((returns_nonnull, format(printf, 1, 2)));
 
 /* Returns items with room for at least needed of them, doubling *capacity as it must. */
-void *xgrow(void *items, size_t *capacity, size_t needed, size_t size);
+void *xgrow(void *items, size_t *capacity, size_t needed, size_t size) __attribute__((noinline));
 
 #endif

@@ -57,7 +57,7 @@ static bool has_key(const struct table_row *row, const struct table_key *key)
 	       memcmp(row->words, key->words, key->length * sizeof(uint64_t)) == 0;
 }
 
-uint64_t *table_find(const struct table *table, const struct table_key *key)
+inline uint64_t *table_find(const struct table *table, const struct table_key *key)
 {
 	for (struct table_row *row = *bucket_of(table, key->hash); row; row = row->next)
 		if (has_key(row, key))

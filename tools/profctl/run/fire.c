@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "run/aggregate.h"
 #include "run/evaluate.h"
 #include "run/print.h"
 
@@ -28,7 +29,7 @@ static void print_columns(struct runner *runner, const struct probe *probe)
 		probe->function, probe->name);
 }
 
-static void print_record(struct runner *runner, const struct probe *probe)
+static __attribute__((noinline)) void print_record(struct runner *runner, const struct probe *probe)
 {
 	bool quiet = agenda_options(runner)->quiet;
 
@@ -41,7 +42,7 @@ static void print_record(struct runner *runner, const struct probe *probe)
 }
 
 /* Action 0 is the predicate. There is no DIF here: the offset is into the program's text. */
-static void report_fault(struct runner *runner, const struct probe *probe,
+static __attribute__((cold)) void report_fault(struct runner *runner, const struct probe *probe,
 			 const struct enabling *enabling, size_t action)
 {
 	char place[sizeof("action #18446744073709551615")] = "predicate";
@@ -55,7 +56,7 @@ static void report_fault(struct runner *runner, const struct probe *probe,
 	agenda_discard(runner);
 }
 
-static void trace(struct runner *runner, struct node *const *statement)
+static __attribute__((noinline)) void trace(struct runner *runner, struct node *const *statement)
 {
 	size_t start = tuple_push(runner, statement, 1);
 	const uint64_t *words = runner->words + start;
@@ -66,7 +67,7 @@ static void trace(struct runner *runner, struct node *const *statement)
 
 static void run_statement(struct runner *runner, struct node *const *statement);
 
-static void run_if(struct runner *runner, const struct node *node)
+static __attribute__((noinline)) void run_if(struct runner *runner, const struct node *node)
 {
 	const struct node *block =
 		node->operands[evaluate(runner, node->operands[0]).integer ? 1 : 2];
@@ -76,9 +77,11 @@ static void run_if(struct runner *runner, const struct node *node)
 		run_statement(runner, &block->operands[i]);
 }
 
-static void run_statement(struct runner *runner, struct node *const *statement)
+static inline void run_statement(struct runner *runner, struct node *const *statement)
 {
-	if ((*statement)->kind == NODE_IF)
+	if ((*statement)->kind == NODE_AGGREGATE)
+		aggregate_update(runner, *statement);
+	else if ((*statement)->kind == NODE_IF)
 		run_if(runner, *statement);
 	else if (type_is_code((*statement)->type))
 		trace(runner, statement);
@@ -105,7 +108,7 @@ static void run_clause(struct runner *runner, const struct probe *probe,
 		       const struct enabling *enabling);
 
 /* Action 0 is the predicate, which ERROR knows as -1. */
-static void fire_error(struct runner *runner, size_t action)
+static __attribute__((cold)) void fire_error(struct runner *runner, size_t action)
 {
 	const struct probe *error = runner->program->error;
 	struct fault fault = runner->fault;

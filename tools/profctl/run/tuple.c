@@ -6,13 +6,14 @@
 
 #include "base/memory.h"
 #include "run/evaluate.h"
+#include "run/variables.h"
 
-static uint64_t *push_words(struct runner *runner, size_t count)
+static inline uint64_t *push_words(struct runner *runner, size_t count)
 {
 	size_t start = runner->word_count;
 
 	runner->word_count += count;
-	if (runner->word_count > runner->word_capacity)
+	if (__builtin_expect(runner->word_count > runner->word_capacity, 0))
 		runner->words = xgrow(runner->words, &runner->word_capacity, runner->word_count,
 				      sizeof(*runner->words));
 	return runner->words + start;
@@ -37,46 +38,46 @@ static void push_string(struct runner *runner, const char *string)
 
 static void push_stack(struct runner *runner, uint32_t most_frames)
 {
-	const struct stack *stack = &runner->event->sample.kernel_stack;
-	size_t depth = MIN(stack->depth, most_frames);
+	const struct sample *sample = &runner->event->sample;
+	size_t depth = MIN(sample->kernel_stack.depth, most_frames);
 	uint64_t *keys = push_counted(runner, depth);
-	struct kernel_symbols *symbols = runner->namers.kernel;
-	const uint64_t *frames = stack->frames;
 
-	if (runner->event->sample.kernel_keys) {
-		memcpy(keys, runner->event->sample.kernel_keys, depth * sizeof(*keys));
-		return;
-	}
-	for (size_t i = 0; i < depth; i++)
-		keys[i] = kernel_symbols_key(symbols, frames[i]);
+	if (sample->kernel_keys)
+		memcpy(keys, sample->kernel_keys, depth * sizeof(*keys));
+	else if (depth)
+		kernel_symbols_keys(runner->namers.kernel, sample->kernel_stack.frames, depth, keys);
 }
 
 /* Fewer frames than DTrace's own default are a request for the top, which is then all there. */
-static struct stack cut_user_stack(struct stack stack, uint32_t most_frames)
+static const struct stack *cut_user_stack(const struct stack *stack, uint32_t most_frames,
+					  struct stack *cut)
 {
 	bool wants_top = most_frames < 20;
 
-	if (stack.depth > most_frames || (stack.depth == most_frames && wants_top))
-		stack = (struct stack){ stack.frames, most_frames, .truncated = !wants_top };
-	return stack;
+	if (stack->depth < most_frames || (stack->depth == most_frames && !wants_top))
+		return stack;
+	*cut = (struct stack){ stack->frames, most_frames, .truncated = !wants_top };
+	return cut;
 }
 
 static void push_user_stack(struct runner *runner, uint32_t most_frames)
 {
 	const struct sample *sample = &runner->event->sample;
-	struct stack stack = cut_user_stack(sample->user_stack, most_frames);
-	bool marked = stack.truncated || stack.incomplete;
-	uint64_t *words = push_counted(runner, 1 + stack.depth + marked);
+	struct stack cut;
+	const struct stack *stack = cut_user_stack(&sample->user_stack, most_frames, &cut);
+	bool marked = stack->truncated || stack->incomplete;
+	size_t depth = stack->depth;
+	uint64_t *words = push_counted(runner, 1 + depth + marked);
 
-	words[0] = sample->pid;
-	if (stack.depth)
-		memcpy(words + 1, sample->user_keys, stack.depth * sizeof(*words));
-	if (marked)
-		words[1 + stack.depth] = stack.truncated ? USER_KEY_TRUNCATED : USER_KEY_INCOMPLETE;
 	if (!runner->user_stack_counted)
-		stack_tally_add(&runner->losses.user_stacks, &stack,
+		stack_tally_add(&runner->losses.user_stacks, stack,
 				namers_know_process(&runner->namers, sample));
 	runner->user_stack_counted = true;
+	words[0] = sample->pid;
+	if (marked)
+		words[1 + depth] = stack->truncated ? USER_KEY_TRUNCATED : USER_KEY_INCOMPLETE;
+	if (depth)
+		memcpy(words + 1, sample->user_keys, depth * sizeof(*words));
 }
 
 uint64_t symbol_reduce(const struct namers *namers, struct type type, uint64_t key)
@@ -145,12 +146,22 @@ static void push_value(struct runner *runner, struct type type, union value valu
 	}
 }
 
+/* Spares the commonest keys the way through evaluate(). */
+static union value evaluate_item(struct runner *runner, const struct node *node)
+{
+	bool is_stack = node->type.kind == TYPE_STACK || node->type.kind == TYPE_USER_STACK;
+
+	if (node->kind == NODE_CALL && is_stack)
+		return (union value){ .frames = node->frames };
+	return node->kind == NODE_VARIABLE ? read_variable(runner, node) : evaluate(runner, node);
+}
+
 size_t tuple_push(struct runner *runner, struct node *const *nodes, size_t count)
 {
 	size_t start = runner->word_count;
 
 	for (size_t i = 0; i < count; i++)
-		push_value(runner, nodes[i]->type, evaluate(runner, nodes[i]));
+		push_value(runner, nodes[i]->type, evaluate_item(runner, nodes[i]));
 	return start;
 }
 

@@ -145,6 +145,19 @@ uint64_t kernel_symbols_key(struct kernel_symbols *symbols, uint64_t address)
 							 key_outside_core(symbols, address);
 }
 
+void kernel_symbols_keys(struct kernel_symbols *symbols, const uint64_t *addresses, size_t count,
+			 uint64_t *keys)
+{
+	const uint64_t start = symbols->layout.core.start, end = symbols->layout.core.end;
+	size_t i = 0;
+
+	/* Most stacks never leave the kernel's own text. */
+	for (; i < count && addresses[i] >= start && addresses[i] < end; i++)
+		keys[i] = addresses[i];
+	for (; i < count; i++)
+		keys[i] = kernel_symbols_key(symbols, addresses[i]);
+}
+
 static struct symbol look_up(const struct symtab *symtab, const char *module, uint64_t address)
 {
 	const struct symtab_entry *entry = symtab_find(symtab, address);

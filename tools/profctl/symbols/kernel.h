@@ -6,6 +6,7 @@
 #ifndef PROFCTL_SYMBOLS_KERNEL_H
 #define PROFCTL_SYMBOLS_KERNEL_H
 
+#include <stddef.h>
 #include <stdint.h>
 
 #include "base/error.h"
@@ -33,6 +34,10 @@ void kernel_symbols_change(struct kernel_symbols *symbols, const struct module_c
 
 /* Cheap enough for every frame. Equal keys mean the same code; 0 gives 0. */
 uint64_t kernel_symbols_key(struct kernel_symbols *symbols, uint64_t address);
+
+/* The same for a whole stack. */
+void kernel_symbols_keys(struct kernel_symbols *symbols, const uint64_t *addresses, size_t count,
+			 uint64_t *keys);
 
 struct symbol kernel_symbols_name(struct kernel_symbols *symbols, uint64_t key);
 

@@ -20,9 +20,9 @@ static enum stack_end chain_end(const struct frame_chain *chain, const struct ru
 	return last->flags & RULE_GO && chain->depth > 1 ? STACK_WHOLE : STACK_INCOMPLETE;
 }
 
-static uint64_t *framed_slot(struct framed_calls *framed, uint64_t key)
+static uint64_t *framed_slot(struct known_calls *known, uint64_t key)
 {
-	return &framed->keys[key % ARRAY_SIZE(framed->keys)];
+	return &known->framed[key % ARRAY_SIZE(known->framed)];
 }
 
 /* Most of every chain passes through here: known calls in the last frame's region. */
@@ -35,11 +35,12 @@ static __attribute__((noinline)) size_t hurry(const uint64_t *chain, size_t most
 	uint64_t *addresses = out->addresses + out->depth, *keys = out->keys + out->depth;
 	size_t count = 0;
 
+#pragma GCC unroll 4
 	for (; count < most; count++) {
 		uint64_t offset = (addresses[count] = chain[count]) - first;
 		uint64_t key = first_key + offset;
 
-		if (offset >= size || *framed_slot(&out->framed, key) != key)
+		if (offset >= size || *framed_slot(&out->known, key) != key)
 			break;
 		keys[count] = key;
 	}
@@ -74,7 +75,7 @@ static enum stack_end follow(const struct frame_chain *chain, uint32_t at, const
 		if (has_frame_record(rule) && region->key_bias) {
 			uint64_t key = out->keys[out->depth - 1];
 
-			*framed_slot(&out->framed, key) = key;
+			*framed_slot(&out->known, key) = key;
 		}
 	}
 	return chain_end(chain, rule);

@@ -3,6 +3,7 @@
 
 #include <sys/param.h>
 
+#include "base/memory.h"
 #include "unwind/chain.h"
 #include "unwind/frames.h"
 #include "unwind/lookup.h"
@@ -35,6 +36,18 @@ static uint64_t word_at(const uint8_t *bytes)
 	return word;
 }
 
+/* Returns false unless the file's cache has a common rule for the call before this address. */
+static bool learn_call(const struct code_region *region, uint64_t pc, struct cached_rule *call)
+{
+	const struct rule *rule = &rule_cache_slot(&region->table->cache, pc - region->bias)->rule;
+
+	/* An empty slot's rule is not common. */
+	if (!is_common(rule))
+		return false;
+	*call = (struct cached_rule){ pc + region->key_bias + KEY_RETURN, *rule };
+	return true;
+}
+
 /*
  * Most of every stack passes through here: step() and add_frame() for the common rule, within one
  * file and one piece. It makes no call, so that its state stays in registers. Returns the last
@@ -44,51 +57,52 @@ static __attribute__((noinline)) const struct rule *
 hurry(struct cursor *cursor, const struct rule *rule, struct frames *out)
 {
 	const struct code_region *region = out->last_region;
-	const struct rule_cache cache = region->table->cache;
-	const struct stack_piece window = cursor->window;
 	const uint64_t first = region->start + 1, size = region->end - region->start;
-	const uint64_t bias = region->bias, key_bias = region->key_bias + KEY_RETURN;
+	const uint64_t first_key = first + region->key_bias + KEY_RETURN;
+	const uint8_t *bytes = cursor->window.bytes;
+	const size_t room = cursor->window.size;
 	struct pending_save *save = &cursor->pending[cursor->pending_count];
-	uint64_t *address = &out->addresses[out->depth];
-	const uint64_t *end =
-		address + MIN(out->limit - out->depth, MAX_PENDING_SAVES - cursor->pending_count);
-	uint64_t sp =
-		cursor->regs[ARCH_SP] - window.address; /* like cfa, from the window's start */
-	uint64_t pc = cursor->pc;
+	size_t depth = out->depth;
+	const size_t limit = MIN(out->limit, depth + MAX_PENDING_SAVES - cursor->pending_count);
+	/* This and cfa count from the window's start. */
+	int64_t sp = cursor->regs[ARCH_SP] - cursor->window.address;
 
-	if (sp > window.size)
+	if ((uint64_t)sp > room)
 		return rule;
-	for (; address < end; address++) {
-		uint64_t cfa = sp;
+	for (; depth < limit; depth++) {
+		uint64_t cfa = sp, offset, key;
+		struct cached_rule *call;
 
-		if (rule->flags & RULE_FROM_FP)
-			cfa = cursor->regs[ARCH_FP] - window.address;
+		if (__builtin_expect(rule->flags & RULE_FROM_FP, 0))
+			cfa = cursor->regs[ARCH_FP] - cursor->window.address;
 		cfa += rule->cfa_offset;
-		if ((int64_t)cfa <= (int64_t)sp || cfa + rule->return_offset >= window.size)
+		if ((int64_t)cfa <= sp || cfa + rule->return_offset >= room)
 			break;
+		offset = word_at(bytes + (cfa + rule->return_offset)) & ARCH_CODE_MASK;
 		if (rule->fp_offset) {
-			if (cfa + rule->fp_offset >= window.size)
+			if (cfa + rule->fp_offset >= room)
 				break;
-			cursor->regs[ARCH_FP] = word_at(window.bytes + (cfa + rule->fp_offset));
+			cursor->regs[ARCH_FP] = word_at(bytes + (cfa + rule->fp_offset));
 		}
-		pc = word_at(window.bytes + (cfa + rule->return_offset)) & ARCH_CODE_MASK;
 		sp = cfa;
-		*save++ = (struct pending_save){ cfa + window.address, rule->saved };
-		/* The key is that of the call, the byte before. An empty slot's rule is not common.
-		 */
-		rule = &rule_cache_slot(&cache, pc - bias)->rule;
-		if (pc - first >= size || !is_common(rule)) {
+		*save++ = (struct pending_save){ cfa + cursor->window.address, rule->saved };
+		out->addresses[depth] = offset;
+		offset -= first;
+		key = first_key + offset;
+		call = &out->known.common[key % ARRAY_SIZE(out->known.common)];
+		if (offset >= size || (__builtin_expect(call->key != key, 0) &&
+				       !learn_call(out->last_region, out->addresses[depth], call))) {
 			rule = NULL;
 			break;
 		}
-		*address = pc;
-		out->keys[address - out->addresses] = pc + key_bias;
+		out->keys[depth] = key;
+		rule = &call->rule;
 	}
-	cursor->pc = pc;
-	cursor->is_return |= save != &cursor->pending[cursor->pending_count];
-	cursor->regs[ARCH_SP] = sp + window.address;
+	cursor->pc = out->addresses[rule ? depth - 1 : depth];
+	cursor->is_return |= !rule || depth > out->depth;
+	cursor->regs[ARCH_SP] = sp + cursor->window.address;
 	cursor->pending_count = save - cursor->pending;
-	out->depth = address - out->addresses;
+	out->depth = depth;
 	return rule;
 }
 

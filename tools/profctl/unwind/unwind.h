@@ -10,6 +10,7 @@
 #include <linux/dtrace_profile.h>
 
 #include "unwind/frame_table.h"
+#include "unwind/rule_cache.h"
 
 /* A key names a frame alike in every process. That of a return address has this bit. */
 #define KEY_RETURN (UINT64_C(1) << 62)
@@ -46,15 +47,6 @@ static inline uint64_t code_key(const struct code_finder *code, const struct cod
 	return code->key ? code->key(code->context, region, address, is_return) : 0;
 }
 
-/*
- * Return addresses whose functions are known to have a frame record, by the low bits of their keys.
- * A key made by key_bias stands for the same code for ever, so nothing here goes stale. A zeroed
- * one is empty.
- */
-struct framed_calls {
-	uint64_t keys[1 << 14];
-};
-
 enum stack_end {
 	STACK_WHOLE, /* it reaches the thread's entry point */
 	STACK_TRUNCATED, /* a limit on frames or bytes cut it */
@@ -85,12 +77,21 @@ struct thread_state {
 	struct frame_chain chain; /* may be empty */
 };
 
+/*
+ * What is known of calls, by the low bits of their return addresses' keys. A key made by key_bias
+ * stands for the same code for ever, so nothing here goes stale. A zeroed one is empty.
+ */
+struct known_calls {
+	uint64_t framed[1 << 14]; /* keys, of calls from functions with a frame record */
+	struct cached_rule common[1 << 12]; /* of calls with the common kind of rule */
+};
+
 struct frames {
 	uint32_t depth, limit; /* the caller sets a limit, from 1 to DTP_MAX_FRAMES */
 	enum stack_end end;
 	const struct code_region *last_region;
 	uint64_t addresses[DTP_MAX_FRAMES], keys[DTP_MAX_FRAMES];
-	struct framed_calls framed; /* kept from one stack to the next */
+	struct known_calls known; /* kept from one stack to the next */
 };
 
 /* By call-frame information; by frame pointers where there is none, and past the copied bytes. */
