@@ -7,11 +7,16 @@
 
 struct merge_cursor;
 
+/* A record's time above its cursor's number, so that a tie goes to the lower ring. */
+typedef unsigned __int128 merge_rank;
+
 struct merge {
 	struct ring *rings;
 	uint32_t ring_count;
-	struct merge_cursor *heap; /* of the rings with a record before the watermark */
-	uint32_t heap_size;
+	struct merge_cursor *cursors; /* of the rings that began the round with a record for it */
+	size_t cursor_count, winner;
+	/* A tournament: node N is the lesser of 2N and 2N + 1, and the cursors are the leaves. */
+	merge_rank *tree;
 	uint64_t watermark;
 	bool corrupt; /* a ring held something that is no record */
 };
