@@ -11,7 +11,7 @@ static step *next_step(struct descent *descent);
 #define DEFINE(number) \
 	static void step_##number(struct descent *descent) \
 	{ \
-		volatile char locals[24 + (number) % 8 * 16]; \
+		volatile char locals[8 + (number) % 5 * 16]; \
 \
 		if (--descent->calls) { \
 			next_step(descent)(descent); \

@@ -191,6 +191,27 @@ static void missing_names_are_explained(void **state)
 	kernel_symbols_destroy(symbols);
 }
 
+static void a_stack_is_keyed_by_the_modules_of_its_time(void **state)
+{
+	const uint64_t stack[] = { 0xffffffff81000000, TEXT, 0xffffffff81000100 };
+	uint64_t before[ARRAY_SIZE(stack)], after[ARRAY_SIZE(stack)];
+	struct kernel_symbols *symbols;
+
+	(void)state;
+	list_module("old");
+	symbols = load("");
+	kernel_symbols_keys(symbols, stack, ARRAY_SIZE(stack), before);
+	notify(symbols, "old", DTP_MODULE_GONE, false);
+	list_module("new");
+	notify(symbols, "new", DTP_MODULE_LOADING, false);
+	kernel_symbols_keys(symbols, stack, ARRAY_SIZE(stack), after);
+	assert_key(symbols, before[1], "old`old_work");
+	assert_key(symbols, after[0], "vmlinux`startup");
+	assert_key(symbols, after[1], "new`new_work");
+	assert_key(symbols, after[2], "vmlinux`last");
+	kernel_symbols_destroy(symbols);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -199,6 +220,7 @@ int main(void)
 		test_in_folder(a_module_that_has_gone_borrows_no_names),
 		test_in_folder(lost_notices_leave_doubtful_samples_nameless),
 		test_in_folder(missing_names_are_explained),
+		test_in_folder(a_stack_is_keyed_by_the_modules_of_its_time),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -160,6 +160,25 @@ static void a_module_needs_a_known_state_and_a_whole_name(void **state)
 	assert_int_equal(status_of(&raw.record), RECORD_CORRUPT);
 }
 
+static void a_name_of_any_length_ends_at_its_nul(void **state)
+{
+	struct dtp_sample raw = { .record = { SAMPLE, DTP_RECORD_SAMPLE, SAMPLE } };
+	struct event event;
+
+	(void)state;
+	for (int byte = 1; byte <= UINT8_MAX; byte++) {
+		for (size_t length = 0; length < sizeof(raw.comm); length++) {
+			char expected[sizeof(raw.comm)] = {};
+
+			memset(expected, byte, length);
+			memset(raw.comm, byte, sizeof(raw.comm));
+			raw.comm[length] = '\0';
+			assert_int_equal(record_decode(&raw.record, &event, &side), RECORD_EVENT);
+			assert_memory_equal(event.sample.comm, expected, sizeof(expected));
+		}
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -168,6 +187,7 @@ int main(void)
 		cmocka_unit_test(sizes_are_checked),
 		cmocka_unit_test(losses_and_rates_keep_their_numbers),
 		cmocka_unit_test(a_module_needs_a_known_state_and_a_whole_name),
+		cmocka_unit_test(a_name_of_any_length_ends_at_its_nul),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

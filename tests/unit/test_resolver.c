@@ -178,6 +178,52 @@ static void the_tally_tells_of_flawed_stacks_only(void **state)
 	free(message);
 }
 
+/* Leaves the resolver with all that it has learnt. */
+static const char *second_frame_in(uint64_t layout)
+{
+	uint64_t call = BASE + caller() - world.bias;
+
+	begin_record();
+	add_section(DTP_SECTION_USER_STACK, 0, (uint64_t[]){ call, call, call, call }, 4);
+	add_section(DTP_SECTION_LAYOUT, 0, &layout, 1);
+	assert_int_equal(record_decode(&raw.record, &event, &side), RECORD_EVENT);
+	resolver_complete(resolver, &side, &event);
+	if (event.sample.user_stack.depth < 2)
+		return "";
+	return user_names_name(world.names, event.sample.user_keys[1]).module;
+}
+
+static void one_address_follows_layouts_that_come_late_and_are_replaced(void **state)
+{
+	(void)state;
+	copy_program("first");
+	copy_program("second");
+	begin_record();
+	resolve(0, (struct probe_request){ .user_frames = 9, .user_names = true });
+	assert_string_equal(second_frame_in(1), "");
+	map_program(1, "first", BASE);
+	assert_string_equal(second_frame_in(1), "first");
+	map_program(1, "second", BASE);
+	assert_string_equal(second_frame_in(2), "second");
+	assert_string_equal(second_frame_in(1), "first");
+	end_space(1);
+	assert_string_equal(second_frame_in(1), "");
+	assert_string_equal(second_frame_in(2), "");
+}
+
+static void keys_cross_a_multiple_of_4_gb_in_a_file(void **state)
+{
+	const uint64_t edge = UINT64_C(1) << 32;
+	const char *path = "/proc/self/exe";
+	const struct dtp_mapping code = { BASE, BASE + 0x2000, edge - 0x1000, DTP_MAPPING_FILE,
+					  .file = identity_of(path) };
+	struct user_layout *layout = add_layout(1, &code, &path, 1);
+
+	(void)state;
+	assert_int_equal(user_names_address(world.names, key_of(layout, BASE + 0xfff)), edge - 1);
+	assert_int_equal(user_names_address(world.names, key_of(layout, BASE + 0x1000)), edge);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -188,6 +234,8 @@ int main(void)
 		cmocka_unit_test(empty_user_sections_are_corrupt),
 		cmocka_unit_test(rings_allow_for_copies),
 		cmocka_unit_test(the_tally_tells_of_flawed_stacks_only),
+		test_in_world(one_address_follows_layouts_that_come_late_and_are_replaced),
+		test_in_world(keys_cross_a_multiple_of_4_gb_in_a_file),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

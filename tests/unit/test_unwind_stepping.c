@@ -44,10 +44,12 @@ static const struct frames *unwind_thread(struct run *run, const struct thread *
 	if (state.pieces_truncated)
 		state.chain = tracee_chain(&run->tracee, &state, chain);
 	/* These keys are only addresses, which each tracee uses anew. */
-	if (!run->steps)
+	if (!run->steps) {
+		known_calls_deinit(&frames.known);
 		memset(&frames.known, 0, sizeof(frames.known));
+	}
 	frames.limit = MAX_DEPTH;
-	unwind(&state, &(struct code_finder){ tracee_find, .context = &run->tracee }, &frames);
+	unwind(&state, &(struct code_finder){ tracee_find, NULL, &run->tracee, 1 }, &frames);
 	return &frames;
 }
 

@@ -200,6 +200,24 @@ static void nofilter_keeps_every_sample(void **state)
 	assert_int_equal(request_of("profile-97 /arg1/ {}", "nofilter").filter.contexts, 0);
 }
 
+static void execname_is_escaped_at_any_place(void **state)
+{
+	(void)state;
+	assert_printed(" ~|\\x1f|a\\x7f|12345678\\xff|12345678901234\\x01|", "\"%s\", execname",
+		       { .sample.comm = " ~" }, { .sample.comm = "\x1f" },
+		       { .sample.comm = "a\x7f" }, { .sample.comm = "12345678\xff" },
+		       { .sample.comm = "12345678901234\x01" });
+}
+
+static void execname_makes_the_same_key_as_any_equal_string(void **state)
+{
+	(void)state;
+	assert_printed("1|2|3|4|", "\"%d\", (n[execname] = pid, n[strjoin(execname, \"\")])",
+		       { .sample = { .pid = 1 } }, { .sample = { .pid = 2, .comm = "1234567" } },
+		       { .sample = { .pid = 3, .comm = "12345678" } },
+		       { .sample = { .pid = 4, .comm = "123456789012345" } });
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -214,6 +232,8 @@ int main(void)
 		cmocka_unit_test(every_probe_captures_what_error_needs),
 		cmocka_unit_test(end_needs_names_for_symbols_but_not_for_its_empty_stack),
 		cmocka_unit_test(nofilter_keeps_every_sample),
+		cmocka_unit_test(execname_is_escaped_at_any_place),
+		cmocka_unit_test(execname_makes_the_same_key_as_any_equal_string),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

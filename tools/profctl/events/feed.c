@@ -67,7 +67,8 @@ static bool is_in_range(const struct feed *feed, const struct event *event)
 	       (event->probe < feed->ledger.probe_count || event->type == EVENT_MODULE);
 }
 
-static bool give_record(struct feed *feed, const struct sink *sink, const struct dtp_record *record)
+static inline __attribute__((always_inline)) bool
+give_record(struct feed *feed, const struct sink *sink, const struct dtp_record *record)
 {
 	struct user_side side;
 	struct event event;

@@ -37,6 +37,9 @@ struct resolver *resolver_create(struct spaces *spaces, const struct probe_reque
 
 void resolver_destroy(struct resolver *resolver)
 {
+	if (!resolver)
+		return;
+	known_calls_deinit(&resolver->frames.known);
 	free(resolver);
 }
 
@@ -57,8 +60,11 @@ static void keep_leaf(struct resolver *resolver, const struct thread_state *stat
 	uint64_t pc = state->regs ? state->pc : state->chain.frames[0];
 	struct frames *frames = &resolver->frames;
 
-	frames->addresses[0] = pc;
-	frames->keys[0] = keys_pack(&resolver->spaces->keys, &(struct place){ .address = pc });
+	frames->walked.addresses[0] = pc;
+	frames->walked.keys[0] =
+		keys_pack(&resolver->spaces->keys, &(struct place){ .address = pc });
+	frames->addresses = frames->walked.addresses;
+	frames->keys = frames->walked.keys;
 	frames->depth = 1;
 	frames->end = STACK_INCOMPLETE;
 }

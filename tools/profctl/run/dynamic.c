@@ -81,7 +81,7 @@ static bool is_needed(struct table_row *row, void *context)
 	return true;
 }
 
-static void sweep(struct runner *runner)
+static __attribute__((noinline)) void sweep(struct runner *runner)
 {
 	const struct program *program = runner->program;
 

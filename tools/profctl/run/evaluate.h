@@ -9,7 +9,7 @@
 union value {
 	uint64_t integer; /* also the address of a symbol */
 	const char *string; /* lasts for the statement */
-	uint32_t frames; /* a stack is this many, at most, from the top of the sample's */
+	uint64_t frames; /* a stack is this many, at most, from the top of the sample's */
 };
 
 static inline union value integer(uint64_t value)

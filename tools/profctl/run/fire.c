@@ -43,7 +43,7 @@ static __attribute__((noinline)) void print_record(struct runner *runner, const 
 
 /* Action 0 is the predicate. There is no DIF here: the offset is into the program's text. */
 static __attribute__((cold)) void report_fault(struct runner *runner, const struct probe *probe,
-			 const struct enabling *enabling, size_t action)
+					       const struct enabling *enabling, size_t action)
 {
 	char place[sizeof("action #18446744073709551615")] = "predicate";
 

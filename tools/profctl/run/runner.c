@@ -64,6 +64,14 @@ static bool wants_more(const struct runner *runner)
 	return !runner->exited && !runner->write_errno;
 }
 
+static __attribute__((noinline)) void take_news(struct runner *runner, const struct event *event)
+{
+	if (event->type == EVENT_LOSS)
+		losses_add_event(&runner->losses, event);
+	else if (event->type == EVENT_MODULE)
+		kernel_symbols_change(runner->namers.kernel, &event->module);
+}
+
 static bool take_event(void *context, const struct event *event)
 {
 	struct runner *runner = context;
@@ -73,10 +81,8 @@ static bool take_event(void *context, const struct event *event)
 		dynamic_tidy(runner);
 		runner->is_tick = runner->program->requests[event->probe].kind == DTP_TICK;
 		fire(runner, runner->program->requested[event->probe], event);
-	} else if (event->type == EVENT_LOSS) {
-		losses_add_event(&runner->losses, event);
-	} else if (event->type == EVENT_MODULE) {
-		kernel_symbols_change(runner->namers.kernel, &event->module);
+	} else {
+		take_news(runner, event);
 	}
 	return wants_more(runner);
 }

@@ -36,6 +36,17 @@ static void push_string(struct runner *runner, const char *string)
 	memcpy(words, string, length + 1);
 }
 
+/* It is padded already. */
+static void push_comm(struct runner *runner, const char comm[16])
+{
+	bool is_long = comm[sizeof(uint64_t) - 1];
+	uint64_t *words = push_counted(runner, 1 + is_long);
+
+	memcpy(words, comm, sizeof(*words));
+	if (is_long)
+		memcpy(words + 1, comm + sizeof(*words), sizeof(*words));
+}
+
 static void push_stack(struct runner *runner, uint32_t most_frames)
 {
 	const struct sample *sample = &runner->event->sample;
@@ -45,7 +56,8 @@ static void push_stack(struct runner *runner, uint32_t most_frames)
 	if (sample->kernel_keys)
 		memcpy(keys, sample->kernel_keys, depth * sizeof(*keys));
 	else if (depth)
-		kernel_symbols_keys(runner->namers.kernel, sample->kernel_stack.frames, depth, keys);
+		kernel_symbols_keys(runner->namers.kernel, sample->kernel_stack.frames, depth,
+				    keys);
 }
 
 /* Fewer frames than DTrace's own default are a request for the top, which is then all there. */
@@ -127,7 +139,10 @@ static void push_value(struct runner *runner, struct type type, union value valu
 		*push_words(runner, 1) = value.integer;
 		break;
 	case TYPE_STRING:
-		push_string(runner, value.string);
+		if (value.string == runner->event->sample.comm)
+			push_comm(runner, value.string);
+		else
+			push_string(runner, value.string);
 		break;
 	case TYPE_STACK:
 		push_stack(runner, value.frames);

@@ -161,5 +161,5 @@ static uint64_t make_key(void *context, const struct code_region *code, uint64_t
 
 struct code_finder user_layout_finder(struct user_layout *layout)
 {
-	return (struct code_finder){ find, make_key, layout };
+	return (struct code_finder){ find, make_key, layout, layout->id };
 }

@@ -37,10 +37,11 @@ struct spaces *user_names_spaces(struct user_names *names)
 
 uint64_t user_names_key(struct user_names *names, struct user_layout *layout, uint64_t address)
 {
-	const struct code_finder code = user_layout_finder(layout);
+	struct code_finder code;
 
 	if (!layout)
 		return keys_pack(&names->spaces.keys, &(struct place){ .address = address });
+	code = user_layout_finder(layout);
 	return code_key(&code, code.find(layout, address), address, false);
 }
 

@@ -4,6 +4,8 @@
 #define PROFCTL_UNWIND_ARCH_H
 
 #include <elf.h>
+#include <stdint.h>
+#include <string.h>
 
 #if defined(__x86_64__)
 #define ARCH_MACHINE EM_X86_64
@@ -36,5 +38,13 @@
 #define ARCH_IS_X86 (ARCH_MACHINE == EM_X86_64)
 #define WORD 8
 #define FRAME_RECORD 16 /* the caller's frame pointer, then the return address */
+
+static inline uint64_t word_at(const uint8_t *bytes)
+{
+	uint64_t word;
+
+	memcpy(&word, bytes, WORD);
+	return word;
+}
 
 #endif

@@ -25,30 +25,31 @@ static uint64_t *framed_slot(struct known_calls *known, uint64_t key)
 	return &known->framed[key % ARRAY_SIZE(known->framed)];
 }
 
-/* Most of every chain passes through here: known calls in the last frame's region. */
-static __attribute__((noinline)) size_t hurry(const uint64_t *chain, size_t most,
-					      struct frames *out)
+/*
+ * Most of every chain passes through here: known calls in the last frame's region. It adds only
+ * their keys, and returns how many.
+ */
+static size_t hurry(const uint64_t *chain, size_t most, struct frames *out)
 {
 	const struct code_region *region = out->last_region;
 	uint64_t first = region->start + 1, size = region->end - region->start;
 	uint64_t first_key = first + region->key_bias + KEY_RETURN;
-	uint64_t *addresses = out->addresses + out->depth, *keys = out->keys + out->depth;
+	uint64_t *keys = out->walked.keys + out->depth;
 	size_t count = 0;
 
 #pragma GCC unroll 4
-	for (; count < most; count++) {
-		uint64_t offset = (addresses[count] = chain[count]) - first;
-		uint64_t key = first_key + offset;
+	do {
+		uint64_t offset = chain[count] - first, key = first_key + offset;
 
 		if (offset >= size || *framed_slot(&out->known, key) != key)
 			break;
 		keys[count] = key;
-	}
+	} while (++count != most);
 	out->depth += count;
 	return count;
 }
 
-/* Adds frames from this place on. The rule is that of the last one so far. */
+/* Adds frames from this place on, but not all their addresses. The rule is the last frame's. */
 static enum stack_end follow(const struct frame_chain *chain, uint32_t at, const struct rule *rule,
 			     const struct code_finder *code, struct frames *out)
 {
@@ -73,7 +74,7 @@ static enum stack_end follow(const struct frame_chain *chain, uint32_t at, const
 		if (!has_frame_record(rule) && (at + 1 < chain->depth || !(rule->flags & RULE_GO)))
 			return STACK_INCOMPLETE;
 		if (has_frame_record(rule) && region->key_bias) {
-			uint64_t key = out->keys[out->depth - 1];
+			uint64_t key = out->walked.keys[out->depth - 1];
 
 			*framed_slot(&out->known, key) = key;
 		}
@@ -101,8 +102,9 @@ static uint32_t find_place(struct cursor *cursor, uint64_t target)
 void chain_splice(struct cursor *cursor, const struct rule *rule, const struct code_finder *code,
 		  struct frames *out)
 {
+	const struct frame_chain *chain = &cursor->state->chain;
+	uint32_t at, depth = out->depth;
 	enum stack_end end;
-	uint32_t at;
 
 	out->end = cursor_ran_out(cursor) ? STACK_TRUNCATED : STACK_INCOMPLETE;
 	if (!cursor->missed || !has_frame_record(rule) || !cursor_knows(cursor, ARCH_FP))
@@ -112,7 +114,11 @@ void chain_splice(struct cursor *cursor, const struct rule *rule, const struct c
 	    cursor->regs[ARCH_FP] != cursor->regs[ARCH_SP] + rule->cfa_offset + rule->fp_offset)
 		return;
 	at = find_place(cursor, cursor->regs[ARCH_FP]);
-	end = at ? follow(&cursor->state->chain, at, rule, code, out) : STACK_INCOMPLETE;
+	if (!at)
+		return;
+	end = follow(chain, at, rule, code, out);
+	memcpy(out->walked.addresses + depth, chain->frames + at,
+	       (size_t)(out->depth - depth) * WORD);
 	/* Where the chain gives out, more bytes would still have helped. */
 	if (end != STACK_INCOMPLETE)
 		out->end = end;
@@ -130,17 +136,17 @@ static bool leaves_fp_alone(const struct rule *rule)
 static enum stack_end follow_from_leaf(const struct frame_chain *chain, const struct rule *rule,
 				       const struct code_finder *code, struct frames *out)
 {
+	bool is_framed = has_frame_record(rule);
 	enum stack_end end;
 
 	if (rule->kind == RULE_OUTERMOST)
 		return STACK_WHOLE;
-	if (has_frame_record(rule))
-		return follow(chain, 1, rule, code, out);
-	if (!leaves_fp_alone(rule))
+	if (!is_framed && !leaves_fp_alone(rule))
 		return STACK_INCOMPLETE;
-	/* The frames are real, but the leaf's own caller is not among them. */
 	end = follow(chain, 1, rule, code, out);
-	return end == STACK_WHOLE ? STACK_INCOMPLETE : end;
+	/* With no frame record, the frames are real, but the leaf's own caller is not among them.
+	 */
+	return end == STACK_WHOLE && !is_framed ? STACK_INCOMPLETE : end;
 }
 
 void unwind_chain(const struct frame_chain *chain, const struct code_finder *code,
@@ -151,6 +157,7 @@ void unwind_chain(const struct frame_chain *chain, const struct code_finder *cod
 	out->depth = 0;
 	out->end = STACK_INCOMPLETE;
 	region = chain->depth ? frames_start(out, code, chain->frames[0]) : NULL;
+	out->addresses = chain->frames;
 	if (region)
 		out->end = follow_from_leaf(chain, rule_at(region, chain->frames[0]), code, out);
 }

@@ -12,8 +12,8 @@ static inline void frames_add(struct frames *out, const struct code_finder *code
 	uint64_t key = code_key(code, region, address, is_return);
 	uint32_t at = out->depth++;
 
-	out->addresses[at] = address;
-	out->keys[at] = key;
+	out->walked.addresses[at] = address;
+	out->walked.keys[at] = key;
 	out->last_region = region;
 }
 
@@ -23,6 +23,8 @@ static inline const struct code_region *frames_start(struct frames *out,
 {
 	const struct code_region *region = code->find(code->context, pc);
 
+	out->addresses = out->walked.addresses;
+	out->keys = out->walked.keys;
 	out->depth = 0;
 	out->end = STACK_INCOMPLETE;
 	frames_add(out, code, region, pc, false);

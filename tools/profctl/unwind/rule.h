@@ -4,6 +4,7 @@
 #define PROFCTL_UNWIND_RULE_H
 
 #include <elfutils/libdw.h>
+#include <stdbool.h>
 #include <stdint.h>
 
 #include "unwind/arch.h"
@@ -51,6 +52,12 @@ struct rule {
 		const struct general_rule *general;
 	};
 };
+
+/* Nearly all are: they take nothing but sp, the frame pointer and the stack. */
+static inline bool rule_is_common(const struct rule *rule)
+{
+	return rule->kind == RULE_OFFSETS && !(rule->flags & ~(RULE_FROM_FP | RULE_KEEPS_FP));
+}
 
 /* For x86-64 code that has pushed so many bytes since it was called, and saved nothing. */
 static inline struct rule rule_after_pushing(int32_t bytes)

@@ -8,11 +8,7 @@
 #include "unwind/frames.h"
 #include "unwind/lookup.h"
 #include "unwind/step.h"
-
-static bool is_common(const struct rule *rule)
-{
-	return rule->kind == RULE_OFFSETS && !(rule->flags & ~(RULE_FROM_FP | RULE_KEEPS_FP));
-}
+#include "unwind/trail.h"
 
 static bool is_zero(const struct cursor *cursor, int reg)
 {
@@ -28,21 +24,13 @@ static bool is_outermost(const struct cursor *cursor, const struct rule *rule)
 	return rule->kind == RULE_OUTERMOST;
 }
 
-static uint64_t word_at(const uint8_t *bytes)
-{
-	uint64_t word;
-
-	memcpy(&word, bytes, WORD);
-	return word;
-}
-
 /* Returns false unless the file's cache has a common rule for the call before this address. */
 static bool learn_call(const struct code_region *region, uint64_t pc, struct cached_rule *call)
 {
 	const struct rule *rule = &rule_cache_slot(&region->table->cache, pc - region->bias)->rule;
 
 	/* An empty slot's rule is not common. */
-	if (!is_common(rule))
+	if (!rule_is_common(rule))
 		return false;
 	*call = (struct cached_rule){ pc + region->key_bias + KEY_RETURN, *rule };
 	return true;
@@ -86,19 +74,20 @@ hurry(struct cursor *cursor, const struct rule *rule, struct frames *out)
 		}
 		sp = cfa;
 		*save++ = (struct pending_save){ cfa + cursor->window.address, rule->saved };
-		out->addresses[depth] = offset;
+		out->walked.addresses[depth] = offset;
 		offset -= first;
 		key = first_key + offset;
 		call = &out->known.common[key % ARRAY_SIZE(out->known.common)];
-		if (offset >= size || (__builtin_expect(call->key != key, 0) &&
-				       !learn_call(out->last_region, out->addresses[depth], call))) {
+		if (offset >= size ||
+		    (__builtin_expect(call->key != key, 0) &&
+		     !learn_call(out->last_region, out->walked.addresses[depth], call))) {
 			rule = NULL;
 			break;
 		}
-		out->keys[depth] = key;
+		out->walked.keys[depth] = key;
 		rule = &call->rule;
 	}
-	cursor->pc = out->addresses[rule ? depth - 1 : depth];
+	cursor->pc = out->walked.addresses[rule ? depth - 1 : depth];
 	cursor->is_return |= !rule || depth > out->depth;
 	cursor->regs[ARCH_SP] = sp + cursor->window.address;
 	cursor->pending_count = save - cursor->pending;
@@ -125,12 +114,13 @@ static const struct rule *add_frame(const struct cursor *cursor, const struct co
 	return rule;
 }
 
-static void walk(struct cursor *cursor, const struct code_finder *code, struct frames *out)
+/* The rule is that of the last frame so far, which is the cursor's. */
+static void walk(struct cursor *cursor, const struct rule *rule, const struct code_finder *code,
+		 struct frames *out)
 {
-	const struct rule *rule = rule_at(out->last_region, cursor->pc);
-
 	for (; rule; rule = add_frame(cursor, code, out)) {
-		if (is_common(rule) && cursor_knows(cursor, ARCH_FP) && out->last_region->key_bias)
+		if (rule_is_common(rule) && cursor_knows(cursor, ARCH_FP) &&
+		    out->last_region->key_bias)
 			rule = hurry(cursor, rule, out);
 		if (!rule)
 			continue;
@@ -145,13 +135,30 @@ static void walk(struct cursor *cursor, const struct code_finder *code, struct f
 	}
 }
 
-void unwind(const struct thread_state *state, const struct code_finder *code, struct frames *out)
+/* The cursor has just stepped out of the leaf. */
+static void walk_callers(struct cursor *cursor, const struct code_finder *code, struct frames *out)
 {
+	const struct trail_start start = trail_start(cursor, code);
+
+	if (trail_recall(&start, out))
+		return;
+	walk(cursor, add_frame(cursor, code, out), code, out);
+	trail_offer(&start, code, out);
+}
+
+__attribute__((noinline)) void unwind(const struct thread_state *state,
+				      const struct code_finder *code, struct frames *out)
+{
+	const struct code_region *region = frames_start(out, code, state->pc);
+	const struct rule *rule;
 	struct cursor cursor;
 
-	if (!frames_start(out, code, state->pc) || state->is_32bit ||
-	    state->reg_count < ARCH_REG_COUNT)
+	if (!region || state->is_32bit || state->reg_count < ARCH_REG_COUNT)
 		return;
 	cursor_init(&cursor, state);
-	walk(&cursor, code, out);
+	rule = rule_at(region, state->pc);
+	if (rule_is_common(rule) && step(&cursor, rule))
+		walk_callers(&cursor, code, out);
+	else
+		walk(&cursor, rule, code, out);
 }

@@ -36,6 +36,7 @@ struct code_finder {
 	uint64_t (*key)(void *context, const struct code_region *region, uint64_t address,
 			bool is_return);
 	void *context;
+	uint64_t layout; /* an id that no other set of regions ever has, or 0 */
 };
 
 /* The region is NULL only for a leaf. A return address's call may be in another function. */
@@ -77,6 +78,8 @@ struct thread_state {
 	struct frame_chain chain; /* may be empty */
 };
 
+#define TRAIL_BITS 12
+
 /*
  * What is known of calls, by the low bits of their return addresses' keys. A key made by key_bias
  * stands for the same code for ever, so nothing here goes stale. A zeroed one is empty.
@@ -84,13 +87,21 @@ struct thread_state {
 struct known_calls {
 	uint64_t framed[1 << 14]; /* keys, of calls from functions with a frame record */
 	struct cached_rule common[1 << 12]; /* of calls with the common kind of rule */
+	struct trail *trails[1 << TRAIL_BITS];
+	uint32_t misses; /* of the trails */
 };
+
+void known_calls_deinit(struct known_calls *known);
 
 struct frames {
 	uint32_t depth, limit; /* the caller sets a limit, from 1 to DTP_MAX_FRAMES */
 	enum stack_end end;
+	const uint64_t *addresses, *keys; /* they last until the next stack */
+
 	const struct code_region *last_region;
-	uint64_t addresses[DTP_MAX_FRAMES], keys[DTP_MAX_FRAMES];
+	struct {
+		uint64_t addresses[DTP_MAX_FRAMES], keys[DTP_MAX_FRAMES];
+	} walked;
 	struct known_calls known; /* kept from one stack to the next */
 };
 
