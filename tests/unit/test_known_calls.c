@@ -14,6 +14,7 @@ enum {
 	FRAMELESS = 0x1030,
 	USES_FP = 0x1040,
 	OTHER_FRAMED = 0x1050,
+	GO_FRAMELESS = 0x1060,
 	JIT = 0x2010,
 	DATA = FRAMED + (1 << 20), /* it shares that call's slots */
 };
@@ -47,6 +48,7 @@ static struct frame_table *make_table(uint8_t other_flags)
 
 	set_rule(table, ENTRY, (struct rule){ .kind = RULE_OUTERMOST });
 	set_rule(table, FRAMELESS, rule_after_pushing(0));
+	set_rule(table, GO_FRAMELESS, (struct rule){ RULE_OFFSETS, RULE_GO });
 	rule.fp_offset = -FRAME_RECORD;
 	set_rule(table, USES_FP, rule);
 	rule.flags = RULE_FROM_FP | RULE_KEEPS_FP;
@@ -225,6 +227,17 @@ static void known_calls_do_not_change_a_chain(void **state)
 	change_everything(&stack, true);
 }
 
+static void a_call_that_may_end_a_chain_is_not_known_to_carry_it_on(void **state)
+{
+	struct stack stack = { .words = { FRAMED, GO_FRAMELESS, FRAMED, ENTRY }, 1, 2, MAX_LIMIT };
+
+	(void)state;
+	learn(&stack, true);
+	stack.copied = 4;
+	compare(&stack, true);
+	assert_int_equal(quick.depth, 2);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -232,6 +245,7 @@ int main(void)
 		cmocka_unit_test(a_trail_outlasts_its_leaf_and_unused_words),
 		cmocka_unit_test(generated_code_leaves_no_trail),
 		cmocka_unit_test(known_calls_do_not_change_a_chain),
+		cmocka_unit_test(a_call_that_may_end_a_chain_is_not_known_to_carry_it_on),
 	};
 
 	return cmocka_run_group_tests(tests, set_up, tear_down);

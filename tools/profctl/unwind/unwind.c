@@ -58,7 +58,7 @@ hurry(struct cursor *cursor, const struct rule *rule, struct frames *out)
 	if ((uint64_t)sp > room)
 		return rule;
 	for (; depth < limit; depth++) {
-		uint64_t cfa = sp, offset, key;
+		uint64_t cfa = sp, pc, key;
 		struct cached_rule *call;
 
 		if (__builtin_expect(rule->flags & RULE_FROM_FP, 0))
@@ -66,7 +66,7 @@ hurry(struct cursor *cursor, const struct rule *rule, struct frames *out)
 		cfa += rule->cfa_offset;
 		if ((int64_t)cfa <= sp || cfa + rule->return_offset >= room)
 			break;
-		offset = word_at(bytes + (cfa + rule->return_offset)) & ARCH_CODE_MASK;
+		pc = word_at(bytes + (cfa + rule->return_offset)) & ARCH_CODE_MASK;
 		if (rule->fp_offset) {
 			if (cfa + rule->fp_offset >= room)
 				break;
@@ -74,13 +74,11 @@ hurry(struct cursor *cursor, const struct rule *rule, struct frames *out)
 		}
 		sp = cfa;
 		*save++ = (struct pending_save){ cfa + cursor->window.address, rule->saved };
-		out->walked.addresses[depth] = offset;
-		offset -= first;
-		key = first_key + offset;
+		out->walked.addresses[depth] = pc;
+		key = first_key + (pc - first);
 		call = &out->known.common[key % ARRAY_SIZE(out->known.common)];
-		if (offset >= size ||
-		    (__builtin_expect(call->key != key, 0) &&
-		     !learn_call(out->last_region, out->walked.addresses[depth], call))) {
+		if (pc - first >= size || (__builtin_expect(call->key != key, 0) &&
+					   !learn_call(out->last_region, pc, call))) {
 			rule = NULL;
 			break;
 		}
