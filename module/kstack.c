@@ -48,6 +48,8 @@ static void walk_from_pc(struct walk *walk, u32 wanted, struct pt_regs *regs)
 		if (!address)
 			break;
 		walk->frames[walk->end++] = address;
+		if (dtp_arch_is_last_frame(&state))
+			break;
 	}
 	walk->incomplete = unwind_error(&state);
 }

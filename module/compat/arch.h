@@ -5,6 +5,7 @@
 
 #include <linux/ptrace.h>
 #include <linux/sched.h>
+#include <linux/sched/task_stack.h>
 #include <linux/uaccess.h>
 
 #include <asm/ucontext.h>
@@ -24,6 +25,16 @@
 static inline bool dtp_arch_is_32bit(struct pt_regs *regs)
 {
 	return !user_64bit_mode(regs);
+}
+
+/* Only the user's registers lie beyond such a frame, and finding that out costs a whole step. */
+static inline bool dtp_arch_is_last_frame(const struct unwind_state *state)
+{
+#ifdef CONFIG_UNWINDER_ORC
+	return state->sp == (unsigned long)task_pt_regs(current);
+#else
+	return false;
+#endif
 }
 
 static inline unsigned long dtp_arch_thread_pointer(void)
