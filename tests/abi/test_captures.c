@@ -124,6 +124,7 @@ static void read_zeros(void)
 		;
 }
 
+/* An interrupt enters the kernel too, from anywhere in the loop, so not every leaf is in read(). */
 static void stacks_over_the_limit_are_marked(void **state)
 {
 	const struct dtp_sample *sample;
@@ -136,13 +137,12 @@ static void stacks_over_the_limit_are_marked(void **state)
 		kernel = find_section(sample, DTP_SECTION_KERNEL_STACK);
 		assert_int_equal(kernel->frames[0], sample->arg0);
 		assert_in_range(depth_of(kernel), 1, 2);
-	} while (kernel->section.flags != DTP_SECTION_TRUNCATED);
+		user = find_section(sample, DTP_SECTION_USER_STACK);
+		assert_int_equal(depth_of(user), 1);
+	} while (kernel->section.flags != DTP_SECTION_TRUNCATED ||
+		 user->frames[0] - (uintptr_t)read > 256);
 	assert_int_equal(depth_of(kernel), 2);
-
-	user = find_section(sample, DTP_SECTION_USER_STACK);
-	assert_int_equal(depth_of(user), 1);
 	assert_int_equal(user->section.flags, DTP_SECTION_TRUNCATED);
-	assert_in_range(user->frames[0], (uintptr_t)read, (uintptr_t)read + 256);
 }
 
 static void spin_with_frame_pointer(void)

@@ -40,13 +40,18 @@ test_a_handler_on_a_signal_stack() {
 	assert_share 100 "^shapes.leaf;shapes.handler;(libc.so.6.[^;]+;)+shapes.signalled;shapes$from_main"
 }
 
+# An interrupt enters the kernel too, from anywhere in the loop, and its softirqs can run modules.
 test_samples_in_the_kernel_have_both_stacks() {
+	local read='libc.so.6`[^;]*read;' stub='shapes`read@plt;' loop="shapes.zeros;shapes$from_main"
 	start_target shapes zeros
-	run 0 profctl -q -p "$target" -n "$warm_up" -n '
-		profile-499 /arg0 && pid == $target && warm/ { @[stack(), ustack()] = count(); }
-		tick-1s { exit(0); }'
+	run 0 profctl -q -p "$target" -x stackframes=100 -n "$warm_up" -n '
+		profile-499 /arg0 && pid == $target && warm/ { @[stack(), ustack()] = count(); taken++; }
+		tick-100ms /taken >= 200/ { exit(0); }'
 	fold
-	assert_share 100 "^(vmlinux.[^;]+;)+libc.so.6.[^;]*read;shapes.zeros;shapes$from_main"
+	assert_share 100 "vmlinux.[^;]+;($read|$stub)?$loop"
+	assert_match 'vmlinux`entry_SYSCALL_64' folded
+	sed -i '/vmlinux`entry_SYSCALL_64/!d' folded
+	assert_share 100 "vmlinux.entry_SYSCALL_64[^;]*;$read$loop"
 }
 
 test_a_wild_frame_pointer_invents_no_frame() {
@@ -106,6 +111,7 @@ test_debians_own_programs_unwind_to_their_entry() {
 		start_target "busy_$program"
 		sample_target
 		end_target
+		set_aside_unnamed
 		assert_share 99 '(`__libc_start_main[^;]*;[^;]+`[^;]+|`work::loop\(\);(lib[^;]+;)+libc.so.6`[^;]+);$'
 	done
 	assert_match '`unsigned long work::fill<std::' folded

@@ -28,6 +28,17 @@ assert_share() {
 $(sort -rn folded | grep -vE -- "^[0-9]+ (${2/#^/})" | cut -c1-600 | head -8) $(cat err)"
 }
 
+# A survey can come too late, above all in a slow guest. Takes as many bare leaves out of 'folded'
+# as profctl says that it lost the mappings of, which may be a tenth of all at most.
+set_aside_unnamed() {
+	local lost
+	lost=$(sed -nE 's/.* ([0-9]+) unnamed \(mappings lost\)$/\1/p' err)
+	((${lost:=0} * 10 <= $(samples))) || fail "line ${BASH_LINENO[0]}: $(cat err)"
+	awk -v lost="$lost" '$2 ~ /^0x[0-9a-f]+;\[incomplete\];$/ {
+		taken = $1 < lost ? $1 : lost; $1 -= taken; lost -= taken } $1' folded >named
+	mv named folded
+}
+
 # shows PATTERN COMMAND...
 shows() {
 	"${@:2}" 2>/dev/null | grep -aqE -- "$1"
@@ -46,15 +57,19 @@ end_target() {
 	wait "$target" 2>/dev/null || true
 }
 
-# A slow guest can lose the layouts of a process's first few samples, and says so.
-warm_up='tick-300ms { warm = 1; }'
+# A slow guest can lose the layouts of a process's first few samples, and says so. The host can
+# stall it for any time, so samples are counted too. The limit only turns a hang into a failure.
+warm_up='profile-499 /pid == $target/ { seen++; }
+	tick-100ms /++tenths >= 3 && seen >= 30/ { warm = 1; }
+	tick-120s { exit(1); }'
 
-# sample_target [FLAG...]: its stacks for $seconds or 1, under the command in $wrapper if any.
+# sample_target [FLAG...]: its stacks for $seconds or 1, and at least 100 for each second.
+# Under the command in $wrapper if any.
 sample_target() {
 	# shellcheck disable=SC2086
 	run 0 ${wrapper-} profctl -q -p "$target" "$@" -n "$warm_up" -n '
-		profile-499 /pid == $target && warm/ { @[ustack()] = count(); }
-		tick-'"${seconds-1}"'300ms { exit(0); }'
+		profile-499 /pid == $target && warm/ { @[ustack()] = count(); taken++; }
+		tick-100ms /tenths >= '"${seconds-1}3 && taken >= ${seconds-1}00"'/ { exit(0); }'
 	fold
 }
 
@@ -99,8 +114,10 @@ busy_perl() {
 		while (1) { my %h = map { ("k$_" x 3, $_) } 1 .. 500; s/(\d+)/$1 * 2/ge for sort { $h{$a} <=> $h{$b} } keys %h }'
 }
 
+# It is past the dynamic loader once it has its dictionary, of some hundreds of megabytes.
 busy_xz() {
-	echo ready
+	local pid=$BASHPID
+	{ wait_for grep -qE '^VmSize:\s+[0-9]{6}' "/proc/$pid/status" && echo ready; } &
 	exec /usr/bin/xz -9 </dev/urandom >/dev/null
 }
 
