@@ -100,8 +100,10 @@ test_drops_are_reported() {
 	start_reading --bufsize 1 profile-997
 	kill -STOP "$reader"
 
-	# Once a second reader has had more than a ring holds, the first one's have overflowed.
-	profctl read -n 2000 profile-997 >/dev/null
+	# Once a second reader has had more than a ring holds, the first one's has overflowed.
+	profctl read --cpus 0 -n 600 profile-997 >/dev/null &
+	profctl read --cpus 1 -n 600 profile-997 >/dev/null
+	wait $!
 	kill -INT "$reader"
 	kill -CONT "$reader"
 	wait "$reader"

@@ -85,8 +85,13 @@ const steps = {
 			await send('Input.dispatchKeyEvent', {type, key});
 	},
 	type: text => send('Input.insertText', {text}),
-	resize: width => send('Emulation.setDeviceMetricsOverride',
-			      {width: Number(width), height: 600, deviceScaleFactor: 1, mobile: false}),
+	async resize(width) {
+		await send('Emulation.setDeviceMetricsOverride',
+			   {width: Number(width), height: 600, deviceScaleFactor: 1, mobile: false});
+		// The reply can come before the page has its new size.
+		while (await evaluate('innerWidth') !== Number(width))
+			;
+	},
 	async text(id) {
 		console.log(await evaluate(`document.getElementById('${id}').innerText`));
 	},
