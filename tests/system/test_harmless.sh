@@ -37,6 +37,7 @@ test_a_parallel_build_has_files_for_its_leaves_and_leaves_no_descriptor() {
 	# The shell and its tools may have mapped files that were not sampled before.
 	wait_for has_descriptors $((before + 5))
 	stop_watching
+	set_aside_unnamed
 	assert_share 99 '^[^;]+`'
 	assert_match ' cc1`' folded
 }

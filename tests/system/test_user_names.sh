@@ -18,6 +18,7 @@ test_500_programs_that_came_and_went_while_the_reader_was_stopped() {
 	done
 	rm copy*
 	stop_watching
+	set_aside_unnamed
 	assert_share 99 '^[^;]+`'
 	assert_share 99 '[^]];$'
 	assert_no_match 'copy[0-9]+`0x[^;]*;copy[0-9]+`run' folded
@@ -129,7 +130,8 @@ assert_only_the_matching_file_names() {
 	rm -rf cache
 	sample_target
 	assert_share 100 '(program`0x[0-9a-f]+;)+libc.*[^]];$'
-	assert_no_match 'program`[a-z_]' folded
+	# A stub has its name from the dynamic symbols, which stripping leaves.
+	assert_no_match 'program`[a-z_][^;@]*;' folded
 }
 
 test_a_debug_file_by_build_id() {

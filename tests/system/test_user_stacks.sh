@@ -123,6 +123,7 @@ test_go_stripped_or_not() {
 		start_target "$program"
 		sample_target
 		end_target
+		set_aside_unnamed
 		assert_match " $program.main.leaf;$program.main.middle;$program.main.worker;$program.runtime.goexit[^;]*;$" folded
 		assert_share 97 '`runtime\.[^;]+;$'
 	done
