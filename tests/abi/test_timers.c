@@ -19,12 +19,14 @@ static void all_cpus_share_exact_deadlines(void **state)
 {
 	struct client *client = *state;
 	uint32_t probe = add_profile(client, HZ(997));
+	unsigned int silent = online_cpus();
 	uint64_t last[MAX_CPUS] = {};
 
 	start(client);
-	for (int i = 0; i < 1000; i++) {
+	for (int i = 0; i < 1000 || silent; i++) {
 		const struct dtp_sample *sample = next_sample(client);
 
+		silent -= !last[sample->record.cpu];
 		assert_on_schedule(sample, client->started, HZ(997));
 		/* A late timer never replays: its next deadline is after it fired. */
 		assert_true(deadline_of(sample) > last[sample->record.cpu]);
@@ -60,9 +62,12 @@ static void jitter_fires_once_somewhere_in_each_period(void **state)
 static void tick_takes_the_cpus_in_turn(void **state)
 {
 	struct client *client = *state;
-	uint32_t probe = add_tick(client, 200 * US);
 	unsigned int cpus = online_cpus();
+	uint32_t probe;
 
+	/* Room for them all, since a drop would look like a turn left out. */
+	set_up(client, .ring_bytes = 1 << 20);
+	probe = add_tick(client, 200 * US);
 	start(client);
 	for (unsigned int i = 0; i < 4000; i++) {
 		const struct dtp_sample *sample = next_sample(client);
@@ -282,6 +287,7 @@ static void a_cpu_with_no_room_for_a_ring_drops_and_ticks_avoid_it(void **state)
 	struct client *client = *state;
 
 	set_online(1, false);
+	set_up(client, .ring_bytes = 4 << 20); /* Nobody reads while the CPU comes back. */
 	add_profile(client, 5 * MS);
 	add_tick(client, 5 * MS);
 	start(client);

@@ -23,8 +23,12 @@ load() {
 	insmod "$modules/tests/modules/$1.ko" "${@:2}"
 }
 
+# spin_in MODULE [MILLISECONDS]: in short turns, so that a stall of the guest uses up only one.
 spin_in() {
-	echo "${2-200}" >"/sys/module/$1/parameters/spin"
+	local left
+	for ((left = ${2-200}; left > 0; left -= 50)); do
+		echo 50 >"/sys/module/$1/parameters/spin"
+	done
 }
 
 # spin_until_seen MODULE PATTERN

@@ -93,7 +93,7 @@ test_drops_are_reported_even_when_quiet() {
 	kill -INT $!
 	cat <&3 >/dev/null
 	finish $!
-	assert_match '^profctl: \[DTRACEDROP_PRINCIPAL\] [0-9]+ drops on CPU [0-9]+$' err
+	assert_match '^profctl: \[DTRACEDROP_PRINCIPAL\] [0-9]+ drops? on CPU [0-9]+$' err
 }
 
 test_a_closed_pipe_ends_the_run() {

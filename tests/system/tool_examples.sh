@@ -32,7 +32,7 @@ test_kernel_functions_finds_the_random_number_generator() {
 test_kernel_modules_finds_a_spinning_module() {
 	insmod "$modules/tests/modules/spinner_a.ko"
 	at_exit 'rmmod spinner_a'
-	echo 5000 >/sys/module/spinner_a/parameters/spin &
+	while :; do echo 100 >/sys/module/spinner_a/parameters/spin; done &
 	example kernel-modules.d
 	assert_row '$2 == "spinner_a" && $1 > 100'
 }
@@ -63,7 +63,8 @@ test_cpu_utilization_shows_a_busy_cpu_as_busy() {
 test_top_puts_the_busiest_first() {
 	spin &
 	example top.d
-	grep -A1 COMMAND out | tail -1 >first
+	# Of either second, since a late tick cuts the next one short.
+	grep -A1 COMMAND out >first
 	assert_match "^ +$! spin +[0-9]{2,3}\$" first
 }
 
@@ -89,13 +90,16 @@ test_priorities_shows_a_niced_process() {
 	assert_row '$1 == 127 && $3 == "spin" && $4 > 50'
 }
 
+# The last tick can be late, so the bound on the time charged comes from the clock.
 test_cgroups_charges_a_process_to_its_group() {
+	local began
 	mkdir /sys/fs/cgroup/example
 	at_exit 'rmdir /sys/fs/cgroup/example'
 	spin &
 	echo $! >/sys/fs/cgroup/example/cgroup.procs
+	began=${EPOCHREALTIME/./}
 	example cgroups.d
-	assert_row '$2 == "/example" && $1 > 200 && $1 <= 2100'
+	assert_row '$2 == "/example" && $1 > 200 && $1 <= '$(((${EPOCHREALTIME/./} - began) / 1000))
 }
 
 test_run_lengths_sees_processes_take_turns() {

@@ -63,9 +63,11 @@ test_a_cgroup_on_one_cpu() {
 	at_exit 'rmdir /sys/fs/cgroup/inside'
 	taskset -c 1 spin outside &
 	taskset -c 0 spin elsewhere &
+	wait_for grep -qx elsewhere /proc/$!/comm
 	echo $! >/sys/fs/cgroup/inside/cgroup.procs
 	taskset -c 1 spin inside &
 	inside=$!
+	wait_for grep -qx inside /proc/$inside/comm
 	echo $inside >/sys/fs/cgroup/inside/cgroup.procs
 	run 0 profctl record --cgroup /sys/fs/cgroup/inside --cpus 1 -d 1
 	run 0 profctl -qr profctl.rec -n 'profile-997 { @[pid, cpu, cgroup] = count(); } END { printa("%d %d %s\n", @); }'

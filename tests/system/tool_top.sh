@@ -17,6 +17,10 @@ shows() {
 	pane capture-pane -p >screen && grep -qE -- "$1" screen
 }
 
+shows_one_row() {
+	shows "$1" && (($(grep -cE "$numbers" screen) == 1))
+}
+
 # expect REGEX...: waits until the screen has shown each.
 expect() {
 	local pattern
@@ -50,7 +54,7 @@ expect_shell() {
 test_plain_tables() {
 	alpha 600000 >ready &
 	wait_for test -s ready
-	run 0 profctl top -F 97 -i 1 -n 2 -p $!
+	run 0 profctl top -F 97 -i 1 -n 2 --top 1000 -p $!
 	assert_equal 2 "$(grep -cE '^97 Hz, [0-9]+ samples? in [0-9.]+ s: [0-9]+% user, ' out)"
 	assert_match "^Functions of pid $!, by self$" out
 	assert_match "$numbers  alpha +in_alpha$" out
@@ -94,8 +98,8 @@ test_keys() {
 	press m
 	expect '^Modules of' "$numbers  alpha$"
 	press f / in_alphx BSpace
-	expect '^Filter: in_alph_' 'in_alpha$'
-	assert_equal 1 "$(grep -cE "$numbers" screen)"
+	expect '^Filter: in_alph_'
+	wait_for shows_one_row 'in_alpha$'
 	press Enter Enter
 	expect '^Callers of in_alpha,' "$numbers  alpha +run$"
 	press Right

@@ -26,7 +26,7 @@ make_cgroup() {
 
 test_ids_are_the_sampled_tasks() {
 	setpriv --reuid 12 --regid 34 --clear-groups sh -c 'while :; do :; done' &
-	first_sample "pid == $! && execname == \"sh\"" '"%d %d %d %s", ppid, uid, gid, curpsinfo->pr_psargs'
+	first_sample "pid == $! && arg1 && execname == \"sh\"" '"%d %d %d %s", ppid, uid, gid, curpsinfo->pr_psargs'
 	assert_equal "$BASHPID 12 34 sh -c while :; do :; done" "$(<out)"
 }
 
@@ -61,7 +61,8 @@ test_what_has_gone_has_a_stand_in() {
 		END { printa("%s %s\n", @); }'
 	kill -STOP "$watcher"
 	spin_as brief sh -c 'echo $$ >/sys/fs/cgroup/brief/cgroup.procs; exec "$@"' sh
-	sleep 0.5
+	# By the time that a second reader has had these, the first one's ring holds some too.
+	profctl read -p "$target" -n 10 profile-97 >/dev/null
 	end_target
 	wait_for rmdir /sys/fs/cgroup/brief
 	kill -INT "$watcher"
@@ -81,22 +82,24 @@ test_walltimestamp_is_the_time_of_day_in_any_time_namespace() {
 
 test_vtimestamp_rises_and_never_falls() {
 	spin_as busy
-	run 0 profctl -qn "profile-997 /pid == $target/ { printf(\"%d\n\", vtimestamp); } tick-1s { exit(0); }"
+	run 0 profctl -qn "profile-997 /pid == $target/ { printf(\"%d\n\", vtimestamp); }
+		profile-997 /pid == $target && ++taken == 300/ { exit(0); }"
 	grep . out | sort -c -n
 	(($(grep . out | uniq | wc -l) > 5))
 }
 
+# By then the target is in its loop, and past the first few samples, which can lose their layouts.
+settled='arg1 && ++seen > 100'
+
 test_ucaller_is_in_the_calling_function() {
 	start_target shapes chain
-	sleep 0.2
-	first_sample "pid == $target && arg1" '"%A %A", ufunc(arg1), ufunc(ucaller)'
+	first_sample "pid == $target && $settled" '"%A %A", ufunc(arg1), ufunc(ucaller)'
 	assert_equal 'shapes`leaf shapes`inner' "$(<out)"
 }
 
 test_depths_count_the_frames_of_the_stacks() {
 	start_target shapes chain
-	sleep 0.2
-	first_sample "pid == $target && arg1" '"%d %d%k", stackdepth, ustackdepth, ustack()'
+	first_sample "pid == $target && $settled" '"%d %d%k", stackdepth, ustackdepth, ustack()'
 	assert_equal "0 $(grep -c '`' out)" "$(head -1 out)"
 	first_sample idle '"%d%k", stackdepth, stack(100)'
 	assert_equal "$(grep -c '`' out)" "$(head -1 out)"

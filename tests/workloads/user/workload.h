@@ -28,11 +28,18 @@ static inline long cpu_microseconds(void)
 	return time.tv_sec * 1000000 + time.tv_nsec / 1000;
 }
 
+/* A guest counts the time for which the host stalled it as CPU time, but takes no sample in it. */
+#define LONGEST_TURN_US 4000
+
 static inline __attribute__((always_inline)) void burn(long milliseconds)
 {
-	long end = cpu_microseconds() + milliseconds * 1000;
+	for (long left = milliseconds * 1000, last = cpu_microseconds(); left > 0;) {
+		long turn;
 
-	while (cpu_microseconds() < end)
 		for (volatile int i = 0; i < 50000; i++)
 			;
+		turn = cpu_microseconds() - last;
+		last += turn;
+		left -= turn < LONGEST_TURN_US ? turn : LONGEST_TURN_US;
+	}
 }
