@@ -32,9 +32,12 @@
 #define DTP_IOC_LAYOUT _IO(DTP_IOC_TYPE, 8) /* struct dtp_layout */
 #define DTP_IOC_MAPPED_FILE _IO(DTP_IOC_TYPE, 9) /* struct dtp_mapped_file */
 #define DTP_IOC_DROP_LAYOUT _IO(DTP_IOC_TYPE, 10) /* struct dtp_drop_layout */
+#define DTP_IOC_ADD_SITE _IO(DTP_IOC_TYPE, 11) /* struct dtp_add_site */
+#define DTP_IOC_RELEASE _IO(DTP_IOC_TYPE, 12) /* struct dtp_release */
 
 #define DTP_FEATURE_CGROUP (1ULL << 0) /* DTP_PROBE_CGROUP */
 #define DTP_FEATURE_DESCENDANTS (1ULL << 1) /* DTP_PROBE_DESCENDANTS */
+#define DTP_FEATURE_UPROBES (1ULL << 2) /* DTP_UPROBE */
 
 struct dtp_info {
 	__u32 size;
@@ -49,6 +52,7 @@ struct dtp_info {
 	__u64 max_rate_hz;
 	__u64 max_buffer_kb;
 	char version[32]; /* the module's release, NUL-terminated */
+	__u64 max_sites; /* a sysctl */
 };
 
 #define DTP_SETUP_MODULES (1U << 0) /* send DTP_RECORD_MODULE */
@@ -83,6 +87,7 @@ struct dtp_setup {
 enum dtp_probe_kind {
 	DTP_PROFILE = 1, /* fires on every CPU */
 	DTP_TICK = 2, /* fires on one CPU, each in turn */
+	DTP_UPROBE = 3, /* fires when a process reaches one of its sites; needs CAP_SYS_ADMIN */
 };
 
 #define DTP_PROBE_JITTER (1U << 0) /* fire at a random point of each period */
@@ -116,7 +121,7 @@ struct dtp_add_probe {
 	__u32 flags; /* DTP_PROBE_* */
 	__u32 kind; /* enum dtp_probe_kind */
 	__u32 contexts; /* filter: 1 << enum dtp_context for each to keep; 0 keeps all */
-	__u64 interval_ns;
+	__u64 interval_ns; /* 0 for DTP_UPROBE */
 	__u64 captures; /* DTP_CAPTURE_* */
 	__u32 kernel_frames; /* default 128 */
 	__u32 user_frames; /* default 128 */
@@ -130,6 +135,54 @@ struct dtp_add_probe {
 	__u32 probe; /* its id: 1 for a consumer's first, and so on */
 	__u32 reserved;
 	__u64 time; /* when its periods start, or 0 if the consumer is stopped */
+};
+
+#define DTP_MAX_FETCHES 12
+#define DTP_MAX_STRING_BYTES 4096
+
+#define DTP_REG(dwarf_number) ((dwarf_number) + 1) /* 0 is no register */
+#define DTP_REG_PC 255 /* the address of the site */
+
+#define DTP_FETCH_THREAD (1U << 0) /* add the thread pointer */
+#define DTP_FETCH_INDEX_U32 (1U << 1) /* only the index's low half counts */
+#define DTP_FETCH_INDEX_S32 (1U << 2) /* the same, with its sign */
+
+/* A value to take at a site: offset + base + (index << shift), or what lies at that address. */
+struct dtp_fetch {
+	__s64 offset;
+	__u8 base, index; /* DTP_REG() or DTP_REG_PC */
+	__u8 shift; /* at most 4 */
+	__u8 load_bytes; /* 0 for the sum itself; or 1, 2, 4 or 8, zero-extended */
+	__u16 flags; /* DTP_FETCH_* */
+	__u16 string_bytes; /* also take up to this much of the string that the value points to */
+};
+
+#define DTP_SITE_RETURN (1U << 0) /* fire when the function that starts here returns */
+#define DTP_SITE_HOLD (1U << 1) /* make no record, and wait for DTP_IOC_RELEASE */
+
+/* Puts a breakpoint into one process, now or when it maps the file, until the consumer closes. */
+struct dtp_add_site {
+	__u32 size;
+	__u32 flags; /* DTP_SITE_*, one at most */
+	__u32 probe; /* a DTP_UPROBE */
+	__u32 pid;
+	__s32 fd; /* the file, open for reading */
+	__u32 fetch_count;
+	__u64 fetches; /* address of fetch_count struct dtp_fetch */
+	__u64 offset; /* in the file, of the start of an instruction */
+	__u64 semaphore; /* in the file, of a __u16 to add 1 to meanwhile; or 0 */
+	__u64 captures; /* those of the probe's that this site needs */
+	/* out */
+	__u32 site; /* its id: 1 for a probe's first, and so on */
+	__u32 reserved;
+};
+
+#define DTP_HOLD_NS 5000000000ULL /* the longest that a thread is held */
+
+struct dtp_release {
+	__u32 size;
+	__u32 flags; /* none yet */
+	__u64 holds; /* from DTP_IOC_SYNC: the threads that it counted may go on */
 };
 
 struct dtp_set_rate {
@@ -154,7 +207,7 @@ struct dtp_counts {
 	__u64 delivered;
 	__u64 filtered;
 	__u64 dropped; /* the ring was full */
-	__u64 missed; /* the timer was late */
+	__u64 missed; /* the timer was late, or the kernel would not follow a call to its return */
 	__u64 offline; /* the CPU was offline */
 	__u64 throttled; /* sampling had taken a quarter of the CPU */
 	__u64 stripped; /* of those delivered, with DTP_SAMPLE_STRIPPED */
@@ -180,6 +233,8 @@ struct dtp_sync {
 	__u64 lost_notices; /* module records that found no room, so far */
 	__u64 layouts; /* how many wait; those of the older records are among them */
 	__u64 lost_layouts; /* that could not be taken or kept, so far */
+	__u64 holds; /* times that a thread has reached a DTP_SITE_HOLD, so far */
+	__u64 lost_holds; /* of those, that ended for want of a DTP_IOC_RELEASE */
 };
 
 /*
@@ -333,6 +388,8 @@ enum dtp_section_type {
 	DTP_SECTION_USER_REGS = 4, /* struct dtp_user_regs */
 	DTP_SECTION_USER_BYTES = 5, /* struct dtp_user_bytes; there can be several */
 	DTP_SECTION_LAYOUT = 6, /* struct dtp_layout_id */
+	DTP_SECTION_HIT = 7, /* struct dtp_hit */
+	DTP_SECTION_STRING = 8, /* struct dtp_string; there can be several */
 };
 
 #define DTP_SECTION_TRUNCATED (1U << 0) /* there was more than the probe's limit */
@@ -378,6 +435,20 @@ struct dtp_user_bytes {
 struct dtp_layout_id {
 	struct dtp_section section;
 	__u64 id; /* a layout that was lost has an id too, or 0 */
+};
+
+struct dtp_hit {
+	struct dtp_section section;
+	__u32 site;
+	__u32 faults; /* bit N: fetch N could not be loaded, and its value is the address */
+	__u64 values[]; /* one for each of the site's fetches */
+};
+
+struct dtp_string {
+	struct dtp_section section;
+	__u32 fetch; /* from 0 */
+	__u32 length; /* up to its NUL, the limit, or memory that can't be read */
+	__u8 bytes[]; /* padded with NULs to a multiple of 8, so there may be none */
 };
 
 #endif

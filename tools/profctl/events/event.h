@@ -9,6 +9,7 @@
 #include <linux/dtrace_profile.h>
 
 struct user_layout;
+struct user_probe;
 
 struct stack {
 	const uint64_t *frames; /* addresses, the leaf first */
@@ -25,6 +26,26 @@ struct task_details {
 	int32_t priority;
 };
 
+struct hit_string {
+	const char *bytes; /* any but NUL, and not terminated; NULL if it was not asked for */
+	uint32_t length;
+	bool faulted; /* what follows these bytes could not be read */
+};
+
+struct hit_argument {
+	uint64_t value; /* with its size and sign applied */
+	bool faulted; /* it could not be read, at the address in value */
+	const char *unsupported; /* why it was not even tried, or NULL */
+	struct hit_string string;
+};
+
+/* A process reached a probe of its own. */
+struct hit {
+	const struct user_probe *probe; /* lasts as long as its catalog */
+	uint32_t argument_count; /* later ones, and those not asked for, are 0 */
+	struct hit_argument arguments[DTP_MAX_FETCHES];
+};
+
 /* What the probe was not asked to capture is zero. */
 struct sample {
 	uint64_t arg0, arg1;
@@ -39,10 +60,11 @@ struct sample {
 	const uint64_t *user_keys; /* one for each user frame; see space/user_names.h */
 	struct user_layout *layout; /* what user addresses meant; NULL if unknown */
 	struct task_details task;
+	const struct hit *hit; /* NULL for a timer's sample */
 };
 
 struct loss {
-	uint64_t dropped, missed, throttled;
+	uint64_t dropped, missed, throttled; /* a DTP_UPROBE misses the returns of deep calls */
 	uint64_t stripped; /* ticks that came without their stacks */
 	uint64_t periods; /* at the end, once for each probe: all that it had, lost or not */
 };

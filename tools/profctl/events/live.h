@@ -7,6 +7,7 @@
 #include "events/event.h"
 #include "events/probe.h"
 
+struct catalog;
 struct live;
 struct user_names;
 
@@ -15,6 +16,7 @@ struct live_options {
 	bool ring_may_shrink; /* ring_bytes gives way to the machine's limits */
 	uint64_t latency_ns; /* how long an event may wait in its ring; 0 for the default */
 	struct user_names *user_names; /* may be NULL if no probe has user_names */
+	struct catalog *catalog; /* has the sites of the one DTP_UPROBE; NULL if there is none */
 };
 
 /* Opens the device and adds the probes, stopped. */
