@@ -4,10 +4,11 @@ obj-m := dtrace_profile.o
 dtrace_profile-y := $(addprefix module/, \
 	main.o device.o ioctl.o read.o sysctl.o \
 	consumer.o probe.o caps.o filter.o lineage.o modwatch.o \
-	profile.o tick.o sample.o \
-	capture.o task.o kstack.o ustack.o ucopy.o \
+	profile.o tick.o sample.o hold.o \
+	capture.o task.o kstack.o ustack.o ucopy.o fetch.o \
 	spaces.o watch.o sweep.o survey.o surveyor.o snapshot.o layouts.o mapped_file.o \
 	stream.o ring.o pages.o watermark.o)
+dtrace_profile-$(CONFIG_UPROBES) += $(addprefix module/, uprobe.o detour.o)
 
 version := $(shell sed -n 's/^PACKAGE_VERSION="\(.*\)"/\1/p' $(src)/dkms.conf)
 subdir-ccflags-y := -I$(src)/include/uapi -I$(obj)

@@ -10,10 +10,11 @@ struct dtp_caps dtp_caps = {
 	.max_probes = 1000,
 	.max_rate_hz = 25000, /* All the probes that DTrace always lists add up to 19,402. */
 	.max_consumers = 256,
+	.max_sites = 20000,
 };
 
 static DEFINE_MUTEX(usage_lock);
-static u64 consumers_used, probes_used, memory_used;
+static u64 consumers_used, probes_used, sites_used, memory_used;
 static DEFINE_PER_CPU(u64, millihertz_used);
 
 static bool get(u64 *used, u64 amount, u64 cap)
@@ -60,6 +61,16 @@ int dtp_caps_get_probe(void)
 void dtp_caps_put_probe(void)
 {
 	put(&probes_used, 1);
+}
+
+int dtp_caps_get_site(void)
+{
+	return get(&sites_used, 1, READ_ONCE(dtp_caps.max_sites)) ? 0 : -ENOSPC;
+}
+
+void dtp_caps_put_site(void)
+{
+	put(&sites_used, 1);
 }
 
 int dtp_caps_get_memory(u64 bytes)

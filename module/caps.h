@@ -13,6 +13,7 @@ struct dtp_caps {
 	int max_rate_hz;
 	int max_buffer_kb;
 	int max_consumers;
+	int max_sites;
 };
 
 extern struct dtp_caps dtp_caps;
@@ -25,6 +26,9 @@ void dtp_caps_put_consumer(void);
 int dtp_caps_get_probe(void);
 void dtp_caps_put_probe(void);
 
+int dtp_caps_get_site(void);
+void dtp_caps_put_site(void);
+
 int dtp_caps_get_memory(u64 bytes);
 void dtp_caps_put_memory(u64 bytes);
 
@@ -34,7 +38,7 @@ void dtp_caps_put_rate(const struct cpumask *cpus, u64 millihertz);
 /* Rounded down, so that profile-997 fits a cap of 997. */
 static inline u64 dtp_millihertz(u64 interval)
 {
-	return 1000000000000ULL / interval;
+	return interval ? 1000000000000ULL / interval : 0;
 }
 
 #endif

@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 #include "capture.h"
 
+#include <asm/irq_regs.h>
 #include <linux/sizes.h>
 
+#include "detour.h"
 #include "kstack.h"
 #include "spaces.h"
 #include "task.h"
@@ -56,6 +58,15 @@ int dtp_capture_init(struct dtp_capture *capture, const struct dtp_add_probe *re
 	return 0;
 }
 
+struct dtp_capture dtp_capture_narrow(const struct dtp_capture *capture, u64 what)
+{
+	struct dtp_capture narrow = *capture;
+
+	narrow.what = what;
+	narrow.max_size = max_size(&narrow);
+	return narrow;
+}
+
 /* Exactly one is non-zero, even with no registers, or after a jump to address 0. */
 static void capture_pcs(struct dtp_sample *sample, struct pt_regs *regs)
 {
@@ -86,9 +97,17 @@ static u32 capture_layout(struct dtp_layout_id *out, struct dtp_spaces *spaces,
 	return sizeof(*out);
 }
 
-static void *capture_user(const struct dtp_capture *capture, void *end)
+static noinline void mend(void *start, void *end, struct pt_regs *regs)
+{
+	if (get_irq_regs() == regs)
+		dtp_detour_note();
+	dtp_detour_mend(start, end, regs);
+}
+
+static void *capture_user(const struct dtp_capture *capture, void *start)
 {
 	struct pt_regs *regs = dtp_ustack_regs();
+	void *end = start;
 
 	if (!regs)
 		return end;
@@ -100,6 +119,8 @@ static void *capture_user(const struct dtp_capture *capture, void *end)
 		end += dtp_ucopy_regs(end, regs);
 	if (capture->what & DTP_CAPTURE_USER_BYTES)
 		end += dtp_ucopy_stack(end, capture->user_bytes, regs);
+	if (unlikely(dtp_detour_is_possible()) && capture->what & DTP_CAPTURES_MENDED)
+		mend(start, end, regs);
 	return end;
 }
 

@@ -11,6 +11,12 @@
 	(DTP_CAPTURE_KERNEL_STACK | DTP_CAPTURE_USER_STACK | DTP_CAPTURE_TASK | DTP_CAPTURE_LAYOUT)
 #define DTP_CAPTURES_RAW (DTP_CAPTURE_USER_REGS | DTP_CAPTURE_USER_BYTES)
 
+/* Whether such a probe's records can hold a task's secrets. */
+static inline bool dtp_is_raw(u32 kind, u64 captures)
+{
+	return kind == DTP_UPROBE || captures & DTP_CAPTURES_RAW;
+}
+
 /* The most that a sample takes without its stacks. */
 #define DTP_STRIPPED_SIZE (sizeof(struct dtp_sample) + sizeof(struct dtp_task))
 
@@ -25,6 +31,9 @@ struct dtp_capture {
 
 int dtp_capture_init(struct dtp_capture *capture, const struct dtp_add_probe *request,
 		     struct pid_namespace *ns);
+
+/* The same limits, for only some of what it captures. */
+struct dtp_capture dtp_capture_narrow(const struct dtp_capture *capture, u64 what);
 
 /* Fills in the PCs, the task, the flags and the sections, and sets the record's size. */
 void dtp_capture(const struct dtp_capture *capture, struct dtp_sample *sample, struct pt_regs *regs,

@@ -6,6 +6,7 @@
 
 #include "caps.h"
 #include "probe.h"
+#include "uprobe.h"
 
 static enum cpuhp_state hotplug_state __ro_after_init;
 
@@ -24,7 +25,8 @@ static int cpu_changed(struct hlist_node *node, unsigned int cpu, bool online)
 	}
 	if (dtp_stream_is_running(&consumer->stream))
 		xa_for_each(&consumer->probes, id, probe)
-			probe->source->cpu_changed(probe, cpu);
+			if (dtp_probe_is_timer(probe))
+				probe->source->cpu_changed(probe, cpu);
 	mutex_unlock(&consumer->lock);
 	return 0;
 }
@@ -66,6 +68,7 @@ struct dtp_consumer *dtp_consumer_create(void)
 	xa_init(&consumer->probes);
 	consumer->ns = get_pid_ns(task_active_pid_ns(current));
 	dtp_stream_init(&consumer->stream);
+	init_waitqueue_head(&consumer->holds.threads);
 	follow_hotplug(consumer);
 	return consumer;
 }
@@ -168,7 +171,7 @@ static int adopt(struct dtp_consumer *consumer, struct dtp_probe *probe, u64 *ti
 
 	if (!fits(probe, consumer->stream.ring_bytes, consumer->tick_count))
 		return -ENOBUFS;
-	if (probe->capture.what & DTP_CAPTURES_RAW && dtp_consumer_decide(consumer, DTP_RAW))
+	if (dtp_is_raw(probe->kind, probe->capture.what) && dtp_consumer_decide(consumer, DTP_RAW))
 		return -EPERM;
 	probe->id = consumer->probe_count + 1;
 	err = xa_insert(&consumer->probes, probe->id, probe, GFP_KERNEL_ACCOUNT);
@@ -194,6 +197,7 @@ int dtp_consumer_add_probe(struct dtp_consumer *consumer, struct dtp_add_probe *
 	if (IS_ERR(probe))
 		return PTR_ERR(probe);
 	probe->capture.spaces = dtp_consumer_spaces(consumer);
+	probe->holds = &consumer->holds;
 	err = ensure_setup(consumer, probe);
 	if (!err) {
 		mutex_lock(&consumer->lock);
@@ -205,6 +209,18 @@ int dtp_consumer_add_probe(struct dtp_consumer *consumer, struct dtp_add_probe *
 	else
 		request->probe = probe->id;
 	return err;
+}
+
+int dtp_consumer_add_site(struct dtp_consumer *consumer, struct dtp_add_site *request)
+{
+	struct dtp_probe *probe;
+
+	mutex_lock(&consumer->lock);
+	probe = xa_load(&consumer->probes, request->probe);
+	mutex_unlock(&consumer->lock);
+	if (!probe)
+		return -ENOENT;
+	return IS_ENABLED(CONFIG_UPROBES) ? dtp_uprobe_add_site(probe, request) : -EINVAL;
 }
 
 int dtp_consumer_set_rate(struct dtp_consumer *consumer, struct dtp_set_rate *request)
@@ -251,8 +267,9 @@ static int stop_probes(struct dtp_consumer *consumer, u64 *time)
 	}
 	*time = ktime_get_ns();
 	xa_for_each(&consumer->probes, id, probe)
-		probe->source->settle(probe, *time);
+		dtp_probe_settle(probe, *time);
 	dtp_stream_set_running(&consumer->stream, false);
+	wake_up_all(&consumer->holds.threads);
 	return 0;
 }
 
@@ -281,7 +298,7 @@ static void count(struct dtp_probe *probe, struct dtp_counters *counters)
 	unsigned int cpu;
 
 	if (dtp_stream_is_running(probe->stream))
-		probe->source->settle(probe, ktime_get_ns());
+		dtp_probe_settle(probe, ktime_get_ns());
 	counters->interval_ns = probe->schedule.interval;
 	counters->counts = (struct dtp_counts){};
 	for_each_possible_cpu(cpu)

@@ -4,8 +4,9 @@
  *
  * Probe context. A timer callback runs in a hard interrupt, on PREEMPT_RT too, and may have
  * interrupted anything that leaves interrupts on. It never sleeps, allocates or pages in, and takes
- * only raw locks: spaces->lock, and those that queueing work and waking a thread need. It writes
- * only to its timer, to its own CPU's counters and ring, and to the spaces (spaces.h).
+ * only raw locks, none inside another of ours: spaces->lock, a note's (detour.h), and those that
+ * queueing work and waking a thread need. It writes only to its timer, to its own CPU's counters
+ * and ring, to the spaces (spaces.h) and to the notes. A hit (uprobe.h) keeps the same rules.
  *
  * Everything else runs under consumer->lock, and disarms a probe before changing it. Probes and
  * rings live until the last close, so probe context, read() and mmap() need no references.
@@ -19,13 +20,14 @@
  *	stream->read_lock, layouts->read_lock -> the reader's mmap lock
  *
  * The hotplug callbacks take consumer->lock, so holding it keeps the CPUs in consumer->online up.
- * What can stall for long, touching user memory and the first allocation of rings, is done outside.
+ * What can stall for long is done outside: touching user memory, placing sites, the first rings.
  */
 #ifndef DTP_CONSUMER_H
 #define DTP_CONSUMER_H
 
 #include <linux/xarray.h>
 
+#include "hold.h"
 #include "modwatch.h"
 #include "spaces.h"
 #include "stream.h"
@@ -48,6 +50,7 @@ struct dtp_consumer {
 	struct hlist_node hotplug;
 	struct dtp_stream stream;
 	struct dtp_modwatch modwatch;
+	struct dtp_holds holds;
 	struct dtp_spaces *spaces; /* NULL unless setup asked for layouts; then it stays */
 };
 
@@ -72,6 +75,7 @@ void dtp_consumer_destroy(struct dtp_consumer *consumer);
 
 int dtp_consumer_setup(struct dtp_consumer *consumer, struct dtp_setup *setup);
 int dtp_consumer_add_probe(struct dtp_consumer *consumer, struct dtp_add_probe *request);
+int dtp_consumer_add_site(struct dtp_consumer *consumer, struct dtp_add_site *request);
 int dtp_consumer_set_rate(struct dtp_consumer *consumer, struct dtp_set_rate *request);
 int dtp_consumer_start(struct dtp_consumer *consumer, u64 *time);
 int dtp_consumer_stop(struct dtp_consumer *consumer, u64 *time);

@@ -50,7 +50,7 @@ static __poll_t device_poll(struct file *file, struct poll_table_struct *table)
 		events |= EPOLLHUP;
 	if (dtp_stream_is_due(&consumer->stream))
 		events |= EPOLLIN | EPOLLRDNORM;
-	if (spaces && dtp_layouts_count(&spaces->layouts))
+	if ((spaces && dtp_layouts_count(&spaces->layouts)) || dtp_holds_wait(&consumer->holds))
 		events |= EPOLLPRI;
 	return events;
 }

@@ -26,6 +26,8 @@ union argument {
 	struct dtp_layout layout;
 	struct dtp_mapped_file mapped_file;
 	struct dtp_drop_layout drop_layout;
+	struct dtp_add_site add_site;
+	struct dtp_release release;
 };
 
 static int info(struct dtp_consumer *consumer, union argument *argument)
@@ -36,13 +38,15 @@ static int info(struct dtp_consumer *consumer, union argument *argument)
 		.abi_version = DTP_ABI_VERSION,
 		.cpus = nr_cpu_ids,
 		.features = (IS_ENABLED(CONFIG_CGROUPS) ? DTP_FEATURE_CGROUP : 0) |
-			    (dtp_lineage_available() ? DTP_FEATURE_DESCENDANTS : 0),
+			    (dtp_lineage_available() ? DTP_FEATURE_DESCENDANTS : 0) |
+			    (IS_ENABLED(CONFIG_UPROBES) ? DTP_FEATURE_UPROBES : 0),
 		.captures = DTP_CAPTURES_WALKED | (admin ? DTP_CAPTURES_RAW : 0),
 		.min_interval_ns = READ_ONCE(dtp_caps.min_interval_ns),
 		.max_probes = READ_ONCE(dtp_caps.max_probes),
 		.max_rate_hz = READ_ONCE(dtp_caps.max_rate_hz),
 		.max_buffer_kb = READ_ONCE(dtp_caps.max_buffer_kb),
 		.version = DTP_VERSION,
+		.max_sites = READ_ONCE(dtp_caps.max_sites),
 	};
 	return 0;
 }
@@ -54,9 +58,21 @@ static int setup(struct dtp_consumer *consumer, union argument *argument)
 
 static int add_probe(struct dtp_consumer *consumer, union argument *argument)
 {
-	if (argument->add_probe.captures & DTP_CAPTURES_RAW && dtp_access_raw_data(consumer))
+	if (dtp_is_raw(argument->add_probe.kind, argument->add_probe.captures) &&
+	    dtp_access_raw_data(consumer))
 		return -EPERM;
 	return dtp_consumer_add_probe(consumer, &argument->add_probe);
+}
+
+static int add_site(struct dtp_consumer *consumer, union argument *argument)
+{
+	return dtp_access_raw_data(consumer) ?:
+					       dtp_consumer_add_site(consumer, &argument->add_site);
+}
+
+static int release(struct dtp_consumer *consumer, union argument *argument)
+{
+	return dtp_holds_release(&consumer->holds, argument->release.holds);
 }
 
 static int set_rate(struct dtp_consumer *consumer, union argument *argument)
@@ -93,6 +109,8 @@ static int sync(struct dtp_consumer *consumer, union argument *argument)
 		.lost_notices = atomic64_read(&consumer->modwatch.lost),
 		.layouts = spaces ? dtp_layouts_count(&spaces->layouts) : 0,
 		.lost_layouts = spaces ? atomic64_read(&spaces->layouts.lost) : 0,
+		.holds = atomic64_read(&consumer->holds.count),
+		.lost_holds = atomic64_read(&consumer->holds.lost),
 	};
 	return 0;
 }
@@ -140,7 +158,7 @@ struct command {
 			      __VA_ARGS__ }
 
 static const struct command commands[] = {
-	COMMAND(DTP_IOC_INFO, info, dtp_info, version),
+	COMMAND(DTP_IOC_INFO, info, dtp_info, max_sites),
 	COMMAND(DTP_IOC_SETUP, setup, dtp_setup, head_stride, .privileged = true,
 		.flags = DTP_SETUP_MODULES),
 	COMMAND(DTP_IOC_ADD_PROBE, add_probe, dtp_add_probe, time, .privileged = true,
@@ -149,11 +167,14 @@ static const struct command commands[] = {
 	COMMAND(DTP_IOC_START, start, dtp_switch, time, .privileged = true),
 	COMMAND(DTP_IOC_STOP, stop, dtp_switch, time),
 	COMMAND(DTP_IOC_COUNTERS, counters, dtp_counters, counts.stripped),
-	COMMAND(DTP_IOC_SYNC, sync, dtp_sync, lost_layouts),
+	COMMAND(DTP_IOC_SYNC, sync, dtp_sync, lost_holds),
 	COMMAND(DTP_IOC_LAYOUT, layout, dtp_layout, uid),
 	COMMAND(DTP_IOC_MAPPED_FILE, mapped_file, dtp_mapped_file, reserved,
 		.flags = DTP_MAPPED_FILE_OPEN),
 	COMMAND(DTP_IOC_DROP_LAYOUT, drop_layout, dtp_drop_layout, layout),
+	COMMAND(DTP_IOC_ADD_SITE, add_site, dtp_add_site, reserved, .privileged = true,
+		.flags = DTP_SITE_RETURN | DTP_SITE_HOLD),
+	COMMAND(DTP_IOC_RELEASE, release, dtp_release, holds),
 };
 
 static const struct command *find_command(unsigned int number)

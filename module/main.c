@@ -3,6 +3,7 @@
 #include <linux/module.h>
 
 #include "consumer.h"
+#include "detour.h"
 #include "device.h"
 #include "kstack.h"
 #include "lineage.h"
@@ -15,6 +16,7 @@ static int __init dtp_init(void)
 
 	dtp_kstack_measure();
 	dtp_lineage_init();
+	dtp_detour_init();
 
 	err = dtp_watch_init();
 	if (err)

@@ -8,6 +8,7 @@
 #include "kstack.h"
 #include "profile.h"
 #include "tick.h"
+#include "uprobe.h"
 #include "watermark.h"
 
 static const struct dtp_source *source_for(u32 kind)
@@ -17,6 +18,8 @@ static const struct dtp_source *source_for(u32 kind)
 		return &dtp_profile_source;
 	case DTP_TICK:
 		return &dtp_tick_source;
+	case DTP_UPROBE:
+		return IS_ENABLED(CONFIG_UPROBES) ? &dtp_uprobe_source : NULL;
 	default:
 		return NULL;
 	}
@@ -25,13 +28,12 @@ static const struct dtp_source *source_for(u32 kind)
 /* Lowering the charge never fails, even under a cap that has since been lowered. */
 static int charge_rate(struct dtp_probe *probe, u64 millihertz)
 {
-	const struct cpumask *cpus = probe->source->cpus(probe);
 	int err = 0;
 
 	if (millihertz > probe->millihertz)
-		err = dtp_caps_get_rate(cpus, millihertz - probe->millihertz);
+		err = dtp_caps_get_rate(probe->source->cpus(probe), millihertz - probe->millihertz);
 	else if (millihertz < probe->millihertz)
-		dtp_caps_put_rate(cpus, probe->millihertz - millihertz);
+		dtp_caps_put_rate(probe->source->cpus(probe), probe->millihertz - millihertz);
 	if (!err)
 		probe->millihertz = millihertz;
 	return err;
@@ -55,7 +57,19 @@ static int fill_in(struct dtp_probe *probe, const struct dtp_add_probe *request,
 	if (err)
 		return err;
 	probe->per_cpu = alloc_percpu_gfp(struct dtp_probe_cpu, GFP_KERNEL_ACCOUNT);
-	return probe->per_cpu ? probe->source->create(probe) : -ENOMEM;
+	if (!probe->per_cpu)
+		return -ENOMEM;
+	return dtp_probe_is_timer(probe) ? probe->source->create(probe) : 0;
+}
+
+static int check_kind(const struct dtp_add_probe *request)
+{
+	if (request->kind != DTP_UPROBE)
+		return dtp_caps_check_interval(request->interval_ns);
+	if (request->interval_ns || request->flags & DTP_PROBE_JITTER ||
+	    request->captures & DTP_CAPTURE_KERNEL_STACK)
+		return -EINVAL;
+	return 0;
 }
 
 struct dtp_probe *dtp_probe_create(const struct dtp_add_probe *request, struct dtp_stream *stream,
@@ -67,7 +81,7 @@ struct dtp_probe *dtp_probe_create(const struct dtp_add_probe *request, struct d
 
 	if (!source || request->reserved)
 		return ERR_PTR(-EINVAL);
-	err = dtp_caps_check_interval(request->interval_ns) ?: dtp_caps_get_probe();
+	err = check_kind(request) ?: dtp_caps_get_probe();
 	if (err)
 		return ERR_PTR(err);
 	probe = kzalloc(sizeof(*probe), GFP_KERNEL_ACCOUNT);
@@ -107,8 +121,15 @@ static void begin_schedule(struct dtp_probe *probe, u64 now)
 void dtp_probe_start(struct dtp_probe *probe, u64 now)
 {
 	probe->capture.aframes = READ_ONCE(dtp_aframes);
-	begin_schedule(probe, now);
+	if (dtp_probe_is_timer(probe))
+		begin_schedule(probe, now);
 	probe->source->arm(probe);
+}
+
+void dtp_probe_settle(struct dtp_probe *probe, u64 now)
+{
+	if (dtp_probe_is_timer(probe))
+		probe->source->settle(probe, now);
 }
 
 static bool announce_rate(struct dtp_probe *probe, u64 interval, u64 *time)
@@ -144,7 +165,7 @@ static int change_running(struct dtp_probe *probe, u64 interval, u64 *time)
 
 int dtp_probe_set_rate(struct dtp_probe *probe, u64 interval, u64 *time)
 {
-	int err = dtp_caps_check_interval(interval);
+	int err = dtp_probe_is_timer(probe) ? dtp_caps_check_interval(interval) : -EINVAL;
 
 	/* Hold the higher of the two rates until we know which one stays. */
 	if (!err)

@@ -4,10 +4,12 @@
 #define DTP_PROBE_H
 
 #include <linux/hrtimer.h>
+#include <linux/llist.h>
 #include <linux/smp.h>
 
 #include "capture.h"
 #include "filter.h"
+#include "hold.h"
 #include "schedule.h"
 #include "stream.h"
 
@@ -31,15 +33,23 @@ struct dtp_probe_cpu {
 	u64 last_room_end; /* where this tick's latest record in DTP_ROOM_LAST ends */
 };
 
+struct dtp_sites {
+	struct llist_head list;
+	atomic_t last_id;
+	bool armed;
+};
+
 /* What fires a probe. Called under the consumer's lock, but for create and destroy. */
 struct dtp_source {
-	int (*create)(struct dtp_probe *probe);
 	void (*destroy)(struct dtp_probe *probe);
+	void (*arm)(struct dtp_probe *probe);
+	/* When this returns, the probe records and counts nothing more, on any CPU. */
+	void (*disarm)(struct dtp_probe *probe);
+
+	/* Only timers have the rest. */
+	int (*create)(struct dtp_probe *probe);
 	/* Disarmed: go to the first period of a new schedule. */
 	void (*rewind)(struct dtp_probe *probe);
-	void (*arm)(struct dtp_probe *probe);
-	/* When this returns, nothing of the probe's runs or is pending on any CPU. */
-	void (*disarm)(struct dtp_probe *probe);
 	/* Counts the periods up to now that no armed timer will count. */
 	void (*settle)(struct dtp_probe *probe, u64 now);
 	/* The probe is running, and *probe->online has just changed. */
@@ -54,16 +64,23 @@ struct dtp_probe {
 	struct dtp_schedule schedule; /* changes only while disarmed */
 	struct dtp_capture capture;
 	struct dtp_probe_cpu __percpu *per_cpu;
-	struct dtp_stream *stream; /* this and online are the consumer's */
+	struct dtp_stream *stream; /* this and the next two are the consumer's */
+	struct dtp_holds *holds;
 	const struct cpumask *online;
 	const struct dtp_source *source;
 	union {
 		struct dtp_timer __percpu *timers; /* profile.c */
 		struct dtp_tick *tick; /* tick.c */
+		struct dtp_sites sites; /* uprobe.c */
 	};
 	u64 millihertz; /* as charged to the cap */
 	struct dtp_filter filter;
 };
+
+static inline bool dtp_probe_is_timer(const struct dtp_probe *probe)
+{
+	return probe->kind != DTP_UPROBE;
+}
 
 /* Both may take the CPU hotplug lock. Create reads user memory, and gives an ERR_PTR on failure. */
 struct dtp_probe *dtp_probe_create(const struct dtp_add_probe *request, struct dtp_stream *stream,
@@ -72,6 +89,7 @@ void dtp_probe_destroy(struct dtp_probe *probe);
 
 /* The rest need the consumer's lock. */
 void dtp_probe_start(struct dtp_probe *probe, u64 now);
+void dtp_probe_settle(struct dtp_probe *probe, u64 now);
 int dtp_probe_set_rate(struct dtp_probe *probe, u64 interval, u64 *time);
 void dtp_timer_settle(struct dtp_timer *timer, unsigned int cpu, u64 now);
 void dtp_probe_add_counts(const struct dtp_probe *probe, unsigned int cpu, struct dtp_counts *sum);

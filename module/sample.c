@@ -41,7 +41,9 @@ static void write_loss(const struct firing *firing, struct dtp_loss *loss)
 	cpu->losses_told = losses(&cpu->counts);
 }
 
-static u32 write_sample(const struct firing *firing, struct dtp_sample *sample, bool stripped)
+static __always_inline u32 write_sample(const struct firing *firing,
+					const struct dtp_capture *capture,
+					struct dtp_sample *sample, bool stripped)
 {
 	const struct dtp_probe *probe = firing->probe;
 
@@ -50,7 +52,7 @@ static u32 write_sample(const struct firing *firing, struct dtp_sample *sample, 
 	sample->lateness_ns = firing->now - firing->deadline;
 	sample->interval_ns = probe->schedule.interval;
 	sample->context = firing->context;
-	dtp_capture(&probe->capture, sample, firing->regs, stripped);
+	dtp_capture(capture, sample, firing->regs, stripped);
 
 	firing->cpu->counts.delivered++;
 	if (sample->flags & DTP_SAMPLE_STRIPPED)
@@ -58,21 +60,30 @@ static u32 write_sample(const struct firing *firing, struct dtp_sample *sample, 
 	return sample->record.size;
 }
 
+static bool has_untold_losses(const struct firing *firing)
+{
+	return losses(&firing->cpu->counts) != firing->cpu->losses_told;
+}
+
+static void *reserve(const struct firing *firing, u32 bytes, enum dtp_room room)
+{
+	return firing->ring ? dtp_ring_reserve(firing->ring, bytes, room) : NULL;
+}
+
 /* A loss record shares its sample's reservation, so it is never lost by itself. */
 static bool deliver(const struct firing *firing, enum dtp_room room)
 {
 	const struct dtp_probe *probe = firing->probe;
 	bool stripped = room != DTP_ROOM_SAMPLE;
-	bool lost = losses(&firing->cpu->counts) != firing->cpu->losses_told;
-	u32 size = lost && room != DTP_ROOM_LAST ? sizeof(struct dtp_loss) : 0;
+	u32 size = has_untold_losses(firing) && room != DTP_ROOM_LAST ? sizeof(struct dtp_loss) : 0;
 	u32 most = stripped ? DTP_STRIPPED_SIZE : probe->capture.max_size;
-	void *start = firing->ring ? dtp_ring_reserve(firing->ring, size + most, room) : NULL;
+	void *start = reserve(firing, size + most, room);
 
 	if (!start)
 		return false;
 	if (size)
 		write_loss(firing, start);
-	size += write_sample(firing, start + size, stripped);
+	size += write_sample(firing, &probe->capture, start + size, stripped);
 	dtp_stream_commit(probe->stream, firing->ring, size, probe->kind == DTP_TICK);
 	return true;
 }
@@ -121,6 +132,55 @@ void dtp_sample_charge(u64 start, u64 end)
 {
 	local_irq_disable();
 	dtp_throttle_charge_up_to(this_cpu_ptr(&throttles), start, end, 100 * NSEC_PER_MSEC);
+	local_irq_enable();
+}
+
+static void deliver_hit(const struct firing *firing, const struct dtp_capture *capture,
+			const struct dtp_fetched *fetched)
+{
+	u32 size = has_untold_losses(firing) ? sizeof(struct dtp_loss) : 0;
+	void *start = reserve(firing, size + capture->max_size + fetched->size, DTP_ROOM_SAMPLE);
+	struct dtp_sample *sample = start + size;
+
+	if (!start) {
+		drop(firing);
+		return;
+	}
+	if (size)
+		write_loss(firing, start);
+	write_sample(firing, capture, sample, false);
+	sample->record.size += dtp_fetch_write((void *)sample + sample->record.size, fetched);
+	dtp_stream_commit(firing->probe->stream, firing->ring, size + sample->record.size, false);
+}
+
+/* There is no throttle: the task pays for its own hits, and the trap costs more than we do. */
+void dtp_sample_hit(const struct dtp_probe *probe, const struct dtp_capture *capture,
+		    struct pt_regs *regs, const struct dtp_fetched *fetched)
+{
+	struct firing firing = { .probe = probe, .regs = regs, .context = DTP_CONTEXT_USER };
+
+	local_irq_disable();
+	firing.now = dtp_write_begin();
+	firing.deadline = firing.now;
+	firing.cpu = this_cpu_ptr(probe->per_cpu);
+	firing.ring = dtp_stream_ring(probe->stream, smp_processor_id());
+	if (READ_ONCE(probe->sites.armed)) {
+		if (dtp_filter_matches(&probe->filter, firing.context, capture->ns))
+			deliver_hit(&firing, capture, fetched);
+		else
+			firing.cpu->counts.filtered++;
+	}
+	dtp_write_end();
+	local_irq_enable();
+}
+
+void dtp_sample_miss(const struct dtp_probe *probe)
+{
+	local_irq_disable();
+	dtp_write_begin();
+	if (READ_ONCE(probe->sites.armed))
+		this_cpu_ptr(probe->per_cpu)->counts.missed++;
+	dtp_write_end();
 	local_irq_enable();
 }
 

@@ -50,7 +50,7 @@ static u64 take_ticket(struct dtp_spaces *spaces, struct dtp_space *space)
 	ticket->task = get_task_struct(current);
 	ticket->switches = dtp_task_switches(current);
 	ticket->preempts = dtp_surveyor_would_preempt();
-	ticket->in_kernel = dtp_task_context(get_irq_regs()) != DTP_CONTEXT_USER;
+	ticket->in_kernel = get_irq_regs() && !user_mode(get_irq_regs());
 	ticket->put_off = false;
 	ticket->process = dtp_current_process(spaces->ns);
 	list_add_tail(&ticket->link, &spaces->new_tickets);

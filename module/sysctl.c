@@ -11,6 +11,7 @@ static int probes_range[] = { 1, 10000 };
 static int rate_range[] = { 1, 100000 };
 static int buffer_range[] = { 64, 0 /* set at load */ };
 static int consumers_range[] = { 1, 4096 };
+static int sites_range[] = { 0, 1000000 };
 
 /* Works on a copy, so that no probe ever sees the -1 that asks for the measured value. */
 static int aframes_handler(DTP_CTL_CONST struct ctl_table *table, int write, void *buffer,
@@ -40,6 +41,7 @@ static struct ctl_table table[] = { RANGED("aframes", dtp_aframes, aframes_range
 				    CAP(max_rate_hz, rate_range),
 				    CAP(max_buffer_kb, buffer_range),
 				    CAP(max_consumers, consumers_range),
+				    CAP(max_sites, sites_range),
 				    {} };
 
 static struct ctl_table_header *header;

@@ -72,6 +72,16 @@ static unsigned long copy_pages(u8 *to, unsigned long from, unsigned long end)
 	return from;
 }
 
+u32 dtp_ucopy_bytes(void *out, unsigned long address, u32 bytes)
+{
+	unsigned long reached;
+
+	pagefault_disable();
+	reached = copy_pages(out, address, address + bytes);
+	pagefault_enable();
+	return reached - address;
+}
+
 static unsigned long copy_piece(struct copy *copy, unsigned long start, unsigned long top)
 {
 	unsigned long end = start + min_t(unsigned long, top - start, copy->room);

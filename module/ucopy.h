@@ -13,4 +13,7 @@
 u32 dtp_ucopy_regs(struct dtp_user_regs *out, struct pt_regs *regs);
 u32 dtp_ucopy_stack(void *out, u32 limit, struct pt_regs *regs);
 
+/* Returns how many bytes were in memory. */
+u32 dtp_ucopy_bytes(void *out, unsigned long address, u32 bytes);
+
 #endif

@@ -18,6 +18,7 @@
 #define DTP_ARCH_UNWINDS_FROM_REGS
 #define DTP_ARCH_RED_ZONE 128
 #define DTP_ARCH_REGS 16
+#define DTP_ARCH_CALLS_PUSH true /* at entry, the return address is at the stack pointer */
 
 /* Completes earlier stores before a later reading of the clock. */
 #define dtp_arch_clock_barrier() smp_mb()
@@ -47,14 +48,25 @@ static inline unsigned long dtp_arch_return_address(unsigned long saved)
 	return saved;
 }
 
+static inline u64 dtp_arch_dwarf_reg(const struct pt_regs *regs, unsigned int number)
+{
+#define AT(name) offsetof(struct pt_regs, name)
+	static const u8 offsets[DTP_ARCH_REGS] = { AT(ax),  AT(dx),  AT(cx),  AT(bx),
+						   AT(si),  AT(di),  AT(bp),  AT(sp),
+						   AT(r8),  AT(r9),  AT(r10), AT(r11),
+						   AT(r12), AT(r13), AT(r14), AT(r15) };
+#undef AT
+
+	return *(const u64 *)((const void *)regs + offsets[number]);
+}
+
 static inline void dtp_arch_dwarf_regs(u64 *out, const struct pt_regs *regs)
 {
-	const u64 ordered[DTP_ARCH_REGS] = { regs->ax,	regs->dx,  regs->cx,  regs->bx,
-					     regs->si,	regs->di,  regs->bp,  regs->sp,
-					     regs->r8,	regs->r9,  regs->r10, regs->r11,
-					     regs->r12, regs->r13, regs->r14, regs->r15 };
+	unsigned int number;
 
-	memcpy(out, ordered, sizeof(ordered));
+#pragma GCC unroll 16
+	for (number = 0; number < DTP_ARCH_REGS; number++)
+		out[number] = dtp_arch_dwarf_reg(regs, number);
 }
 
 #elif defined(CONFIG_ARM64)
@@ -63,6 +75,7 @@ static inline void dtp_arch_dwarf_regs(u64 *out, const struct pt_regs *regs)
 
 #define DTP_ARCH_RED_ZONE 0
 #define DTP_ARCH_REGS 32
+#define DTP_ARCH_CALLS_PUSH false
 
 /* The counter is not memory, so smp_mb() does not order it. */
 #define dtp_arch_clock_barrier() mb()
@@ -81,6 +94,11 @@ static inline unsigned long dtp_arch_thread_pointer(void)
 static inline unsigned long dtp_arch_return_address(unsigned long saved)
 {
 	return saved & GENMASK_ULL(vabits_actual - 1, 0);
+}
+
+static inline u64 dtp_arch_dwarf_reg(const struct pt_regs *regs, unsigned int number)
+{
+	return number < DTP_ARCH_REGS - 1 ? regs->regs[number] : regs->sp;
 }
 
 static inline void dtp_arch_dwarf_regs(u64 *out, const struct pt_regs *regs)

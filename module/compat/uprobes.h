@@ -1,0 +1,62 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
+/* Where the kernels' uprobes differ. */
+#ifndef DTP_COMPAT_UPROBES_H
+#define DTP_COMPAT_UPROBES_H
+
+#include <linux/ptrace.h>
+#include <linux/uprobes.h>
+
+#include "dtp_features.h"
+
+/* The last parameters of a consumer's handlers. */
+#ifdef UPROBE_HANDLER_IGNORE
+#define DTP_UPROBE_REGS(regs) struct pt_regs *regs, __u64 *unused
+#else
+#define DTP_UPROBE_REGS(regs) struct pt_regs *regs
+#endif
+
+struct dtp_uprobe {
+	struct uprobe_consumer consumer;
+	struct inode *inode;
+	loff_t offset;
+	struct uprobe *handle;
+};
+
+#ifdef HAVE_UPROBE_UNREGISTER_SYNC
+
+#define DTP_UPROBE_MM(mm) struct mm_struct *mm
+
+static inline int dtp_uprobe_register(struct dtp_uprobe *uprobe, loff_t semaphore)
+{
+	uprobe->handle =
+		uprobe_register(uprobe->inode, uprobe->offset, semaphore, &uprobe->consumer);
+	return PTR_ERR_OR_ZERO(uprobe->handle);
+}
+
+/* Its handlers may run until uprobe_unregister_sync() has returned. */
+static inline void dtp_uprobe_unregister(struct dtp_uprobe *uprobe)
+{
+	uprobe_unregister_nosync(uprobe->handle, &uprobe->consumer);
+}
+
+#else
+
+#define DTP_UPROBE_MM(mm) enum uprobe_filter_ctx unused, struct mm_struct *mm
+
+static inline int dtp_uprobe_register(struct dtp_uprobe *uprobe, loff_t semaphore)
+{
+	return uprobe_register_refctr(uprobe->inode, uprobe->offset, semaphore, &uprobe->consumer);
+}
+
+static inline void dtp_uprobe_unregister(struct dtp_uprobe *uprobe)
+{
+	uprobe_unregister(uprobe->inode, uprobe->offset, &uprobe->consumer);
+}
+
+static inline void uprobe_unregister_sync(void)
+{
+}
+
+#endif
+
+#endif

@@ -1,0 +1,159 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+#include "detour.h"
+
+#include <linux/mm.h>
+
+#include "compat/arch.h"
+#include "compat/uprobes.h"
+#include "ucopy.h"
+
+#define NOTES 64
+
+struct call {
+	unsigned long slot; /* where its return address was */
+	unsigned long return_address;
+};
+
+struct note {
+	raw_spinlock_t lock;
+	pid_t tid; /* this and start_time say whose it is */
+	u64 start_time;
+	unsigned int count;
+	struct call calls[MAX_URETPROBE_DEPTH]; /* the latest first */
+};
+
+static struct note notes[NOTES];
+
+void __init dtp_detour_init(void)
+{
+	unsigned int i;
+
+	for (i = 0; i < NOTES; i++)
+		raw_spin_lock_init(&notes[i].lock);
+}
+
+static struct note *current_note(void)
+{
+	return &notes[current->pid % NOTES];
+}
+
+/* The trampoline starts its page. Looking for it tells a live slot from one that longjmp() left. */
+static bool may_be_trampoline(unsigned long address)
+{
+	return address && PAGE_ALIGNED(address);
+}
+
+static void take_note(const struct call *latest)
+{
+	const struct return_instance *instance = current->utask->return_instances;
+	struct note *note = current_note();
+	unsigned int count = 0;
+	unsigned long flags;
+
+	raw_spin_lock_irqsave(&note->lock, flags);
+	if (latest)
+		note->calls[count++] = *latest;
+	for (; instance && count < ARRAY_SIZE(note->calls); instance = instance->next)
+		note->calls[count++] = (struct call){ instance->stack, instance->orig_ret_vaddr };
+	note->count = count;
+	note->tid = current->pid;
+	note->start_time = current->start_time;
+	raw_spin_unlock_irqrestore(&note->lock, flags);
+}
+
+void dtp_detour_note(void)
+{
+	if (DTP_ARCH_CALLS_PUSH && current->utask->depth)
+		take_note(NULL);
+}
+
+/* After a tail call the slot has been replaced already, and the kernel's list has the original. */
+void dtp_detour_note_call(struct pt_regs *regs)
+{
+	struct call call = { .slot = user_stack_pointer(regs) };
+
+	if (DTP_ARCH_CALLS_PUSH &&
+	    !get_user(call.return_address, (unsigned long __user *)call.slot))
+		take_note(may_be_trampoline(call.return_address) ? NULL : &call);
+}
+
+static unsigned long original(const struct note *note, unsigned long slot, unsigned long word)
+{
+	unsigned int i;
+
+	for (i = 0; may_be_trampoline(word) && i < note->count; i++)
+		if (note->calls[i].slot == slot)
+			return note->calls[i].return_address;
+	return word;
+}
+
+/* Once a function has returned to the trampoline, the PC is at its breakpoint or just after. */
+static unsigned long mended_pc(const struct note *note, struct pt_regs *regs)
+{
+	unsigned long pc = instruction_pointer(regs),
+		      stepped = READ_ONCE(current->utask->xol_vaddr);
+	unsigned long slot = user_stack_pointer(regs) - sizeof(long), word;
+
+	if (stepped && pc - stepped < UPROBE_XOL_SLOT_BYTES)
+		return READ_ONCE(current->utask->vaddr) + pc - stepped;
+	if (offset_in_page(pc) > UPROBE_SWBP_INSN_SIZE ||
+	    dtp_ucopy_bytes(&word, slot, sizeof(word)) < sizeof(word) || word != (pc & PAGE_MASK))
+		return pc;
+	return original(note, slot, word) == word ? pc : original(note, slot, word);
+}
+
+/* The walk did not keep the slots, so the frame pointers are followed once more. */
+static void mend_frames(const struct note *note, struct dtp_stack *stack, struct pt_regs *regs)
+{
+	u32 i, depth = (stack->section.size - sizeof(*stack)) / sizeof(u64);
+	unsigned long frame = frame_pointer(regs);
+
+	stack->frames[0] = mended_pc(note, regs);
+	for (i = 1; note->count && i < depth; i++) {
+		stack->frames[i] = original(note, frame + sizeof(long), stack->frames[i]);
+		if (dtp_ucopy_bytes(&frame, frame, sizeof(frame)) < sizeof(frame))
+			return;
+	}
+}
+
+static void mend_bytes(const struct note *note, struct dtp_user_bytes *piece)
+{
+	unsigned long size = piece->section.size - sizeof(*piece);
+	unsigned int i;
+
+	for (i = 0; i < note->count; i++) {
+		unsigned long at = note->calls[i].slot - piece->address;
+		u64 *word = (u64 *)(piece->bytes + at);
+
+		if (at < size && IS_ALIGNED(at, sizeof(*word)) && may_be_trampoline(*word))
+			*word = note->calls[i].return_address;
+	}
+}
+
+static void mend_section(const struct note *note, void *section, struct pt_regs *regs)
+{
+	switch (((struct dtp_section *)section)->type) {
+	case DTP_SECTION_USER_STACK:
+		mend_frames(note, section, regs);
+		break;
+	case DTP_SECTION_USER_REGS:
+		((struct dtp_user_regs *)section)->pc = mended_pc(note, regs);
+		break;
+	case DTP_SECTION_USER_BYTES:
+		mend_bytes(note, section);
+		break;
+	}
+}
+
+void dtp_detour_mend(void *first, void *end, struct pt_regs *regs)
+{
+	static const struct note none;
+	struct note *note = current_note();
+	bool is_ours;
+
+	raw_spin_lock(&note->lock);
+	is_ours = note->tid == current->pid && note->start_time == current->start_time;
+	for (; first < end; first += ((struct dtp_section *)first)->size)
+		mend_section(is_ours ? note : &none, first, regs);
+	raw_spin_unlock(&note->lock);
+}

@@ -1,0 +1,254 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+#include "uprobe.h"
+
+#include <linux/file.h>
+#include <linux/sched/signal.h>
+#include <linux/slab.h>
+
+#include "caps.h"
+#include "compat/uprobes.h"
+#include "detour.h"
+#include "fetch.h"
+#include "sample.h"
+#include "watermark.h"
+
+struct site {
+	struct dtp_uprobe uprobe;
+	struct dtp_probe *probe;
+	struct pid *process;
+	struct path path; /* keeps the inode */
+	struct llist_node link;
+	struct dtp_capture capture;
+	u32 id, fetch_count;
+	struct dtp_fetch fetches[];
+};
+
+static struct site *site_of(struct uprobe_consumer *consumer)
+{
+	return container_of(consumer, struct site, uprobe.consumer);
+}
+
+/* The first thread may have exited before the others. */
+static bool is_space_of(struct pid *process, const struct mm_struct *mm)
+{
+	const struct mm_struct *own = NULL;
+	struct task_struct *leader, *thread;
+
+	rcu_read_lock();
+	leader = pid_task(process, PIDTYPE_TGID);
+	if (leader)
+		for_each_thread(leader, thread) {
+			own = READ_ONCE(thread->mm);
+			if (own)
+				break;
+		}
+	rcu_read_unlock();
+	return own == mm;
+}
+
+static bool wants_space(struct uprobe_consumer *consumer, DTP_UPROBE_MM(mm))
+{
+	return is_space_of(site_of(consumer)->process, mm);
+}
+
+static bool is_target(const struct site *site)
+{
+	return task_tgid(current) == site->process;
+}
+
+/* A child has a copy of the breakpoint and can lose it, unless it is vfork()'s and only borrows. */
+static int pass_over(const struct site *site)
+{
+	return is_space_of(site->process, current->mm) ? 0 : UPROBE_HANDLER_REMOVE;
+}
+
+static void fire(const struct site *site, struct pt_regs *regs, bool returning)
+{
+	struct dtp_fetched fetched;
+
+	fetched.fetches = site->fetches;
+	fetched.count = site->fetch_count;
+	fetched.site = site->id;
+	dtp_fetch(&fetched, regs);
+	if (!returning && site->capture.what & DTP_CAPTURES_MENDED)
+		dtp_detour_note();
+	dtp_sample_hit(site->probe, &site->capture, regs, &fetched);
+}
+
+static int reached(struct uprobe_consumer *consumer, DTP_UPROBE_REGS(regs))
+{
+	const struct site *site = site_of(consumer);
+
+	if (!is_target(site))
+		return pass_over(site);
+	fire(site, regs, false);
+	return 0;
+}
+
+static int reached_hold(struct uprobe_consumer *consumer, DTP_UPROBE_REGS(regs))
+{
+	const struct site *site = site_of(consumer);
+
+	if (!is_target(site))
+		return pass_over(site);
+	dtp_hold(site->probe->holds, site->probe->stream);
+	return 0;
+}
+
+static int called(struct uprobe_consumer *consumer, DTP_UPROBE_REGS(regs))
+{
+	const struct site *site = site_of(consumer);
+
+	if (!is_target(site))
+		return pass_over(site);
+	if (current->utask->depth >= MAX_URETPROBE_DEPTH)
+		dtp_sample_miss(site->probe);
+	else
+		dtp_detour_note_call(regs);
+	return 0;
+}
+
+static int returned(struct uprobe_consumer *consumer, unsigned long function, DTP_UPROBE_REGS(regs))
+{
+	const struct site *site = site_of(consumer);
+
+	if (is_target(site))
+		fire(site, regs, true);
+	return 0;
+}
+
+static int take_fetches(struct site *site, const struct dtp_add_site *request)
+{
+	u32 i, size;
+
+	if (copy_from_user(site->fetches, u64_to_user_ptr(request->fetches),
+			   array_size(site->fetch_count, sizeof(*site->fetches))))
+		return -EFAULT;
+	for (i = 0; i < site->fetch_count; i++)
+		if (!dtp_fetch_is_valid(&site->fetches[i]))
+			return -EINVAL;
+	size = site->capture.max_size + dtp_fetch_max_size(site->fetches, site->fetch_count);
+	return size <= site->probe->stream->ring_bytes / 2 ? 0 : -ENOBUFS;
+}
+
+static int take_process(struct site *site, u32 number)
+{
+	struct pid *pid;
+
+	rcu_read_lock();
+	pid = find_pid_ns(number, site->capture.ns);
+	if (pid_task(pid, PIDTYPE_TGID))
+		site->process = get_pid(pid);
+	rcu_read_unlock();
+	return site->process ? 0 : -ESRCH;
+}
+
+/* On an overlay, what processes map is the file beneath. */
+static int take_file(struct site *site, int fd)
+{
+	struct file *file = fget(fd);
+
+	if (!file)
+		return -EBADF;
+	if (file->f_mode & FMODE_READ && S_ISREG(file_inode(file)->i_mode)) {
+		site->path = file->f_path;
+		path_get(&site->path);
+		site->uprobe.inode = d_real_inode(site->path.dentry);
+	}
+	fput(file);
+	return site->uprobe.inode ? 0 : -EBADF;
+}
+
+static int place(struct site *site, const struct dtp_add_site *request)
+{
+	struct uprobe_consumer *consumer = &site->uprobe.consumer;
+	u64 size = i_size_read(site->uprobe.inode);
+	int err;
+
+	if (request->offset >= size || request->semaphore >= size)
+		return -ERANGE;
+	consumer->filter = wants_space;
+	consumer->handler = request->flags & DTP_SITE_HOLD ? reached_hold : reached;
+	if (request->flags & DTP_SITE_RETURN) {
+		consumer->handler = called;
+		consumer->ret_handler = returned;
+	}
+	site->uprobe.offset = request->offset;
+	site->id = atomic_inc_return(&site->probe->sites.last_id);
+	err = dtp_uprobe_register(&site->uprobe, request->semaphore);
+	return err == -ENOTSUPP ? -EOPNOTSUPP : err;
+}
+
+static void free_site(struct site *site)
+{
+	path_put(&site->path);
+	put_pid(site->process);
+	kfree(site);
+	dtp_caps_put_site();
+}
+
+int dtp_uprobe_add_site(struct dtp_probe *probe, struct dtp_add_site *request)
+{
+	struct site *site;
+	int err;
+
+	if (probe->kind != DTP_UPROBE || request->reserved || hweight32(request->flags) > 1 ||
+	    request->fetch_count > DTP_MAX_FETCHES || request->captures & ~probe->capture.what)
+		return -EINVAL;
+	err = dtp_caps_get_site();
+	if (err)
+		return err;
+	site = kzalloc(struct_size(site, fetches, request->fetch_count), GFP_KERNEL_ACCOUNT);
+	if (!site) {
+		dtp_caps_put_site();
+		return -ENOMEM;
+	}
+
+	site->probe = probe;
+	site->fetch_count = request->fetch_count;
+	site->capture = dtp_capture_narrow(&probe->capture, request->captures);
+	err = take_fetches(site, request) ?: take_process(site, request->pid);
+	if (!err)
+		err = take_file(site, request->fd) ?: place(site, request);
+	if (err) {
+		free_site(site);
+		return err;
+	}
+	request->site = site->id;
+	llist_add(&site->link, &probe->sites.list);
+	return 0;
+}
+
+static void uprobe_destroy(struct dtp_probe *probe)
+{
+	struct llist_node *first = llist_del_all(&probe->sites.list);
+	struct site *site, *next;
+
+	if (!first)
+		return;
+	llist_for_each_entry(site, first, link) {
+		dtp_uprobe_unregister(&site->uprobe);
+		cond_resched();
+	}
+	uprobe_unregister_sync();
+	llist_for_each_entry_safe(site, next, first, link)
+		free_site(site);
+}
+
+static void uprobe_arm(struct dtp_probe *probe)
+{
+	WRITE_ONCE(probe->sites.armed, true);
+}
+
+/* A hit reads the flag once it is marked as writing, and the watermark waits for those that are. */
+static void uprobe_disarm(struct dtp_probe *probe)
+{
+	WRITE_ONCE(probe->sites.armed, false);
+	dtp_watermark();
+}
+
+const struct dtp_source dtp_uprobe_source = {
+	.destroy = uprobe_destroy,
+	.arm = uprobe_arm,
+	.disarm = uprobe_disarm,
+};
