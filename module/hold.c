@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 #include "hold.h"
 
+#include <linux/sched.h>
+
 static bool may_go_on(const struct dtp_holds *holds, const struct dtp_stream *stream, s64 number)
 {
 	return atomic64_read(&holds->released) >= number || !dtp_stream_is_running(stream);

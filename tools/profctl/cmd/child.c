@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
+#include <sys/ptrace.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
@@ -128,15 +129,29 @@ void child_deinit(struct child *child)
 	child->path = NULL;
 }
 
-/* A child that was killed while held is no error here: its end is reported like any other. */
-struct error *child_release(struct child *child)
+void child_open_gate(struct child *child)
+{
+	send(child->gate, "", 1, MSG_NOSIGNAL);
+}
+
+struct error *child_exec_error(struct child *child)
 {
 	int code;
 
-	if (send(child->gate, "", 1, MSG_NOSIGNAL) == 1 &&
-	    TEMP_FAILURE_RETRY(read(child->gate, &code, sizeof(code))) == sizeof(code))
+	if (TEMP_FAILURE_RETRY(read(child->gate, &code, sizeof(code))) == sizeof(code))
 		return exec_error(code, child->path);
 	return NULL;
+}
+
+/* A child that was killed while held is no error here: its end is reported like any other. */
+struct error *child_release(struct child *child)
+{
+	if (child->is_traced) {
+		ptrace(PTRACE_DETACH, child->pid, NULL, NULL);
+		return NULL;
+	}
+	child_open_gate(child);
+	return child_exec_error(child);
 }
 
 int child_reap(struct child *child)

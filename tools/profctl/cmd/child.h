@@ -3,6 +3,7 @@
 #ifndef PROFCTL_CMD_CHILD_H
 #define PROFCTL_CMD_CHILD_H
 
+#include <stdbool.h>
 #include <sys/types.h>
 
 #include "base/error.h"
@@ -12,6 +13,7 @@ struct child {
 	pid_t pid; /* 0 once it is reaped */
 	char *path;
 	int gate; /* a socket: one byte out lets it go, and an errno comes back if exec fails */
+	bool is_traced; /* it is past the gate, and stopped by ptrace */
 };
 
 /* Looks argv[0] up in PATH. The child is killed if this process dies. */
@@ -25,6 +27,10 @@ must_check struct error *child_init_redirected(struct child *child, char *const 
 void child_deinit(struct child *child);
 
 must_check struct error *child_release(struct child *child);
+
+/* The two halves of that, for a child that is not yet traced. The second waits for the exec. */
+void child_open_gate(struct child *child);
+must_check struct error *child_exec_error(struct child *child);
 
 /* Waits for it to end, and returns its wait status. */
 int child_reap(struct child *child);

@@ -17,6 +17,7 @@
 #include "cmd/targets.h"
 #include "events/machine.h"
 #include "lang/program.h"
+#include "points/catalog.h"
 #include "profile/recording.h"
 
 struct script {
@@ -126,6 +127,9 @@ static struct error *compile(struct script *script)
 		.macro_count = ARRAY_SIZE(macros) - !target,
 		.cpu_count = sysconf(_SC_NPROCESSORS_CONF),
 		.min_interval_ns = flags->recording_path ? 0 : machine_min_interval_ns(""),
+		.subscribe = flags->recording_path ? NULL : catalog_subscribe,
+		.catalog = targets_catalog(&script->targets),
+		.only_lists = flags->action == SCRIPT_LIST,
 	};
 
 	return program_create(&script->program, &input);

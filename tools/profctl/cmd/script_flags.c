@@ -27,17 +27,17 @@ static const struct option long_flags[] = {
 
 /* Flags that are short for -x. A flag's argument follows its setting. */
 static const char *const settings_of_flags[FLAG_HELP + 1] = {
-	['b'] = "bufsize=",    ['C'] = "cpp",	  ['D'] = "define=", ['H'] = "cpphdrs",
-	['I'] = "incdir=",     ['L'] = "libdir=", ['q'] = "quiet",   ['U'] = "undef=",
-	['w'] = "destructive", ['x'] = "",	  ['X'] = "stdc=",   ['Z'] = "zdefs",
+	['b'] = "bufsize=", ['C'] = "cpp",	   ['D'] = "define=", ['F'] = "flowindent",
+	['H'] = "cpphdrs",  ['I'] = "incdir=",	   ['L'] = "libdir=", ['q'] = "quiet",
+	['U'] = "undef=",   ['w'] = "destructive", ['x'] = "",	      ['X'] = "stdc=",
+	['Z'] = "zdefs",
 };
 
 static const char *const lacked_flags[FLAG_HELP + 1] = {
 	['a'] = "anonymous tracing",
 	['A'] = "anonymous tracing",
-	['F'] = "flow indentation",
-	['G'] = "building USDT probes",
-	['h'] = "headers for USDT probes; for help, use --help",
+	['G'] = "building USDT probes; dtrace(1) of systemtap-sdt-dev does that",
+	['h'] = "headers for USDT probes, which dtrace(1) of systemtap-sdt-dev makes; for help, use --help",
 	['O'] = "structured output",
 	['S'] = "listing intermediate code",
 	['v'] = "stability reports",

@@ -17,7 +17,7 @@ struct tracing {
 	const struct program *program;
 	struct targets *targets;
 	struct watch watch;
-	struct live *live; /* NULL if the program has no timers, and so needs no module */
+	struct live *live; /* NULL if the program has only BEGIN and END, which need no module */
 	struct local_facts *facts;
 	struct namers namers;
 	struct runner *runner;
@@ -79,6 +79,7 @@ static struct error *open_device(struct tracing *tracing)
 		.ring_may_shrink = program->options.bufresize == BUFRESIZE_AUTO,
 		.latency_ns = program->options.switchrate,
 		.user_names = tracing->namers.user,
+		.catalog = tracing->targets->catalog,
 	};
 
 	if (!program->request_count)

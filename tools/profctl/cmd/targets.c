@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 #include "cmd/targets.h"
 
+#include <err.h>
 #include <errno.h>
 #include <limits.h>
 #include <poll.h>
@@ -12,6 +13,8 @@
 
 #include "base/memory.h"
 #include "base/text.h"
+#include "cmd/child_loader.h"
+#include "points/catalog.h"
 
 #define WHITE_SPACE " \t\n\v\f\r"
 
@@ -28,6 +31,7 @@ void targets_deinit(struct targets *targets)
 		if (targets->items[i].pidfd >= 0)
 			close(targets->items[i].pidfd);
 	free(targets->items);
+	catalog_destroy(targets->catalog);
 }
 
 static struct error *grab_error(int code, pid_t pid)
@@ -87,6 +91,33 @@ struct error *targets_attach(struct targets *targets, const char *pid_text)
 	if (*end || pid <= 0 || pid > INT_MAX)
 		return text_wrap_error(error_create("invalid pid"), pid_text);
 	return add(targets, (pid_t)pid, (struct child){ 0 });
+}
+
+static struct error *load_if_child(void *context, uint32_t pid)
+{
+	struct targets *targets = context;
+
+	for (size_t i = 0; i < targets->count; i++)
+		if (targets->items[i].child.pid == (pid_t)pid)
+			return child_load(&targets->items[i].child);
+	return NULL;
+}
+
+static void print_notice(void *context, const char *message)
+{
+	(void)context;
+	warnx("%s", message);
+}
+
+struct catalog *targets_catalog(struct targets *targets)
+{
+	if (targets->catalog)
+		return targets->catalog;
+	targets->catalog =
+		catalog_create((struct catalog_hooks){ load_if_child, print_notice, targets });
+	for (size_t i = 0; i < targets->count; i++)
+		catalog_add_target(targets->catalog, targets->items[i].pid);
+	return targets->catalog;
 }
 
 struct error *targets_release(struct targets *targets)

@@ -17,6 +17,7 @@ struct target {
 struct targets {
 	struct target *items;
 	size_t count, capacity;
+	struct catalog *catalog; /* NULL until it is asked for */
 };
 
 void targets_deinit(struct targets *targets);
@@ -25,6 +26,9 @@ void targets_deinit(struct targets *targets);
 must_check struct error *targets_spawn(struct targets *targets, const char *command);
 must_check struct error *targets_spawn_words(struct targets *targets, char *const *argv);
 must_check struct error *targets_attach(struct targets *targets, const char *pid_text);
+
+/* The probes of the targets so far. To look for them runs a command up to its constructors. */
+struct catalog *targets_catalog(struct targets *targets);
 
 must_check struct error *targets_release(struct targets *targets);
 

@@ -69,7 +69,7 @@ struct error *device_setup(struct device *device, struct buffer_sizes sizes, uin
 	return code ? refusal_of_setup(code, &device->info, sizes.ring_bytes) : NULL;
 }
 
-static uint64_t captures(const struct probe_request *probe)
+uint64_t device_captures(const struct probe_request *probe)
 {
 	return (probe->kernel_frames ? DTP_CAPTURE_KERNEL_STACK : 0) |
 	       (probe->user_frames ? DTP_CAPTURE_USER_STACK : 0) |
@@ -90,7 +90,7 @@ static struct dtp_add_probe describe(const struct probe_request *probe)
 		.kind = probe->kind,
 		.contexts = filter->contexts,
 		.interval_ns = probe->interval_ns,
-		.captures = captures(probe),
+		.captures = device_captures(probe),
 		.kernel_frames = probe->kernel_frames,
 		.user_frames = probe->user_frames,
 		.user_bytes = probe_copied_bytes(probe),
@@ -136,6 +136,20 @@ struct error *device_add_probe(struct device *device, const struct probe_request
 	error = add_probe(device, probe, cgroup_fd);
 	close(cgroup_fd);
 	return error;
+}
+
+int device_add_site(struct device *device, struct dtp_add_site *site)
+{
+	site->size = sizeof(*site);
+	return call(device, DTP_IOC_ADD_SITE, site);
+}
+
+struct error *device_release(struct device *device, uint64_t holds)
+{
+	struct dtp_release release = { .size = sizeof(release), .holds = holds };
+	int code = call(device, DTP_IOC_RELEASE, &release);
+
+	return code ? error_from_errno(code, "cannot let a held thread go on") : NULL;
 }
 
 struct error *device_start(struct device *device)

@@ -32,6 +32,12 @@ struct buffer_sizes {
 must_check struct error *device_setup(struct device *device, struct buffer_sizes sizes,
 				      uint64_t latency_ns, struct dtp_setup *layout);
 must_check struct error *device_add_probe(struct device *device, const struct probe_request *probe);
+uint64_t device_captures(const struct probe_request *probe);
+
+/* Sets the size itself. Returns 0 or an errno value. */
+int device_add_site(struct device *device, struct dtp_add_site *site);
+must_check struct error *device_release(struct device *device, uint64_t holds);
+
 must_check struct error *device_start(struct device *device);
 
 /* Does nothing if the probes are stopped. */

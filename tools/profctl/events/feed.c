@@ -78,6 +78,9 @@ give_record(struct feed *feed, const struct sink *sink, const struct dtp_record 
 		return true;
 	if (status == RECORD_CORRUPT || !is_in_range(feed, &event))
 		return false;
+	if (feed->sites && event.type == EVENT_SAMPLE &&
+	    !sites_complete(feed->sites, record, &event))
+		return true;
 	if (status == RECORD_STRIPPED && !feed->ended)
 		give_stripping(feed, sink, &event);
 	if (event.type == EVENT_SAMPLE && feed->resolver && !feed->ended)

@@ -8,11 +8,13 @@
 #include "events/ledger.h"
 #include "events/merge.h"
 #include "events/resolver.h"
+#include "events/sites.h"
 
 struct feed {
 	struct merge merge;
 	struct ledger ledger;
 	struct resolver *resolver; /* the caller's; NULL if no probe has a user side */
+	struct sites *sites; /* likewise; NULL if there is no DTP_UPROBE */
 	uint64_t time; /* of the last record */
 	uint64_t lost_notices;
 	bool ended; /* by the sink */

@@ -24,6 +24,7 @@ struct live {
 	struct spaces *spaces; /* NULL, like the next two, if no probe needs layouts */
 	struct resolver *resolver;
 	struct user_names *own_names; /* if the caller gave none */
+	struct sites *sites; /* NULL if there is no DTP_UPROBE */
 	size_t probe_count;
 	uint64_t ring_bytes;
 	uint64_t last_now;
@@ -119,10 +120,13 @@ static struct error *set_up(struct live *live, const struct live_options *option
 		set_up_user_side(live, options->user_names, probes);
 	granted = grant(live, probes);
 	error = set_up_rings(live, options, granted);
-	for (size_t i = 0; !error && i < live->probe_count; i++)
+	for (size_t i = 0; !error && i < live->probe_count; i++) {
 		error = device_add_probe(&live->device, &granted[i]);
+		if (granted[i].kind == DTP_UPROBE)
+			live->sites = sites_create(options->catalog, &live->device, i, &granted[i]);
+	}
 	free(granted);
-	return error;
+	return !error && live->sites ? sites_place(live->sites) : error;
 }
 
 struct error *live_create(struct live **result, const struct live_options *options,
@@ -140,6 +144,7 @@ struct error *live_create(struct live **result, const struct live_options *optio
 	}
 	feed_init(&live->feed, live->rings.per_cpu, live->rings.count, probe_count);
 	live->feed.resolver = live->resolver;
+	live->feed.sites = live->sites;
 	*result = live;
 	return NULL;
 }
@@ -149,6 +154,7 @@ void live_destroy(struct live *live)
 	if (!live)
 		return;
 	feed_deinit(&live->feed);
+	sites_destroy(live->sites);
 	resolver_destroy(live->resolver);
 	user_names_destroy(live->own_names);
 	rings_deinit(&live->rings);
@@ -171,9 +177,14 @@ uint64_t live_now(struct live *live)
 	return live->last_now;
 }
 
+/* A loader is held only while the probes run, so it may have been at work just before. */
 struct error *live_start(struct live *live)
 {
-	return device_start(&live->device);
+	struct error *error = device_start(&live->device);
+
+	if (!error && live->sites)
+		sites_catch_up(live->sites);
+	return error;
 }
 
 static void pause_sink(const struct sink *sink)
@@ -200,6 +211,8 @@ static struct error *drain(struct live *live, const struct sink *sink)
 	struct dtp_sync sync;
 	struct error *error = device_sync(&live->device, &sync);
 
+	if (!error && live->sites)
+		error = sites_serve_holds(live->sites, &sync);
 	if (!error)
 		error = rings_map_new(&live->rings);
 	if (!error && live->spaces)

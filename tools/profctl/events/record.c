@@ -144,6 +144,7 @@ static enum record_status decode_sample(const struct dtp_sample *raw, struct eve
 	sample->user_keys = NULL;
 	sample->layout = NULL;
 	sample->kernel_keys = NULL;
+	sample->hit = NULL;
 	sample->task = (struct task_details){};
 	if (!decode_sections(&raw->record, sample, side))
 		return RECORD_CORRUPT;

@@ -104,6 +104,24 @@ struct error *refusal_of_probe(int code, const struct dtp_info *info,
 	return text_wrap_error(error, probe->name);
 }
 
+struct error *refusal_of_site(int code, const struct dtp_info *info)
+{
+	switch (code) {
+	case ENOSPC:
+		return error_create(
+			"the limit of %llu sites for all consumers is reached; match fewer, or raise " SYSCTL
+			"max_sites",
+			info->max_sites);
+	case EIO:
+		return error_create("the kernel cannot probe files on that filesystem");
+	case EINVAL:
+		return error_create(
+			"the kernel refused its semaphore, as when another tool probes there without it");
+	default:
+		return error_from_errno(code, "cannot put the probe in");
+	}
+}
+
 static struct error *check_filter(const struct dtp_info *info, const struct probe_filter *filter)
 {
 	if (filter->pid_count > DTP_MAX_PIDS)
@@ -123,7 +141,11 @@ struct error *refusal_foreseen(const struct dtp_info *info, const struct probe_r
 {
 	struct error *error;
 
-	if (probe->kernel_frames > DTP_MAX_FRAMES || probe->user_frames > DTP_MAX_FRAMES)
+	if (probe->kind == DTP_UPROBE && !(info->features & DTP_FEATURE_UPROBES))
+		error = error_create("this kernel was built without CONFIG_UPROBES");
+	else if (probe->kind == DTP_UPROBE && !(info->captures & DTP_CAPTURE_USER_BYTES))
+		error = error_create("these need CAP_SYS_ADMIN; run profctl as root");
+	else if (probe->kernel_frames > DTP_MAX_FRAMES || probe->user_frames > DTP_MAX_FRAMES)
 		error = error_create("the limit for a stack is %d frames", DTP_MAX_FRAMES);
 	else if (probe->user_bytes > DTP_MAX_USER_BYTES)
 		error = error_create("the limit for a copy of a user stack is %u KB",

@@ -19,4 +19,6 @@ must_check struct error *refusal_of_interval(uint64_t interval_ns, uint64_t min_
 must_check struct error *refusal_foreseen(const struct dtp_info *info,
 					  const struct probe_request *probe);
 
+must_check struct error *refusal_of_site(int code, const struct dtp_info *info);
+
 #endif

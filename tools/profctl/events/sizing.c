@@ -29,6 +29,13 @@ static uint64_t copy_bytes(const struct probe_request *probe, uint64_t most_byte
 	       MIN(probe_copied_bytes(probe), most_bytes);
 }
 
+static uint64_t hit_bytes(const struct probe_request *probe)
+{
+	size_t fetch = sizeof(uint64_t) + sizeof(struct dtp_string) + DTP_MAX_STRING_BYTES;
+
+	return probe->kind == DTP_UPROBE ? sizeof(struct dtp_hit) + DTP_MAX_FETCHES * fetch : 0;
+}
+
 static uint64_t record_bytes(const struct probe_request *probe, uint64_t most_frames,
 			     uint64_t most_bytes)
 {
@@ -37,7 +44,7 @@ static uint64_t record_bytes(const struct probe_request *probe, uint64_t most_fr
 
 	return sizeof(struct dtp_sample) + sizeof(struct dtp_task) + 2 * sizeof(struct dtp_stack) +
 	       sizeof(struct dtp_layout_id) + frames * sizeof(uint64_t) +
-	       copy_bytes(probe, most_bytes);
+	       copy_bytes(probe, most_bytes) + hit_bytes(probe);
 }
 
 static uint64_t round_up(uint64_t bytes)
@@ -62,6 +69,7 @@ uint64_t sizing_least(const struct probe_request *probes, size_t count)
 	return round_up(MAX(2 * largest, ticks * DTP_RING_BYTES_PER_TICK));
 }
 
+/* A second's worth. Hits have no interval, and so get the largest ring that is allowed. */
 static uint64_t typical_bytes(const struct probe_request *probe)
 {
 	return record_bytes(probe, TYPICAL_FRAMES, TYPICAL_COPY) * NS_PER_SECOND /
@@ -83,7 +91,7 @@ uint64_t sizing_default(const struct probe_request *probes, size_t count, uint32
 
 	for (size_t i = 0; i < count; i++) {
 		wanted += typical_bytes(&probes[i]);
-		if (!probe_copied_bytes(&probes[i]))
+		if (!probe_copied_bytes(&probes[i]) && probes[i].kind != DTP_UPROBE)
 			continue;
 		/* However small a sample turns out, it needs room for the largest. */
 		wanted += record_bytes(&probes[i], DTP_MAX_FRAMES, DTP_MAX_USER_BYTES);

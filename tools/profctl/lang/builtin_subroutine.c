@@ -3,6 +3,7 @@
 
 #include "lang/checker.h"
 #include "lang/format.h"
+#include "lang/user_probes.h"
 
 /* A base that is out of range is a fault. */
 static void check_base(struct checker *checker, struct node *call)
@@ -19,6 +20,15 @@ static void check_strtok(struct checker *checker, struct node *call)
 	if (text->type.kind != TYPE_STRING && (text->kind != NODE_INTEGER || text->integer))
 		compile_fail(checker->compiler, text->at, "'%s' needs a string or NULL, not %s",
 			     call->text, type_name(text->type));
+	call->has_effects = true;
+}
+
+static void check_copyinstr(struct checker *checker, struct node *call)
+{
+	if (user_probes_argument(call->operands[0]) < 0)
+		compile_fail(
+			checker->compiler, call->operands[0]->at,
+			"copyinstr() takes only arg0 to arg9 themselves, since the string is copied when the probe fires; keep the string in a variable, not its address");
 	call->has_effects = true;
 }
 
@@ -53,6 +63,8 @@ static void check_system(struct checker *checker, struct node *call)
 const struct function subroutines[] = {
 	{ "basename", VALUE(BASENAME, 1, "s"), .result = STRING_TYPE },
 	{ "cleanpath", VALUE(CLEANPATH, 1, "s"), .result = STRING_TYPE },
+	{ "copyinstr", VALUE(COPYINSTR, 1, "ii"), .result = STRING_TYPE, .captures = CAPTURE_STRING,
+	  .check = check_copyinstr },
 	{ "dirname", VALUE(DIRNAME, 1, "s"), .result = STRING_TYPE },
 	{ "exit", ACTION(EXIT, "i") },
 	{ "htonl", VALUE(NETWORK_ORDER, 1, "i"), .result = UNSIGNED_TYPE(4) },

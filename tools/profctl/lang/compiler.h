@@ -23,6 +23,8 @@ struct compiler {
 	struct names definitions;
 	struct definition **declarations; /* in program order */
 	size_t declaration_count;
+	struct subscription **subscriptions;
+	size_t subscription_count;
 	bool last_argument_used;
 	const char *missing_argument; /* the first, which a later pragma may yet allow */
 	struct location missing_at;

@@ -2,7 +2,6 @@
 /* From probe descriptions to probes. */
 #include "lang/compiler.h"
 
-#include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -10,21 +9,14 @@
 #include "base/text.h"
 #include "events/probe_name.h"
 #include "events/refusal.h"
+#include "lang/user_probes.h"
+#include "points/pattern.h"
 
 #define MAX_MATCHES 65536
 #define FIRST_TIMER_ID 4
 
-enum field {
-	PROVIDER,
-	MODULE,
-	FUNCTION,
-	NAME,
-	FIELDS
-};
-
-/* An empty field matches anything. */
 struct pattern {
-	const char *fields[FIELDS];
+	struct probe_pattern fields;
 	const char *id; /* decimal digits in place of the fields, or NULL */
 };
 
@@ -37,8 +29,6 @@ static const char *const listed_timers[] = {
 struct matcher {
 	struct compiler *compiler;
 	size_t listed_count; /* the probes that exist before any is asked for */
-	uint32_t next_timer_id;
-	uint32_t next_enabling_id;
 	const struct clause *clause;
 	const struct description *description;
 };
@@ -61,7 +51,8 @@ static struct probe *add_probe(struct compiler *compiler, enum probe_kind kind, 
 static struct probe *timer_named(struct matcher *matcher, const char *name)
 {
 	return names_find(&matcher->compiler->probes, name) ?:
-		       add_probe(matcher->compiler, PROBE_TIMER, matcher->next_timer_id++, name);
+		       add_probe(matcher->compiler, PROBE_TIMER,
+				 ++matcher->compiler->program->last_probe_id, name);
 }
 
 /* Why there can be no timer of that name, or NULL. */
@@ -89,7 +80,7 @@ static void add_listed_probes(struct matcher *matcher)
 	for (size_t i = 0; i < ARRAY_SIZE(listed_timers); i++) {
 		/* One that is too fast still takes an id, so that ids don't depend on the limit. */
 		if (check_timer(matcher->compiler, listed_timers[i]))
-			matcher->next_timer_id++;
+			program->last_probe_id++;
 		else
 			timer_named(matcher, listed_timers[i]);
 	}
@@ -97,59 +88,40 @@ static void add_listed_probes(struct matcher *matcher)
 }
 
 static const struct {
-	enum field last;
+	int field_count;
 	const char *most;
 } forms[] = {
-	[FORM_NAME] = { NAME, "four fields" },
-	[FORM_FUNCTION] = { FUNCTION, "three fields, which is all that -f takes" },
-	[FORM_MODULE] = { MODULE, "two fields, which is all that -m takes" },
-	[FORM_PROVIDER] = { PROVIDER, "one field, which is all that -P takes" },
+	[FORM_NAME] = { 4, "four fields" },
+	[FORM_FUNCTION] = { 3, "three fields, which is all that -f takes" },
+	[FORM_MODULE] = { 2, "two fields, which is all that -m takes" },
+	[FORM_PROVIDER] = { 1, "one field, which is all that -P takes" },
 };
 
-/* Fields fill from the right. */
-static struct pattern split(struct compiler *compiler, const struct description *description)
+static struct pattern pattern_of(struct compiler *compiler, const struct description *description)
 {
 	char *text = arena_text(compiler->arena, description->text, strlen(description->text));
 	enum probe_form form = description->at.source->form;
 	struct pattern pattern = { .fields = { "", "", "", "" } };
 
-	for (int field = forms[form].last; field >= PROVIDER; field--) {
-		char *colon = strrchr(text, ':');
-
-		pattern.fields[field] = colon ? colon + 1 : text;
-		if (!colon)
-			return pattern;
-		*colon = '\0';
-	}
-	compile_fail(compiler, description->at, "probe description %s has more than %s",
-		     description->text, forms[form].most);
-}
-
-static struct pattern pattern_of(struct compiler *compiler, const struct description *description)
-{
-	const char *text = description->text;
-
 	if (*text && !text[strspn(text, "0123456789")])
-		return (struct pattern){ .fields = { "", "", "", "" }, .id = text };
-	if (description->at.source->form == FORM_ID)
+		pattern.id = text;
+	else if (form == FORM_ID)
 		compile_fail(compiler, description->at,
 			     "-i takes a probe's number, as -l lists it");
-	return split(compiler, description);
-}
-
-static bool field_matches(const struct pattern *pattern, enum field field, const char *text)
-{
-	return !*pattern->fields[field] || fnmatch(pattern->fields[field], text, 0) == 0;
+	else if (!probe_pattern_split(&pattern.fields, text, forms[form].field_count))
+		compile_fail(compiler, description->at, "probe description %s has more than %s",
+			     description->text, forms[form].most);
+	return pattern;
 }
 
 static bool matches(const struct pattern *pattern, const struct probe *probe)
 {
 	if (pattern->id)
 		return strtoull(pattern->id, NULL, 10) == probe->id;
-	return field_matches(pattern, PROVIDER, probe->provider) &&
-	       field_matches(pattern, MODULE, probe->module) &&
-	       field_matches(pattern, FUNCTION, probe->function) &&
-	       field_matches(pattern, NAME, probe->name);
+	return pattern_field_matches(pattern->fields.provider, probe->provider) &&
+	       pattern_field_matches(pattern->fields.module, probe->module) &&
+	       pattern_field_matches(pattern->fields.function, probe->function) &&
+	       pattern_field_matches(pattern->fields.name, probe->name);
 }
 
 static void add_match(struct matcher *matcher, const struct probe *probe, const char *failure)
@@ -167,18 +139,17 @@ static void add_match(struct matcher *matcher, const struct probe *probe, const 
 static void enable(struct matcher *matcher, struct probe *probe)
 {
 	add_match(matcher, probe, NULL);
-	*arena_append(matcher->compiler->arena, probe->enablings, probe->enabling_count) =
-		(struct enabling){ .id = matcher->next_enabling_id++, .clause = matcher->clause };
+	program_enable(matcher->compiler->program, probe, matcher->clause);
 }
 
 /* The cause is NULL when there is no more to say. */
 static void fail_to_match(struct matcher *matcher, const struct pattern *pattern, const char *cause)
 {
 	struct compiler *compiler = matcher->compiler;
-	const char *const *fields = pattern->fields;
+	const struct probe_pattern *fields = &pattern->fields;
 	const char *whole = pattern->id ?:
-					  compile_text(compiler, "%s:%s:%s:%s", fields[PROVIDER],
-						       fields[MODULE], fields[FUNCTION], fields[NAME]);
+					  compile_text(compiler, "%s:%s:%s:%s", fields->provider,
+						       fields->module, fields->function, fields->name);
 
 	if (!compiler->program->options.zdefs)
 		compile_fail(compiler, matcher->description->at,
@@ -191,44 +162,66 @@ static void fail_to_match(struct matcher *matcher, const struct pattern *pattern
 /* Any timer that is spelled out in full comes to exist. */
 static bool asks_for_timer(const struct pattern *pattern)
 {
-	const char *name = pattern->fields[NAME];
+	const char *name = pattern->fields.name;
 	struct probe timer = { .provider = "profile", .module = "", .function = "", .name = name };
 
-	return probe_name_is_timer(name) && !strpbrk(name, "*?[\\") && matches(pattern, &timer);
+	return probe_name_is_timer(name) && !pattern_is_glob(name) && matches(pattern, &timer);
 }
 
 static void match_timer(struct matcher *matcher, const struct pattern *pattern)
 {
-	const char *cause = check_timer(matcher->compiler, pattern->fields[NAME]);
+	const char *cause = check_timer(matcher->compiler, pattern->fields.name);
 
 	if (cause)
 		fail_to_match(matcher, pattern, cause);
 	else
-		enable(matcher, timer_named(matcher, pattern->fields[NAME]));
+		enable(matcher, timer_named(matcher, pattern->fields.name));
 }
 
 /* Says what there is, to one who asks for another provider or misspells a timer. */
-static const char *explain_absence(const struct pattern *pattern)
+static const char *explain_absence(struct compiler *compiler, const struct probe_pattern *fields,
+				   const struct subscription *subscription)
 {
-	const char *name = pattern->fields[NAME];
-	bool is_ours = field_matches(pattern, PROVIDER, "profile") ||
-		       field_matches(pattern, PROVIDER, "dtrace");
+	bool is_ours = pattern_field_matches(fields->provider, "profile") ||
+		       pattern_field_matches(fields->provider, "dtrace");
 
-	if (is_ours && !strstr(name, "profile") && !strstr(name, "tick"))
+	if (is_ours && !strstr(fields->name, "profile") && !strstr(fields->name, "tick"))
 		return NULL;
-	return "only profile-N, tick-N, BEGIN, END and ERROR exist here";
+	if (!is_ours && subscription && subscription->interest.process_count)
+		return compiler->program->options.zdefs ?
+			       NULL :
+			       "the process has none such now; -Z waits for libraries that it loads later";
+	if (!subscription)
+		return "only profile-N, tick-N, BEGIN, END and ERROR exist here";
+	return "only profile-N, tick-N, BEGIN, END and ERROR exist here, and a running process's own, as in pid$target:::entry";
 }
 
+static const struct subscription *match_users(struct matcher *matcher,
+					      const struct probe_pattern *fields)
+{
+	const struct subscription *subscription = user_probes_subscribe(
+		matcher->compiler, matcher->clause, fields, matcher->description->at);
+
+	for (size_t i = 0; subscription && i < subscription->found_count; i++)
+		add_match(matcher, subscription->found[i], NULL);
+	return subscription;
+}
+
+/* A name that one of ours has is not looked for in the targets, which would have to be started. */
 static void match_listed(struct matcher *matcher, const struct pattern *pattern)
 {
 	struct program *program = matcher->compiler->program;
+	const struct subscription *subscription = NULL;
 	size_t before = program->match_count;
 
 	for (size_t i = 0; i < matcher->listed_count; i++)
 		if (matches(pattern, program->probes[i]))
 			enable(matcher, program->probes[i]);
+	if (!pattern->id && (program->match_count == before || !*pattern->fields.name))
+		subscription = match_users(matcher, &pattern->fields);
 	if (program->match_count == before)
-		fail_to_match(matcher, pattern, explain_absence(pattern));
+		fail_to_match(matcher, pattern,
+			      explain_absence(matcher->compiler, &pattern->fields, subscription));
 }
 
 static void match_clause(struct matcher *matcher, const struct clause *clause)
@@ -247,13 +240,13 @@ static void match_clause(struct matcher *matcher, const struct clause *clause)
 
 void match_probes(struct compiler *compiler)
 {
-	struct matcher matcher = {
-		.compiler = compiler,
-		.next_timer_id = FIRST_TIMER_ID,
-		.next_enabling_id = 1,
-	};
+	struct matcher matcher = { .compiler = compiler };
 
+	compiler->program->last_probe_id = FIRST_TIMER_ID - 1;
 	add_listed_probes(&matcher);
 	for (size_t i = 0; i < compiler->program->clause_count; i++)
 		match_clause(&matcher, compiler->program->clauses[i]);
+	if (compiler->input->only_lists && !compiler->program->source_count)
+		user_probes_subscribe(compiler, NULL, &(struct probe_pattern){ "", "", "", "" },
+				      (struct location){});
 }

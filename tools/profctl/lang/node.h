@@ -48,6 +48,7 @@ enum capture {
 	CAPTURE_KERNEL_NAMES = 1 << 2,
 	CAPTURE_USER_NAMES = 1 << 3,
 	CAPTURE_TASK = 1 << 4,
+	CAPTURE_STRING = 1 << 5, /* that its first operand, an argument, points to */
 };
 
 struct node {

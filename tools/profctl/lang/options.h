@@ -26,6 +26,7 @@ struct options {
 	bool defaultargs;
 	bool destructive;
 	bool droptags, errtags;
+	bool flowindent;
 	bool jitter;
 	bool nofilter; /* derive no filter for the module */
 	bool quiet, quietresize;

@@ -101,6 +101,12 @@ void program_destroy(struct program *program)
 	free(program);
 }
 
+void program_enable(struct program *program, struct probe *probe, const struct clause *clause)
+{
+	*arena_append(&program->arena, probe->enablings, probe->enabling_count) =
+		(struct enabling){ .id = ++program->last_enabling_id, .clause = clause };
+}
+
 void clause_visit(const struct clause *clause, void (*visit)(struct node *, void *), void *context)
 {
 	node_visit(clause->predicate, visit, context);

@@ -9,6 +9,9 @@
 #include "lang/definition.h"
 #include "lang/options.h"
 #include "lang/source.h"
+#include "points/interest.h"
+
+struct catalog;
 
 struct description {
 	const char *text;
@@ -29,6 +32,9 @@ enum probe_kind {
 	PROBE_END,
 	PROBE_ERROR,
 	PROBE_TIMER,
+	PROBE_STATIC, /* this and the rest are in user programs */
+	PROBE_ENTRY,
+	PROBE_RETURN,
 };
 
 /* A clause on a probe. */
@@ -76,8 +82,9 @@ struct program {
 	size_t match_count;
 	struct probe **probes; /* all that exist, enabled or not, by id */
 	size_t probe_count;
+	uint32_t last_probe_id, last_enabling_id;
 	const struct probe *begin, *end, *error;
-	/* What to ask of a source of events, and the probe that each request is for. */
+	/* What to ask of a source, and each timer's probe. A hit's is its user_probe's owner. */
 	struct probe_request *requests;
 	const struct probe **requested;
 	size_t request_count;
@@ -101,11 +108,23 @@ struct program_input {
 	size_t macro_count;
 	uint32_t cpu_count; /* filters name only CPUs below this, since others would be refused */
 	uint64_t min_interval_ns; /* no faster timer exists; 0 leaves that to the module */
+	/* Finds probes in user programs; NULL if there can be none. It may add more while D runs.
+	 */
+	struct error *(*subscribe)(struct catalog *catalog, struct interest *interest);
+	struct catalog *catalog;
+	bool only_lists;
 };
 
 must_check struct error *program_create(struct program **program,
 					const struct program_input *input);
 void program_destroy(struct program *program);
+
+void program_enable(struct program *program, struct probe *probe, const struct clause *clause);
+
+static inline bool probe_is_users(const struct probe *probe)
+{
+	return probe->kind >= PROBE_STATIC;
+}
 
 /* Calls node_visit() on the predicate and on each statement. */
 void clause_visit(const struct clause *clause, void (*visit)(struct node *, void *), void *context);

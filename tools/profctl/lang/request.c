@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-/* What to ask of the source of events: each enabled timer, with its captures and its filter. */
+/* What to ask of the source of events: each enabled timer, and one request for all the hits. */
 #include "lang/compiler.h"
 
 #include <sys/param.h>
@@ -7,6 +7,7 @@
 #include "events/probe_name.h"
 #include "lang/builtin.h"
 #include "lang/filter.h"
+#include "lang/user_probes.h"
 
 /* What the node needs names for. A variable takes only numbers from a stack. */
 static unsigned int named_captures(const struct node *node)
@@ -50,6 +51,13 @@ static bool names_kernel_code(const struct probe *probe)
 	return captures & (CAPTURE_KERNEL_NAMES | (has_stack ? CAPTURE_KERNEL_STACK : 0));
 }
 
+static void reject_strings(struct node *node, void *compiler)
+{
+	if (node->captures & CAPTURE_STRING)
+		compile_fail(compiler, node->at,
+			     "copyinstr() works only in the clauses of a process's own probes");
+}
+
 /* The base holds what every probe must capture. */
 static void add_request(struct compiler *compiler, const struct probe *probe,
 			const struct probe_request *base)
@@ -65,8 +73,6 @@ static void add_request(struct compiler *compiler, const struct probe *probe,
 	request->name = probe->name;
 	/* A tick is a clock for the program, so it keeps exact time. */
 	request->jitter = program->options.jitter && request->kind == DTP_PROFILE;
-	request->frame_pointers_only = program->options.ustackmode == USTACK_FP;
-	request->user_bytes = roundup(program->options.ustacksize, 8);
 	if (!program->options.nofilter)
 		request->filter = filter_derive(probe, compiler->input->cpu_count, compiler->arena);
 	/* A tick takes turns among the CPUs of its filter, so it would fire on those more often. */
@@ -76,11 +82,48 @@ static void add_request(struct compiler *compiler, const struct probe *probe,
 	program->requested[program->request_count++] = probe;
 }
 
+/* Returns false if it can have no hits. */
+static bool add_subscription(struct subscription *subscription, struct probe_request *request)
+{
+	struct program *program = subscription->program;
+	struct interest *interest = &subscription->interest;
+	unsigned int captures = 0;
+
+	if (!subscription->clause ||
+	    !(interest->follows_loader ? interest->process_count : interest->match_count))
+		return false;
+	user_probes_add_needs(&interest->needs, subscription->clause, program->options.strsize);
+	for (size_t i = 0; i < program->error->enabling_count; i++)
+		user_probes_add_needs(&interest->needs, program->error->enablings[i].clause,
+				      program->options.strsize);
+	clause_visit(subscription->clause, add_captures, request);
+	clause_visit(subscription->clause, add_names, &captures);
+	program->names_kernel_code |= captures & CAPTURE_KERNEL_NAMES;
+	return true;
+}
+
+static void add_request_for_hits(struct compiler *compiler, struct probe_request request)
+{
+	struct program *program = compiler->program;
+	bool any = false;
+
+	for (size_t i = 0; i < compiler->subscription_count; i++)
+		any |= add_subscription(compiler->subscriptions[i], &request);
+	request.name = "probes in user programs";
+	request.kind = DTP_UPROBE;
+	request.kernel_frames = 0;
+	if (any)
+		program->requests[program->request_count++] = request;
+}
+
 void derive_requests(struct compiler *compiler)
 {
 	struct program *program = compiler->program;
 	size_t most = program->probe_count;
-	struct probe_request base = {};
+	struct probe_request base = {
+		.frame_pointers_only = program->options.ustackmode == USTACK_FP,
+		.user_bytes = roundup(program->options.ustacksize, 8),
+	};
 
 	program->requests = arena_alloc(compiler->arena, most * sizeof(*program->requests));
 	program->requested = arena_alloc(compiler->arena, most * sizeof(*program->requested));
@@ -89,8 +132,12 @@ void derive_requests(struct compiler *compiler)
 	for (size_t i = 0; i < program->probe_count; i++) {
 		const struct probe *probe = program->probes[i];
 
+		if (probe_is_users(probe))
+			continue;
+		visit_probe(probe, reject_strings, compiler);
 		program->names_kernel_code |= names_kernel_code(probe);
 		if (probe->kind == PROBE_TIMER && probe->enabling_count)
 			add_request(compiler, probe, &base);
 	}
+	add_request_for_hits(compiler, base);
 }

@@ -40,7 +40,7 @@ static bool is_kernel_file(int fd)
 }
 
 /* By now the path could lead elsewhere. O_NONBLOCK keeps a lease from holding us up. */
-static int reopen(int place, struct stat *status)
+int safe_reopen(int place, struct stat *status)
 {
 	char path[32];
 	int fd;
@@ -61,7 +61,7 @@ int safe_open(int root_fd, const char *path, int flags, struct stat *status)
 	*status = (struct stat){};
 	if (place < 0)
 		return place;
-	fd = reopen(place, status);
+	fd = safe_reopen(place, status);
 	close(place);
 	return fd;
 }

@@ -16,4 +16,7 @@
  */
 int safe_open(int root_fd, const char *path, int flags, struct stat *status);
 
+/* The same, for what an O_PATH descriptor leads to. */
+int safe_reopen(int place, struct stat *status);
+
 #endif

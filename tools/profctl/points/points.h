@@ -55,7 +55,8 @@ struct point_list points_static(struct points *points);
 /* In order of offset, then kind. Each of a function's names has its own, the best name first. */
 struct point_list points_of_functions(struct points *points);
 
-/* Why return probes may harm any process that has this file, as in "uses C++ exceptions"; or NULL. */
+/* Why return probes may harm any process that has this file, as in "uses C++ exceptions"; or NULL.
+ */
 const char *points_hazard(struct points *points);
 
 /* Where a dynamic loader announces its changes, to debuggers. */

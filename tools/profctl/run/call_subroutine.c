@@ -7,6 +7,7 @@
 
 #include "lang/builtin_subroutine.h"
 #include "run/call_system.h"
+#include "run/hit_arguments.h"
 #include "run/strings.h"
 
 static const char *text_at(struct runner *runner, const struct node *call, size_t index)
@@ -198,24 +199,15 @@ static union value call_exit(struct runner *runner, const struct node *call)
 }
 
 call_handler *const subroutine_handlers[] = {
-	[FUNCTION_BASENAME] = call_basename,
-	[FUNCTION_CLEANPATH] = call_cleanpath,
-	[FUNCTION_DIRNAME] = call_dirname,
-	[FUNCTION_EXIT] = call_exit,
-	[FUNCTION_INDEX] = call_index,
-	[FUNCTION_LLTOSTR] = call_lltostr,
-	[FUNCTION_NETWORK_ORDER] = call_network_order,
-	[FUNCTION_RAND] = call_rand,
-	[FUNCTION_RINDEX] = call_index,
-	[FUNCTION_STRCHR] = call_strchr,
-	[FUNCTION_STRJOIN] = call_strjoin,
-	[FUNCTION_STRLEN] = call_strlen,
-	[FUNCTION_STRRCHR] = call_strchr,
-	[FUNCTION_STRSTR] = call_strstr,
-	[FUNCTION_STRTOK] = call_strtok,
-	[FUNCTION_STRTOLL] = call_strtoll,
-	[FUNCTION_SUBSTR] = call_substr,
-	[FUNCTION_SYSTEM] = call_system,
-	[FUNCTION_TOLOWER] = call_change_case,
+	[FUNCTION_BASENAME] = call_basename,   [FUNCTION_CLEANPATH] = call_cleanpath,
+	[FUNCTION_COPYINSTR] = call_copyinstr, [FUNCTION_DIRNAME] = call_dirname,
+	[FUNCTION_EXIT] = call_exit,	       [FUNCTION_INDEX] = call_index,
+	[FUNCTION_LLTOSTR] = call_lltostr,     [FUNCTION_NETWORK_ORDER] = call_network_order,
+	[FUNCTION_RAND] = call_rand,	       [FUNCTION_RINDEX] = call_index,
+	[FUNCTION_STRCHR] = call_strchr,       [FUNCTION_STRJOIN] = call_strjoin,
+	[FUNCTION_STRLEN] = call_strlen,       [FUNCTION_STRRCHR] = call_strchr,
+	[FUNCTION_STRSTR] = call_strstr,       [FUNCTION_STRTOK] = call_strtok,
+	[FUNCTION_STRTOLL] = call_strtoll,     [FUNCTION_SUBSTR] = call_substr,
+	[FUNCTION_SYSTEM] = call_system,       [FUNCTION_TOLOWER] = call_change_case,
 	[FUNCTION_TOUPPER] = call_change_case,
 };

@@ -17,14 +17,26 @@ void note_write_error(struct runner *runner)
 		runner->write_errno = errno ?: EIO;
 }
 
+static void print_header(struct runner *runner)
+{
+	if (runner->program->options.flowindent)
+		flow_print_header(runner->out);
+	else
+		fprintf(runner->out, "%3s %6s %*s\n", "CPU", "ID", PROBE_COLUMN_WIDTH,
+			"FUNCTION:NAME");
+}
+
 static void print_columns(struct runner *runner, const struct probe *probe)
 {
 	int room = PROBE_COLUMN_WIDTH - 1 - (int)strlen(probe->name);
 
 	if (!runner->header_printed)
-		fprintf(runner->out, "%3s %6s %*s\n", "CPU", "ID", PROBE_COLUMN_WIDTH,
-			"FUNCTION:NAME");
+		print_header(runner);
 	runner->header_printed = true;
+	if (runner->program->options.flowindent) {
+		flow_print(&runner->flow, runner->out, probe, runner->event);
+		return;
+	}
 	fprintf(runner->out, "%3u %6u %*s:%s ", runner->event->cpu, probe->id, room > 0 ? room : 0,
 		probe->function, probe->name);
 }
@@ -101,7 +113,7 @@ static uint64_t fault_type(const char *what)
 	for (size_t i = 0; i < ARRAY_SIZE(types); i++)
 		if (types[i] && strcmp(types[i], what) == 0)
 			return i;
-	return 0;
+	return strncmp(what, FAULT_ADDRESS, strlen(FAULT_ADDRESS)) == 0;
 }
 
 static void run_clause(struct runner *runner, const struct probe *probe,
@@ -120,6 +132,7 @@ static __attribute__((cold)) void fire_error(struct runner *runner, size_t actio
 	runner->error_args[2] = action ?: UINT64_MAX;
 	runner->error_args[3] = fault.node->at.offset;
 	runner->error_args[4] = fault_type(fault.what);
+	runner->error_args[5] = fault.address;
 	for (size_t i = 0; i < error->enabling_count; i++)
 		run_clause(runner, error, &error->enablings[i]);
 }
@@ -150,6 +163,7 @@ void fire(struct runner *runner, const struct probe *probe, const struct event *
 {
 	runner->event = event;
 	runner->user_stack_counted = false;
+	runner->flow.has_moved = false;
 	builtins_start_firing(&runner->builtins);
 	storage_reset_clause_locals(runner);
 	for (size_t i = 0; i < probe->enabling_count; i++)

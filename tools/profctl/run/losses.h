@@ -23,6 +23,7 @@ struct losses {
 	uint64_t next_report_time;
 	uint64_t dynamic_drops; /* unreported; they belong to no CPU */
 	uint64_t missed, periods;
+	uint64_t skipped_returns;
 	struct stack_tally user_stacks;
 };
 
@@ -30,6 +31,7 @@ void losses_deinit(struct losses *losses);
 
 void losses_add(struct losses *losses, enum loss_kind kind, uint32_t cpu, uint64_t count);
 void losses_add_event(struct losses *losses, const struct event *event);
+void losses_add_of_hits(struct losses *losses, const struct event *event);
 
 /* Reports at most once in each second of the stream's time. */
 void losses_report(struct losses *losses, const struct notifier *notifier, uint64_t now);

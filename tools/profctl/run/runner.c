@@ -25,6 +25,7 @@ struct runner *runner_create(const struct program *program, struct namers namers
 		.aggregates = xcalloc(program->aggregation_count, sizeof(*runner->aggregates)),
 		.out = out,
 	};
+	flow_init(&runner->flow);
 	buffer_init(&runner->record);
 	builtins_init(&runner->builtins, program->options.strsize);
 	storage_init(&runner->storage, program);
@@ -41,6 +42,7 @@ void runner_destroy(struct runner *runner)
 		aggregate_deinit(&runner->aggregates[i]);
 	builtins_deinit(&runner->builtins);
 	agenda_deinit(&runner->agenda);
+	flow_deinit(&runner->flow);
 	buffer_deinit(&runner->record);
 	storage_deinit(&runner->storage, runner->program);
 	losses_deinit(&runner->losses);
@@ -66,7 +68,9 @@ static bool wants_more(const struct runner *runner)
 
 static __attribute__((noinline)) void take_news(struct runner *runner, const struct event *event)
 {
-	if (event->type == EVENT_LOSS)
+	if (event->type == EVENT_LOSS && runner->program->requests[event->probe].kind == DTP_UPROBE)
+		losses_add_of_hits(&runner->losses, event);
+	else if (event->type == EVENT_LOSS)
 		losses_add_event(&runner->losses, event);
 	else if (event->type == EVENT_MODULE)
 		kernel_symbols_change(runner->namers.kernel, &event->module);
@@ -78,9 +82,12 @@ static bool take_event(void *context, const struct event *event)
 
 	runner->now = event->time;
 	if (event->type == EVENT_SAMPLE) {
+		const struct hit *hit = event->sample.hit;
+
 		dynamic_tidy(runner);
 		runner->is_tick = runner->program->requests[event->probe].kind == DTP_TICK;
-		fire(runner, runner->program->requested[event->probe], event);
+		fire(runner, hit ? hit->probe->owner : runner->program->requested[event->probe],
+		     event);
 	} else {
 		take_news(runner, event);
 	}

@@ -7,6 +7,7 @@
 #include "base/table.h"
 #include "run/agenda.h"
 #include "run/builtins.h"
+#include "run/flow.h"
 #include "run/losses.h"
 #include "run/runner.h"
 #include "run/storage.h"
@@ -22,7 +23,10 @@ struct aggregate {
 struct fault {
 	const char *what; /* NULL while there is none */
 	const struct node *node;
+	uint64_t address; /* for FAULT_ADDRESS */
 };
+
+#define FAULT_ADDRESS "invalid address"
 
 struct runner {
 	const struct program *program;
@@ -37,7 +41,8 @@ struct runner {
 	bool is_tick;
 	bool user_stack_counted;
 	struct fault fault;
-	uint64_t error_args[6]; /* arg0 and on, while ERROR fires */
+	char fault_text[160];
+	uint64_t error_args[10]; /* arg0 and on, while ERROR fires */
 	bool records; /* the clause is to make a line */
 	struct buffer record; /* the clause's output, which a fault discards */
 	struct agenda agenda; /* likewise */
@@ -56,12 +61,13 @@ struct runner {
 	FILE *out;
 	int write_errno;
 	bool header_printed;
+	struct flow flow;
 };
 
 static inline void raise_fault(struct runner *runner, const struct node *node, const char *what)
 {
 	if (!runner->fault.what)
-		runner->fault = (struct fault){ what, node };
+		runner->fault = (struct fault){ .what = what, .node = node };
 }
 
 #endif

@@ -34,6 +34,9 @@ static inline union value string_result(const struct runner *runner, const struc
 	return (union value){ .string = node->scratch };
 }
 
+/* Other people's text is escaped on its way in, so that nothing a script does can undo that. */
+union value string_from_outside(struct runner *runner, const struct node *node, const char *text);
+
 /* A negative start counts from the end, and a negative length is how much to leave off it. */
 struct slice string_part(struct slice text, int64_t start, int64_t length);
 

@@ -5,8 +5,8 @@
 #include <sched.h>
 #include <sys/param.h>
 
-#include "base/text.h"
 #include "lang/builtin_variable.h"
+#include "run/hit_arguments.h"
 #include "run/strings.h"
 
 #define KTHREADD_PID 2
@@ -20,18 +20,11 @@ static union value own_text(const struct runner *runner, const struct node *node
 	return string_result(runner, node, slice_of(text));
 }
 
-/* Other people's text is escaped on its way in, so that nothing a script does can undo that. */
-static union value outside_text(struct runner *runner, const struct node *node, const char *text)
+/* A user's probe has its names escaped already. */
+static union value probe_text(struct runner *runner, const struct node *node, const char *text)
 {
-	size_t length = 0;
-
-	runner->builtins.read_outside_text = true;
-	while (text[length] >= ' ' && text[length] <= '~')
-		length++;
-	if (!text[length])
-		return string_result(runner, node, (struct slice){ text, length });
-	text_escape_into(node->scratch, runner->program->options.strsize, text);
-	return (union value){ .string = node->scratch };
+	runner->builtins.read_outside_text |= probe_is_users(runner->probe);
+	return own_text(runner, node, text);
 }
 
 /* Most names need no escapes and no cut, which a look at all their bytes at once can tell. */
@@ -44,17 +37,20 @@ static union value execname(struct runner *runner, const struct node *node)
 	memcpy(&bytes, comm, sizeof(bytes));
 	odd = (typeof(odd))((bytes - ' ' > '~' - ' ') & (bytes != 0));
 	if (odd[0] | odd[1] || runner->program->options.strsize < sizeof(bytes))
-		return outside_text(runner, node, comm);
+		return string_from_outside(runner, node, comm);
 	runner->builtins.read_outside_text = true;
 	return (union value){ .string = comm };
 }
 
-static uint64_t argument(const struct runner *runner, unsigned int index)
+static uint64_t argument(struct runner *runner, const struct node *node)
 {
+	unsigned int index = node->variable->id - VARIABLE_ARG0;
 	const struct sample *sample = &runner->event->sample;
 
 	if (runner->probe->kind == PROBE_ERROR)
 		return runner->error_args[index];
+	if (sample->hit)
+		return hit_argument(runner, node, index);
 	if (index < 2)
 		return index ? sample->arg1 : sample->arg0;
 	return index == 2 && !runner->is_tick ? sample->lateness_ns : 0;
@@ -78,7 +74,7 @@ static union value command_line(struct runner *runner, const struct node *node)
 {
 	const char *text = task_facts(runner)->arguments;
 
-	return outside_text(runner, node, *text ? text : runner->event->sample.comm);
+	return string_from_outside(runner, node, *text ? text : runner->event->sample.comm);
 }
 
 static union value cgroup(struct runner *runner, const struct node *node)
@@ -88,7 +84,7 @@ static union value cgroup(struct runner *runner, const struct node *node)
 	const char *path = facts->cgroup_path(facts->context, id);
 
 	if (path)
-		return outside_text(runner, node, path);
+		return string_from_outside(runner, node, path);
 	snprintf(node->scratch, runner->program->options.strsize, "[cgroup %" PRIu64 "]", id);
 	return (union value){ .string = node->scratch };
 }
@@ -168,7 +164,11 @@ union value read_variable(struct runner *runner, const struct node *node)
 	case VARIABLE_ARG3:
 	case VARIABLE_ARG4:
 	case VARIABLE_ARG5:
-		return integer(argument(runner, id - VARIABLE_ARG0));
+	case VARIABLE_ARG6:
+	case VARIABLE_ARG7:
+	case VARIABLE_ARG8:
+	case VARIABLE_ARG9:
+		return integer(argument(runner, node));
 	case VARIABLE_ARGUMENTS:
 		return command_line(runner, node);
 	case VARIABLE_CALLER:
@@ -202,15 +202,15 @@ union value read_variable(struct runner *runner, const struct node *node)
 	case VARIABLE_PPID:
 		return integer(sample->task.ppid);
 	case VARIABLE_PROBE_FUNCTION:
-		return own_text(runner, node, runner->probe->function);
+		return probe_text(runner, node, runner->probe->function);
 	case VARIABLE_PROBE_ID:
 		return integer(runner->probe->id);
 	case VARIABLE_PROBE_MODULE:
-		return own_text(runner, node, runner->probe->module);
+		return probe_text(runner, node, runner->probe->module);
 	case VARIABLE_PROBE_NAME:
-		return own_text(runner, node, runner->probe->name);
+		return probe_text(runner, node, runner->probe->name);
 	case VARIABLE_PROBE_PROVIDER:
-		return own_text(runner, node, runner->probe->provider);
+		return probe_text(runner, node, runner->probe->provider);
 	case VARIABLE_STACK_DEPTH:
 		return integer(sample->kernel_stack.depth);
 	case VARIABLE_THREAD:

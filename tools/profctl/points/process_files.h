@@ -1,0 +1,37 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
+/* The ELF files whose code a running process has mapped. */
+#ifndef PROFCTL_POINTS_PROCESS_FILES_H
+#define PROFCTL_POINTS_PROCESS_FILES_H
+
+#include "base/error.h"
+#include "base/names.h"
+#include "points/points.h"
+
+struct process_file {
+	char *path; /* any bytes, and only a hint */
+	const char *name; /* the end of the path */
+	bool is_program;
+	uint64_t device, inode;
+	uint64_t code_address, code_offset; /* of its first executable mapping */
+	int fd; /* the object's */
+	struct object *object; /* NULL if it is no ELF file, or cannot be opened */
+	struct points *points; /* see process_file_points() */
+	struct names probes; /* the catalog's */
+};
+
+/* A zeroed one, with a pid, has none yet. */
+struct process_files {
+	uint32_t pid;
+	struct process_file **items; /* one that is unmapped again stays */
+	size_t count, capacity;
+};
+
+void process_files_deinit(struct process_files *files);
+
+/* Adds the files that are new. */
+must_check struct error *process_files_scan(struct process_files *files);
+
+/* For a file that has an object. */
+struct points *process_file_points(const struct process_files *files, struct process_file *file);
+
+#endif

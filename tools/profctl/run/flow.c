@@ -1,0 +1,59 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+#include "run/flow.h"
+
+#include <sys/param.h>
+
+#define COLUMN_WIDTH 41
+#define MAX_THREADS 65536
+
+/* Entries whose returns are not traced would otherwise push the text out of sight. */
+#define MAX_SHOWN_DEPTH 128
+
+void flow_init(struct flow *flow)
+{
+	table_init(&flow->depths, 1);
+}
+
+void flow_deinit(struct flow *flow)
+{
+	table_deinit(&flow->depths);
+}
+
+void flow_print_header(FILE *out)
+{
+	fprintf(out, "%3s %-*s\n", "CPU", COLUMN_WIDTH, "FUNCTION");
+}
+
+/* Returns the depth to print at: the outer of the one before the step and the one after. */
+static uint64_t move(struct flow *flow, uint64_t tid, int step)
+{
+	struct table_key key = table_key(&tid, 1);
+	uint64_t *depth = table_find(&flow->depths, &key);
+
+	if (!depth && step > 0 && flow->depths.row_count < MAX_THREADS)
+		depth = table_add(&flow->depths, &key);
+	if (!depth)
+		return 0;
+	*depth += step;
+	if (*depth)
+		return *depth - (step > 0);
+	table_remove(&flow->depths, &key);
+	return 0;
+}
+
+void flow_print(struct flow *flow, FILE *out, const struct probe *probe, const struct event *event)
+{
+	int step =
+		flow->has_moved ? 0 : (probe->kind == PROBE_ENTRY) - (probe->kind == PROBE_RETURN);
+	uint64_t depth = move(flow, event->sample.tid, step);
+	int used;
+
+	flow->has_moved = true;
+	fprintf(out, "%3u ", event->cpu);
+	used = fprintf(out, "%*s", 2 * (int)MIN(depth, MAX_SHOWN_DEPTH), "");
+	if (step)
+		used += fprintf(out, " %s %s", step > 0 ? "->" : "<-", probe->function);
+	else
+		used += fprintf(out, " | %s:%s", probe->function, probe->name);
+	fprintf(out, "%*s ", MAX(COLUMN_WIDTH - used, 0), "");
+}
