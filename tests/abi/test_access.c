@@ -89,6 +89,8 @@ static void assert_walked_stacks_only(struct client *client)
 	assert_int_equal(try_ioctl(client, DTP_IOC_MAPPED_FILE, dtp_mapped_file), ENOENT);
 	assert_int_equal(try_capture(client, DTP_CAPTURE_USER_REGS), EPERM);
 	assert_int_equal(try_capture(client, DTP_CAPTURE_USER_BYTES), EPERM);
+	assert_int_equal(try_add(client, .kind = DTP_UPROBE), EPERM);
+	assert_int_equal(try_ioctl(client, DTP_IOC_ADD_SITE, dtp_add_site), EPERM);
 	assert_int_equal(try_capture(client, WALKED), 0);
 	start(client);
 	assert_non_null(next_sample(client));
@@ -129,6 +131,7 @@ static void raw_data_is_refused_once_a_lesser_reader_has_had_access(void **state
 	map_ring(*state, 0);
 	act_with(EVERYTHING);
 	assert_int_equal(try_capture(*state, RAW), EPERM);
+	assert_int_equal(try_add(*state, .kind = DTP_UPROBE), EPERM);
 }
 
 static void with_no_capability_a_holder_can_only_read_and_stop(void **state)

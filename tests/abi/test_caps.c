@@ -31,6 +31,7 @@ static void values_out_of_range_are_refused(void **state)
 		{ "max_rate_hz", 1, 100000 },
 		{ "max_buffer_kb", 64, sysconf(_SC_PHYS_PAGES) * (getpagesize() / 1024) / 2 },
 		{ "max_consumers", 1, 4096 },
+		{ "max_sites", 0, 1000000 },
 	};
 
 	(void)state;

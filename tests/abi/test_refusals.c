@@ -17,6 +17,8 @@ static const struct {
 	{ DTP_IOC_STOP, sizeof(struct dtp_switch) },
 	{ DTP_IOC_COUNTERS, sizeof(struct dtp_counters) },
 	{ DTP_IOC_SYNC, sizeof(struct dtp_sync) },
+	{ DTP_IOC_ADD_SITE, sizeof(struct dtp_add_site) },
+	{ DTP_IOC_RELEASE, sizeof(struct dtp_release) },
 };
 
 static void unknown_commands(void **state)
@@ -55,7 +57,8 @@ static void a_longer_struct_of_zeros_is_accepted(void **state)
 	assert_int_equal(client_ioctl(*state, DTP_IOC_INFO, &longer), 0);
 	assert_int_equal(longer.info.size, sizeof(longer.info));
 	assert_int_equal(longer.info.abi_version, DTP_ABI_VERSION);
-	assert_int_equal(longer.info.features, DTP_FEATURE_CGROUP | DTP_FEATURE_DESCENDANTS);
+	assert_int_equal(longer.info.features,
+			 DTP_FEATURE_CGROUP | DTP_FEATURE_DESCENDANTS | DTP_FEATURE_UPROBES);
 	assert_string_equal(longer.info.version, PROFCTL_VERSION);
 }
 

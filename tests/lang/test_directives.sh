@@ -89,7 +89,7 @@ test_options_that_tune_dtrace_are_checked_and_ignored() {
 }
 
 test_options_that_would_change_the_output_are_refused() {
-	for option in aggpack aggzoom agghist aggpercpu flowindent encoding=utf8 oformat=json cpu=0; do
+	for option in aggpack aggzoom agghist aggpercpu encoding=utf8 oformat=json cpu=0; do
 		refuses "-x $option: profctl does not support" BEGIN -x "$option"
 	done
 }

@@ -1,0 +1,385 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+/* Sites in this very program. */
+#include "client.h"
+
+#include <link.h>
+#include <poll.h>
+#include <pthread.h>
+#include <signal.h>
+#include <sys/wait.h>
+
+#define PAGE 4096L
+#define MOST_NESTED 64
+
+/* DWARF's numbers for the first two arguments and the result. */
+#ifdef __x86_64__
+#define FIRST DTP_REG(5)
+#define SECOND_ARGUMENT DTP_REG(4)
+#else
+#define FIRST DTP_REG(0)
+#define SECOND_ARGUMENT DTP_REG(1)
+#endif
+#define RESULT DTP_REG(0)
+
+#define FETCHES(...) \
+	.fetches = (uintptr_t)(struct dtp_fetch[]){ __VA_ARGS__ }, \
+	.fetch_count = sizeof((struct dtp_fetch[]){ __VA_ARGS__ }) / sizeof(struct dtp_fetch)
+#define try_site(client, ...) place(client, (struct dtp_add_site){ __VA_ARGS__ })
+#define add_site(client, ...) assert_int_equal(try_site(client, __VA_ARGS__), 0)
+
+static volatile uint16_t semaphore __attribute__((section(".data")));
+
+static __attribute__((noipa)) long probed(const void *first, long second)
+{
+	return (long)first + second;
+}
+
+static __attribute__((noipa)) long recurse(long depth)
+{
+	return depth > 1 ? probed(NULL, recurse(depth - 1)) + 1 : 1;
+}
+
+static int to_offset(struct dl_phdr_info *info, size_t size, void *data)
+{
+	uint64_t *place = data;
+
+	(void)size;
+	for (int i = 0; i < info->dlpi_phnum; i++) {
+		const ElfW(Phdr) *segment = &info->dlpi_phdr[i];
+		uint64_t within = *place - info->dlpi_addr - segment->p_vaddr;
+
+		if (segment->p_type == PT_LOAD && within < segment->p_filesz) {
+			*place = segment->p_offset + within;
+			return 1;
+		}
+	}
+	return -1;
+}
+
+static uint64_t offset_of(const volatile void *address)
+{
+	uint64_t place = (uintptr_t)address;
+
+	assert_int_equal(dl_iterate_phdr(to_offset, &place), 1);
+	return place;
+}
+
+/* By default, at probed() in this process. */
+static int place(struct client *client, struct dtp_add_site site)
+{
+	int fd = open("/proc/self/exe", O_RDONLY), code;
+
+	site.size = sizeof(site);
+	site.probe = site.probe ?: 1;
+	site.pid = site.pid ?: getpid();
+	site.fd = site.fd ?: fd;
+	site.offset = site.offset ?: offset_of(probed);
+	code = client_ioctl(client, DTP_IOC_ADD_SITE, &site);
+	close(fd);
+	return code;
+}
+
+static struct client *running(void **state, uint64_t captures)
+{
+	add(*state, .kind = DTP_UPROBE, .captures = captures);
+	start(*state);
+	return *state;
+}
+
+static const struct dtp_hit *next_hit(struct client *client, const struct dtp_sample **sample)
+{
+	*sample = next_sample(client);
+	assert_non_null(*sample);
+	assert_non_null(find_section(*sample, DTP_SECTION_HIT));
+	return find_section(*sample, DTP_SECTION_HIT);
+}
+
+static void every_kind_of_fetch(void **state)
+{
+	static const uint64_t words[] = { 0x1122334455667788, 0xf1f2f3f4f5f6f7f8 };
+	static __thread uint32_t own = 77;
+	struct client *client = running(state, 0);
+	const struct dtp_sample *sample;
+	const struct dtp_hit *hit;
+	const uint64_t expected[] = {
+		-5,	  (uintptr_t)words,   0xf8, 0xf7f8, 0xf5f6f7f8, words[1],
+		words[0], 0xffffffffULL << 4, -2,   77,	    8
+	};
+
+	add_site(client,
+		 FETCHES({ .offset = -5 }, { .base = FIRST }, { 8, FIRST, .load_bytes = 1 },
+			 { 8, FIRST, .load_bytes = 2 }, { 8, FIRST, .load_bytes = 4 },
+			 { 16, FIRST, SECOND_ARGUMENT, .shift = 3, .load_bytes = 8 },
+			 { (char *)words - (char *)probed, DTP_REG_PC, .load_bytes = 8 },
+			 { .index = SECOND_ARGUMENT, .shift = 4, .flags = DTP_FETCH_INDEX_U32 },
+			 { .index = SECOND_ARGUMENT, .shift = 1, .flags = DTP_FETCH_INDEX_S32 },
+			 { (char *)&own - (char *)__builtin_thread_pointer(), .load_bytes = 4,
+			   .flags = DTP_FETCH_THREAD },
+			 { 8, .load_bytes = 8 }));
+	probed(words, -1);
+	stop(client);
+	hit = next_hit(client, &sample);
+	assert_int_equal(sample->arg1, (uintptr_t)probed);
+	assert_int_equal(sample->tid, gettid());
+	assert_int_equal(hit->site, 1);
+	assert_int_equal(hit->faults, 1 << 10);
+	assert_int_equal(hit->section.size, sizeof(*hit) + sizeof(expected));
+	assert_memory_equal(hit->values, expected, sizeof(expected));
+	assert_null(next_sample(client));
+}
+
+static void assert_next_string(struct client *client, const char *expected, uint16_t flags)
+{
+	const struct dtp_string *string = find_section(next_sample(client), DTP_SECTION_STRING);
+	char padded[32] = {};
+
+	memcpy(padded, expected, strlen(expected) + 1);
+	assert_int_equal(string->length, strlen(expected));
+	assert_int_equal(string->section.flags, flags);
+	assert_int_equal(string->section.size, sizeof(*string) + (string->length + 7) / 8 * 8);
+	assert_memory_equal(string->bytes, padded, string->section.size - sizeof(*string));
+}
+
+static void strings_end_at_a_nul_the_limit_or_a_bad_page(void **state)
+{
+	struct client *client = running(state, 0);
+	int fd = memfd_create("text", 0);
+	char *pages;
+
+	assert_int_equal(pwrite(fd, "untouched", 10, PAGE - 4), 10);
+	assert_int_equal(pwrite(fd, "edge", 4, 2 * PAGE - 4), 4);
+	pages = mmap(NULL, 3 * PAGE, PROT_READ, MAP_PRIVATE, fd, 0);
+	add_site(client, FETCHES({ .base = FIRST, .string_bytes = 12 }));
+	probed(pages + PAGE - 4, 0);
+	probed(pages + 2 * PAGE - 4, 0);
+	probed("much too long for it", 0);
+	probed("", 0);
+	probed(NULL, 0);
+	probed((void *)-PAGE, 0);
+	stop(client);
+	assert_next_string(client, "untouched", 0);
+	assert_next_string(client, "edge", DTP_SECTION_INCOMPLETE);
+	assert_next_string(client, "much too lon", DTP_SECTION_TRUNCATED);
+	assert_next_string(client, "", 0);
+	assert_next_string(client, "", DTP_SECTION_INCOMPLETE);
+	assert_next_string(client, "", DTP_SECTION_INCOMPLETE);
+	munmap(pages, 3 * PAGE);
+	close(fd);
+}
+
+static void every_hit_is_delivered_filtered_or_dropped(void **state)
+{
+	struct client *client = *state;
+	struct dtp_counts counts;
+	uint8_t first_cpu = 1;
+	uint64_t read = 0;
+
+	set_up(client, .ring_bytes = DTP_MIN_RING_BYTES);
+	add(client, .kind = DTP_UPROBE, .cpus = (uintptr_t)&first_cpu, .cpu_bytes = 1);
+	add_site(client);
+	probed(NULL, 0);
+	start(client);
+	for (int cpu = 0; cpu < 2; cpu++) {
+		pin_to(cpu);
+		for (int i = 0; i < 300; i++)
+			probed(NULL, 0);
+	}
+	stop(client);
+	probed(NULL, 0);
+	while (next_sample(client))
+		read++;
+	counts = totals(client, 1);
+	assert_int_equal(counts.delivered, read);
+	assert_int_equal(counts.filtered, 300);
+	assert_int_equal(counts.delivered + counts.dropped, 300);
+	assert_true(counts.delivered && counts.dropped);
+}
+
+static void returns_too_deep_for_the_kernel_are_counted(void **state)
+{
+	struct client *client = running(state, 0);
+	const struct dtp_sample *sample;
+
+	add_site(client, .flags = DTP_SITE_RETURN, .offset = offset_of(recurse),
+		 FETCHES({ .base = RESULT }));
+	assert_int_equal(recurse(100), 100);
+	stop(client);
+	for (int depth = 100 - MOST_NESTED + 1; depth <= 100; depth++)
+		assert_int_equal(next_hit(client, &sample)->values[0], depth);
+	assert_null(next_sample(client));
+	assert_int_equal(totals(client, 1).missed, 100 - MOST_NESTED);
+}
+
+static void return_probes_leave_stacks_as_they_were(void **state)
+{
+	struct client *client = running(state, DTP_CAPTURE_USER_STACK);
+	static uint64_t before[4][32];
+	const struct dtp_stack *stack;
+
+	add_site(client, .captures = DTP_CAPTURE_USER_STACK);
+	for (volatile int round = 0; round < 2; round++) {
+		if (round)
+			add_site(client, .flags = DTP_SITE_RETURN, .offset = offset_of(recurse));
+		recurse(5);
+	}
+	stop(client);
+	for (int i = 0; i < 8; i += !!stack) {
+		stack = find_section(next_sample(client), DTP_SECTION_USER_STACK);
+		if (stack && i < 4)
+			memcpy(before[i], stack->frames, (5 - i) * sizeof(uint64_t));
+		else if (stack)
+			assert_memory_equal(before[i - 4], stack->frames,
+					    (9 - i) * sizeof(uint64_t));
+	}
+}
+
+static void call_and_exit(void)
+{
+	probed(NULL, 0);
+	_exit(semaphore);
+}
+
+static void only_the_process_itself_fires_and_the_close_undoes_all(void **state)
+{
+	const uint8_t code = *(volatile uint8_t *)probed;
+	struct client *client = running(state, 0);
+	int status;
+
+	add_site(client, .semaphore = offset_of(&semaphore));
+	assert_int_equal(semaphore, 1);
+	assert_int_not_equal(*(volatile uint8_t *)probed, code);
+	assert_return_code(waitpid(spawn(call_and_exit), &status, 0), errno);
+	assert_int_equal(status, 0);
+	probed(NULL, 0);
+	stop(client);
+	assert_int_equal(next_sample(client)->pid, getpid());
+	assert_null(next_sample(client));
+	client_close(client);
+	assert_int_equal(semaphore, 0);
+	assert_int_equal(*(volatile uint8_t *)probed, code);
+}
+
+static struct dtp_sync synced(struct client *client)
+{
+	struct dtp_sync sync = { .size = sizeof(sync) };
+
+	assert_int_equal(client_ioctl(client, DTP_IOC_SYNC, &sync), 0);
+	return sync;
+}
+
+static void *call(void *unused)
+{
+	return unused + probed(NULL, 0);
+}
+
+static pthread_t held_thread(struct client *client)
+{
+	struct pollfd watch = { .fd = client->fd, .events = POLLPRI };
+	pthread_t thread;
+
+	assert_int_equal(pthread_create(&thread, NULL, call, NULL), 0);
+	assert_int_equal(poll(&watch, 1, -1), 1);
+	assert_int_equal(watch.revents, POLLPRI);
+	return thread;
+}
+
+static void a_hold_ends_with_a_release_or_a_stop(void **state)
+{
+	struct client *client = running(state, 0);
+	pthread_t thread;
+
+	add_site(client, .flags = DTP_SITE_HOLD);
+	thread = held_thread(client);
+	assert_int_equal(try_ioctl(client, DTP_IOC_RELEASE, dtp_release, .holds = 2), ERANGE);
+	assert_int_equal(try_ioctl(client, DTP_IOC_RELEASE, dtp_release, .holds = 1), 0);
+	pthread_join(thread, NULL);
+	thread = held_thread(client);
+	stop(client);
+	pthread_join(thread, NULL);
+	probed(NULL, 0);
+	assert_int_equal(synced(client).holds, 2);
+	assert_int_equal(synced(client).lost_holds, 0);
+	assert_null(next_sample(client));
+}
+
+static void a_hold_that_nobody_serves_runs_out(void **state)
+{
+	struct client *client = running(state, 0);
+	uint64_t began = now();
+
+	add_site(client, .flags = DTP_SITE_HOLD);
+	for (int i = 0; i < 1000; i++)
+		probed(NULL, 0);
+	assert_in_range(now() - began, DTP_HOLD_NS / 2, UINT64_MAX);
+	assert_int_equal(synced(client).lost_holds, 1000);
+}
+
+static void bad_probes_are_refused(void **state)
+{
+	assert_int_equal(try_add(*state, .kind = DTP_UPROBE, .interval_ns = SECOND), EINVAL);
+	assert_int_equal(try_add(*state, .kind = DTP_UPROBE, .flags = DTP_PROBE_JITTER), EINVAL);
+	assert_int_equal(try_add(*state, .kind = DTP_UPROBE, .captures = DTP_CAPTURE_KERNEL_STACK),
+			 EINVAL);
+	add(*state, .kind = DTP_UPROBE);
+	assert_int_equal(try_ioctl(*state, DTP_IOC_SET_RATE, dtp_set_rate, .probe = 1,
+				   .interval_ns = SECOND),
+			 EINVAL);
+	assert_int_equal(try_site(*state, .probe = add_tick(*state, SECOND)), EINVAL);
+	assert_int_equal(try_site(*state, .probe = 3), ENOENT);
+}
+
+static void bad_sites_are_refused(void **state)
+{
+	struct client *client = *state;
+	const struct dtp_fetch string = { .string_bytes = DTP_MAX_STRING_BYTES };
+	int written = open("/tmp", O_TMPFILE | O_WRONLY, 0600);
+
+	set_up(client, .ring_bytes = DTP_MIN_RING_BYTES);
+	add(client, .kind = DTP_UPROBE);
+	assert_int_equal(try_site(client, .flags = DTP_SITE_HOLD | DTP_SITE_RETURN), EINVAL);
+	assert_int_equal(try_site(client, .flags = DTP_SITE_HOLD << 1), EINVAL);
+	assert_int_equal(try_site(client, .reserved = 1), EINVAL);
+	assert_int_equal(try_site(client, .captures = DTP_CAPTURE_TASK), EINVAL);
+	assert_int_equal(try_site(client, .fetch_count = DTP_MAX_FETCHES + 1), EINVAL);
+	assert_int_equal(try_site(client, .fetch_count = 1), EFAULT);
+	assert_int_equal(try_site(client, FETCHES({ .base = DTP_REG(32) })), EINVAL);
+	assert_int_equal(try_site(client, FETCHES({ .index = DTP_REG(32) })), EINVAL);
+	assert_int_equal(try_site(client, FETCHES({ .shift = 5 })), EINVAL);
+	assert_int_equal(try_site(client, FETCHES({ .load_bytes = 3 })), EINVAL);
+	assert_int_equal(try_site(client, FETCHES({ .load_bytes = 16 })), EINVAL);
+	assert_int_equal(try_site(client, FETCHES({ .flags = DTP_FETCH_INDEX_S32 << 1 })), EINVAL);
+	assert_int_equal(try_site(client, FETCHES({ .string_bytes = DTP_MAX_STRING_BYTES + 1 })),
+			 EINVAL);
+	assert_int_equal(try_site(client, FETCHES(string, string)), ENOBUFS);
+	assert_int_equal(try_site(client, .pid = INT32_MAX), ESRCH);
+	assert_int_equal(try_site(client, .fd = -1), EBADF);
+	assert_int_equal(try_site(client, .fd = client->fd), EBADF);
+	assert_int_equal(try_site(client, .fd = written), EBADF);
+	assert_int_equal(try_site(client, .offset = UINT64_MAX), ERANGE);
+	assert_int_equal(try_site(client, .semaphore = UINT64_MAX - 1), ERANGE);
+	assert_int_equal(try_site(client, .semaphore = 1), EINVAL);
+	close(written);
+
+	/* None of those has kept its place. */
+	set_sysctl("max_sites", 1);
+	add_site(client);
+	assert_int_equal(try_site(client), ENOSPC);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		TEST(every_kind_of_fetch),
+		TEST(strings_end_at_a_nul_the_limit_or_a_bad_page),
+		TEST(every_hit_is_delivered_filtered_or_dropped),
+		TEST(returns_too_deep_for_the_kernel_are_counted),
+		TEST(return_probes_leave_stacks_as_they_were),
+		TEST(only_the_process_itself_fires_and_the_close_undoes_all),
+		TEST(a_hold_ends_with_a_release_or_a_stop),
+		TEST(a_hold_that_nobody_serves_runs_out),
+		TEST(bad_probes_are_refused),
+		TEST(bad_sites_are_refused),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
