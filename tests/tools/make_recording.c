@@ -14,6 +14,10 @@
  *          policy= priority= started= cgroup= cgroup_id= foreign=1
  *          kernel_truncated=1 user_truncated=1 user_incomplete=1 FRAME...   (the leaf first)
  *   loss   time=[the last] cpu= dropped= missed= throttled= stripped= periods=
+ *   probe  PROVIDER:MODULE:FUNCTION:NAME pid=[100]    a provider of pid* has entry and return
+ *   hit    PROVIDER:MODULE:FUNCTION:NAME ARGUMENT... time=[the last + 1000] cpu= unread=
+ *          callee=FRAME call_site=FRAME, and a sample's words for the thread
+ *   lost_hits time=[the last] cpu= dropped= missed=
  *   random count= seed=[1]    that many samples of a large, busy machine: see random_profile.h
  *   flush                     ends a chunk
  *   end    time=              when the recording stopped [the last sample]
@@ -42,7 +46,7 @@
 
 static struct profile profile;
 static struct recording_writer *writer;
-static struct names module_lines, starts;
+static struct names module_lines, starts, probes;
 static uint64_t now;
 static int out;
 
@@ -264,6 +268,77 @@ static void do_loss(void)
 	profile_add_loss(&profile, &loss);
 }
 
+static uint32_t add_probe(uint32_t pid)
+{
+	char *fields[4] = { words[0].value }, *key = xasprintf("%u %s", pid, words[0].value);
+	uint32_t *position = names_find(&probes, key);
+	enum probe_role role = ROLE_STATIC;
+
+	for (size_t i = 1; i < ARRAY_SIZE(fields); i++) {
+		fields[i] = split(fields[i - 1], ':');
+		if (!fields[i])
+			errx(2, "a probe has four fields: %s", key);
+	}
+	if (!strncmp(fields[0], "pid", 3))
+		role = !strcmp(fields[3], "entry") ? ROLE_ENTRY : ROLE_RETURN;
+	if (!position) {
+		const struct profile_probe probe = { unescape(fields[0]),
+						     unescape(fields[1]),
+						     unescape(fields[2]),
+						     unescape(fields[3]),
+						     pid,
+						     role };
+
+		position = xcalloc(1, sizeof(*position));
+		*position = profile_add_probe(&profile, &probe);
+		names_add(&probes, key, position);
+	}
+	free(key);
+	return *position;
+}
+
+static void do_probe(void)
+{
+	add_probe(number("pid", 100));
+}
+
+static uint32_t link_frame(const char *key)
+{
+	char *frame = xstrdup(text(key, ""));
+	uint32_t link = *frame ? 1 + add_frame(frame, CODE_USER, false) : 0;
+
+	free(frame);
+	return link;
+}
+
+static void do_hit(void)
+{
+	struct profile_hit hit = { .time = number("time", now + 1000),
+				   .thread = add_thread(),
+				   .callee = link_frame("callee"),
+				   .call_site = link_frame("call_site"),
+				   .cpu = number("cpu", 0),
+				   .unread = number("unread", 0) };
+	uint64_t arguments[MAX_WORDS];
+
+	hit.probe = add_probe(profile.threads[hit.thread].pid);
+	for (size_t i = 1; i < word_count; i++)
+		if (!words[i].key)
+			arguments[hit.argument_count++] = strtoull(words[i].value, NULL, 0);
+	if (hit.time < now)
+		errx(2, "time goes backwards");
+	now = hit.time;
+	profile_add_hit(&profile, hit, arguments);
+}
+
+static void do_lost_hits(void)
+{
+	struct profile_hit_loss loss = { number("time", now), number("cpu", 0),
+					 number("dropped", 0), number("missed", 0) };
+
+	profile_add_hit_loss(&profile, &loss);
+}
+
 static void do_flush(void)
 {
 	check(recording_flush(writer));
@@ -290,9 +365,11 @@ static void do_verb(const char *verb)
 	static const struct {
 		const char *name;
 		void (*run)(void);
-	} verbs[] = { { "module", do_module }, { "sample", do_sample }, { "loss", do_loss },
-		      { "random", do_random }, { "flush", do_flush },	{ "end", do_end },
-		      { "cut", do_cut } };
+	} verbs[] = { { "module", do_module }, { "sample", do_sample },
+		      { "loss", do_loss },     { "random", do_random },
+		      { "flush", do_flush },   { "end", do_end },
+		      { "cut", do_cut },       { "probe", do_probe },
+		      { "hit", do_hit },       { "lost_hits", do_lost_hits } };
 
 	for (size_t i = 0; i < ARRAY_SIZE(verbs); i++)
 		if (!strcmp(verb, verbs[i].name))
@@ -333,6 +410,7 @@ int main(int argc, char **argv)
 	profile_init(&profile);
 	names_init(&module_lines);
 	names_init(&starts);
+	names_init(&probes);
 	while (getline(&line, &size, stdin) > 0)
 		do_line(line);
 	if (!writer)

@@ -23,6 +23,33 @@ static struct profile_sample sample_number(uint64_t n)
 					.context = n % 2 ? DTP_CONTEXT_USER : DTP_CONTEXT_KERNEL };
 }
 
+static void add_hit(struct profile *profile, uint64_t n)
+{
+	const uint64_t arguments[] = { n, -n, n << 60 };
+
+	profile_add_hit(profile,
+			(struct profile_hit){ .time = 1000 + n * 900,
+					      .probe = n % 2,
+					      .callee = n % 4,
+					      .call_site = n % 3,
+					      .cpu = n,
+					      .unread = n % 4 / 2,
+					      .argument_count = n % 4 },
+			arguments);
+}
+
+static void assert_hit_came_back(const struct profile *profile, uint64_t n)
+{
+	const uint64_t arguments[] = { n, -n, n << 60 };
+	const struct profile_hit *hit = &profile->hits[n];
+
+	assert_int_equal(hit->time, 1000 + n * 900);
+	assert_string_equal(profile->probes[hit->probe].name, n % 2 ? "return" : "entry");
+	assert_true(hit->callee == n % 4 && hit->call_site == n % 3 && hit->cpu == n);
+	assert_true(hit->unread == n % 4 / 2 && hit->argument_count == n % 4);
+	assert_memory_equal(profile->arguments + hit->first_argument, arguments, n % 4 * 8);
+}
+
 static void add_definitions(struct profile *profile)
 {
 	static const uint32_t places[] = { 0, 1, 2 };
@@ -40,6 +67,10 @@ static void add_definitions(struct profile *profile)
 			  &(struct profile_stack){ places + 1, 0, 2, .user_incomplete = true });
 	profile_add_thread(profile, &(struct profile_thread){ 7, 8, "dd", .task.priority = -51,
 							      .cgroup = "/a" });
+	profile_add_probe(profile,
+			  &(struct profile_probe){ "pid7", "app", "f", "entry", 7, ROLE_ENTRY });
+	profile_add_probe(profile,
+			  &(struct profile_probe){ "pid7", "app", "f", "return", 7, ROLE_RETURN });
 }
 
 /* Leaves in ends the file's size after each flush. */
@@ -56,6 +87,7 @@ static void write_recording(off_t ends[FLUSHES])
 		struct profile_sample sample = sample_number(n);
 
 		profile_add_sample(&profile, &sample);
+		add_hit(&profile, n);
 		if (n % PER_FLUSH < PER_FLUSH - 1)
 			continue;
 		assert_error(recording_flush(writer), "");
@@ -64,6 +96,7 @@ static void write_recording(off_t ends[FLUSHES])
 	profile.places[1].function =
 		profile_add_function(&profile, &(struct profile_function){ "late", 0x1008, 0 });
 	profile_add_loss(&profile, &(struct profile_loss){ 5000, 1, { 1, 2, 3, 4, 5 } });
+	profile_add_hit_loss(&profile, &(struct profile_hit_loss){ 6000, 1, 6, 7 });
 	assert_error(recording_finish(writer), "");
 	recording_writer_destroy(writer);
 	profile_deinit(&profile);
@@ -102,6 +135,12 @@ static long read_changed(bool *warned)
 		assert_in_range(profile.samples[i].stack, 0, profile.stack_count - 1);
 		assert_in_range(profile.samples[i].thread, 0, profile.thread_count - 1);
 	}
+	for (size_t i = 0; !error && i < profile.hit_count; i++) {
+		assert_in_range(profile.hits[i].probe, 0, profile.probe_count - 1);
+		assert_in_range(profile.hits[i].thread, 0, profile.thread_count - 1);
+		assert_in_range(profile.hits[i].callee, 0, profile.place_count);
+		assert_in_range(profile.hits[i].call_site, 0, profile.place_count);
+	}
 	*warned = warning;
 	free(warning);
 	error_destroy(error);
@@ -126,6 +165,7 @@ static void everything_comes_back(void **state)
 
 		assert_memory_equal(&profile.samples[n], &written,
 				    offsetof(struct profile_sample, context) + 1);
+		assert_hit_came_back(&profile, n);
 	}
 	assert_string_equal(profile.header.target, "a\n\xff");
 	assert_int_equal(profile.modules[0].build_id.bytes[1], 2);
@@ -136,6 +176,8 @@ static void everything_comes_back(void **state)
 	assert_memory_equal(profile.stacks[1].places, profile.stacks[0].places + 1, 8);
 	assert_true(profile.threads[0].task.priority == -51);
 	assert_int_equal(profile.losses[0].loss.periods, 5);
+	assert_int_equal(profile.hit_losses[0].missed_returns, 7);
+	assert_int_equal(profile.call_count, FLUSHES * PER_FLUSH / 2);
 	profile_deinit(&profile);
 }
 

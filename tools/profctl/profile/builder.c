@@ -305,6 +305,18 @@ struct sink builder_sink(struct builder *builder)
 	return (struct sink){ .event = take_event, .context = builder };
 }
 
+uint32_t builder_thread(struct builder *builder, const struct sample *sample)
+{
+	return find_thread(builder, sample);
+}
+
+uint32_t builder_user_place(struct builder *builder, const struct sample *sample, uint64_t address)
+{
+	uint64_t key = user_names_key(builder->user, sample->layout, address);
+
+	return find_place(builder, (struct frame_key){ SIDE_USER, key });
+}
+
 static bool rename_place(struct builder *builder, const struct unnamed_place *unnamed)
 {
 	struct profile_place *place = &builder->profile->places[unnamed->place];

@@ -16,6 +16,10 @@ void builder_destroy(struct builder *builder);
 
 struct sink builder_sink(struct builder *builder);
 
+/* Positions in the profile, for what the sink does not take. */
+uint32_t builder_thread(struct builder *builder, const struct sample *sample);
+uint32_t builder_user_place(struct builder *builder, const struct sample *sample, uint64_t address);
+
 /* Gives the places that had no name their function, if its name has come since. */
 void builder_rename(struct builder *builder);
 

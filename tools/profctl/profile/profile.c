@@ -34,6 +34,11 @@ void profile_deinit(struct profile *profile)
 	free(profile->threads);
 	free(profile->samples);
 	free(profile->losses);
+	free(profile->probes);
+	free(profile->hits);
+	free(profile->calls);
+	free(profile->arguments);
+	free(profile->hit_losses);
 	table_deinit(&profile->known);
 }
 
@@ -159,4 +164,43 @@ void profile_add_loss(struct profile *profile, const struct profile_loss *loss)
 	profile->losses = xgrow(profile->losses, &profile->loss_capacity, profile->loss_count + 1,
 				sizeof(*loss));
 	profile->losses[profile->loss_count++] = *loss;
+}
+
+uint32_t profile_add_probe(struct profile *profile, const struct profile_probe *probe)
+{
+	struct profile_probe copy = *probe;
+
+	copy.provider = profile_text(profile, probe->provider);
+	copy.module = profile_text(profile, probe->module);
+	copy.function = profile_text(profile, probe->function);
+	copy.name = profile_text(profile, probe->name);
+	PROFILE_APPEND(profile, probe, copy);
+	return profile->probe_count - 1;
+}
+
+void profile_add_hit(struct profile *profile, struct profile_hit hit, const uint64_t *arguments)
+{
+	hit.first_argument = profile->argument_count;
+	for (size_t i = 0; i < hit.argument_count; i++)
+		PROFILE_APPEND(profile, argument, arguments[i]);
+	PROFILE_APPEND(profile, hit, hit);
+	profile->end_time = MAX(profile->end_time, hit.time);
+}
+
+void profile_add_hit_loss(struct profile *profile, const struct profile_hit_loss *loss)
+{
+	profile->hit_losses = xgrow(profile->hit_losses, &profile->hit_loss_capacity,
+				    profile->hit_loss_count + 1, sizeof(*loss));
+	profile->hit_losses[profile->hit_loss_count++] = *loss;
+}
+
+struct profile_hit_loss profile_lost_hits(const struct profile *profile)
+{
+	struct profile_hit_loss sum = { 0 };
+
+	for (size_t i = 0; i < profile->hit_loss_count; i++) {
+		sum.dropped += profile->hit_losses[i].dropped;
+		sum.missed_returns += profile->hit_losses[i].missed_returns;
+	}
+	return sum;
 }

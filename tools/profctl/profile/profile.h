@@ -71,6 +71,50 @@ struct profile_loss {
 	struct loss loss;
 };
 
+enum probe_role {
+	ROLE_STATIC,
+	ROLE_ENTRY,
+	ROLE_RETURN,
+};
+
+/* A probe in a user program. It is listed even if it was never hit. */
+struct profile_probe {
+	const char *provider, *module, *function, *name;
+	uint32_t pid;
+	enum probe_role role;
+};
+
+struct profile_hit {
+	uint64_t time;
+	size_t first_argument; /* in the profile's arguments; a return has only its value */
+	uint32_t thread, probe;
+	uint32_t callee, call_site; /* 1 + a place, for the hooks of -finstrument-functions; or 0 */
+	uint16_t cpu;
+	uint16_t unread; /* a bit for each argument that has no value */
+	uint8_t argument_count;
+};
+
+struct profile_hit_loss {
+	uint64_t time;
+	uint32_t cpu;
+	uint64_t dropped, missed_returns;
+};
+
+enum call_shape {
+	CALL_WHOLE,
+	CALL_NO_ENTRY, /* it began before the recording */
+	CALL_NO_RETURN, /* it was over by the time given, or the recording was */
+	CALL_MARKER, /* one hit that is no end of a call */
+};
+
+/* An end that was not seen is a copy of the other, but for its time. */
+struct profile_call {
+	struct profile_hit entry, exit;
+	int64_t opened, closed; /* these nest exactly, even where times are equal */
+	uint32_t pid, tid;
+	enum call_shape shape;
+};
+
 struct profile_header {
 	const char *host, *kernel_release, *tool_version;
 	const char *target; /* in words: a command line, "pid 12", "the whole system" */
@@ -104,6 +148,14 @@ struct profile {
 	struct profile_loss *losses;
 	size_t loss_count, loss_capacity;
 
+	PROFILE_LIST(profile_probe, probe);
+	PROFILE_LIST(profile_hit, hit); /* in time order */
+	PROFILE_LIST(profile_call, call); /* see profile/calls.h */
+	uint64_t *arguments;
+	size_t argument_count, argument_capacity;
+	struct profile_hit_loss *hit_losses;
+	size_t hit_loss_count, hit_loss_capacity;
+
 	struct table known; /* the position of each thing but the samples, by its contents */
 };
 
@@ -123,6 +175,14 @@ uint32_t profile_add_thread(struct profile *profile, const struct profile_thread
 
 void profile_add_sample(struct profile *profile, const struct profile_sample *sample);
 void profile_add_loss(struct profile *profile, const struct profile_loss *loss);
+
+/* Equal probes stay apart. */
+uint32_t profile_add_probe(struct profile *profile, const struct profile_probe *probe);
+void profile_add_hit(struct profile *profile, struct profile_hit hit, const uint64_t *arguments);
+void profile_add_hit_loss(struct profile *profile, const struct profile_hit_loss *loss);
+
+/* Over all CPUs. */
+struct profile_hit_loss profile_lost_hits(const struct profile *profile);
 
 static inline uint32_t profile_depth(const struct profile_stack *stack)
 {

@@ -16,7 +16,7 @@ void recording_writer_destroy(struct recording_writer *writer);
 
 /*
  * Writes all that is new in the profile, also the places that have since been given another
- * function, and then removes its samples and losses. What has been written can be read.
+ * function, and then removes its samples, hits and losses. What has been written can be read.
  */
 must_check struct error *recording_flush(struct recording_writer *writer);
 

@@ -7,11 +7,12 @@
 
 #define RECORDING_MAGIC "\211PROFCTL"
 #define RECORDING_MAJOR 1
-#define RECORDING_MINOR 0
+#define RECORDING_MINOR 1
 
 #define MAX_CHUNK_BYTES (16U << 20) /* packed or not */
 #define MAX_TEXT_BYTES (1U << 20)
 #define MAX_BATCH_SAMPLES 32768
+#define MAX_BATCH_HITS 32768
 #define MAX_RECORDED_CPUS 65536
 #define MAX_RECORDED_TIME (UINT64_C(1) << 62)
 
@@ -38,6 +39,9 @@ enum entry_type {
 	ENTRY_LOSS = 9,
 	ENTRY_CLOCK = 10,
 	ENTRY_END = 11,
+	ENTRY_PROBE = 12,
+	ENTRY_HITS = 13,
+	ENTRY_HIT_LOSS = 14,
 };
 
 enum {

@@ -7,9 +7,11 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "profile/calls.h"
 #include "profile/recording.h"
 #include "profile/recording_chunks.h"
 #include "profile/recording_format.h"
+#include "profile/recording_hits.h"
 #include "profile/recording_samples.h"
 
 /* A small file may not ask for much memory or time. Real ones grow 10 to 30 times. */
@@ -32,7 +34,8 @@ struct reader {
 	struct profile *profile;
 	struct chunk_reader chunks;
 	struct sample_history history;
-	uint64_t cost; /* in bytes, but for the samples */
+	struct hit_history hit_history;
+	uint64_t cost; /* in bytes, but for the samples and hits */
 	bool has_header, has_end;
 };
 
@@ -202,6 +205,35 @@ static void take_loss(struct reader *reader, struct unpacker *from)
 	profile_add_loss(reader->profile, &loss);
 }
 
+static void take_probe(struct reader *reader, struct unpacker *from)
+{
+	struct profile_probe probe = { .pid = unpack_u32(from) };
+	uint64_t role = unpack_number(from);
+
+	probe.role = role <= ROLE_RETURN ? role : ROLE_STATIC;
+	probe.provider = take_text(reader, from);
+	probe.module = take_text(reader, from);
+	probe.function = take_text(reader, from);
+	probe.name = take_text(reader, from);
+	profile_add_probe(reader->profile, &probe);
+}
+
+static void take_hits(struct reader *reader, struct unpacker *from)
+{
+	hits_unpack(from, &reader->hit_history, reader->profile);
+}
+
+static void take_hit_loss(struct reader *reader, struct unpacker *from)
+{
+	struct profile_hit_loss loss;
+
+	loss.time = take_time(from);
+	loss.cpu = unpack_below(from, MAX_RECORDED_CPUS, "a CPU is out of range");
+	loss.dropped = unpack_number(from);
+	loss.missed_returns = unpack_number(from);
+	profile_add_hit_loss(reader->profile, &loss);
+}
+
 static void take_clock(struct reader *reader, struct unpacker *from)
 {
 	uint64_t time = take_time(from);
@@ -221,13 +253,18 @@ static void (*const takers[])(struct reader *reader, struct unpacker *from) = {
 	[ENTRY_RENAME] = take_rename,	  [ENTRY_STACK] = take_stack,
 	[ENTRY_THREAD] = take_thread,	  [ENTRY_SAMPLES] = take_samples,
 	[ENTRY_LOSS] = take_loss,	  [ENTRY_CLOCK] = take_clock,
-	[ENTRY_END] = take_end,
+	[ENTRY_END] = take_end,		  [ENTRY_PROBE] = take_probe,
+	[ENTRY_HITS] = take_hits,	  [ENTRY_HIT_LOSS] = take_hit_loss,
 };
 
 static bool is_affordable(const struct reader *reader)
 {
-	return reader->cost + reader->profile->sample_count * sizeof(struct profile_sample) <=
-	       FREE_BYTES + MAX_GROWTH * reader->chunks.end;
+	const struct profile *profile = reader->profile;
+	uint64_t events = profile->sample_count * sizeof(*profile->samples) +
+			  profile->hit_count * (sizeof(*profile->hits) + sizeof(*profile->calls)) +
+			  profile->argument_count * sizeof(*profile->arguments);
+
+	return reader->cost + events <= FREE_BYTES + MAX_GROWTH * reader->chunks.end;
 }
 
 static void take_entry(struct reader *reader, struct unpacker *from)
@@ -267,12 +304,14 @@ static struct error *take_chunks(struct reader *reader)
 	return error;
 }
 
-/* Whoever uses the profile may count on every sample being within these. */
+/* Whoever uses the profile may count on every sample and hit being within these. */
 static void settle_ends(struct profile *profile)
 {
 	if (profile->sample_count)
 		profile->header.start_time =
 			MIN(profile->header.start_time, profile->samples[0].time);
+	if (profile->hit_count)
+		profile->header.start_time = MIN(profile->header.start_time, profile->hits[0].time);
 	profile->end_time = MAX(profile->end_time, profile->header.start_time);
 }
 
@@ -293,8 +332,11 @@ struct error *recording_read(struct profile *profile, const char *path, char **w
 	struct error *error = chunk_reader_init(&reader.chunks, path) ?: take_chunks(&reader);
 
 	settle_ends(profile);
+	if (!error)
+		calls_pair(profile);
 	*warning = error || reader.has_end ? NULL : describe_cut(profile, path);
 	chunk_reader_deinit(&reader.chunks);
 	sample_history_deinit(&reader.history);
+	hit_history_deinit(&reader.hit_history);
 	return text_wrap_error(error, path);
 }

@@ -7,6 +7,7 @@
 #include "profile/recording.h"
 #include "profile/recording_chunks.h"
 #include "profile/recording_format.h"
+#include "profile/recording_hits.h"
 #include "profile/recording_samples.h"
 
 /* With the largest record on top, this stays far below MAX_CHUNK_BYTES. */
@@ -18,7 +19,8 @@ struct recording_writer {
 	struct chunk_writer chunks;
 	struct packer chunk, fields;
 	struct sample_history history;
-	size_t modules, functions, places, stacks, threads; /* how many have been written */
+	struct hit_history hit_history;
+	size_t modules, functions, places, stacks, threads, probes; /* how many have been written */
 	uint32_t *place_functions; /* as they were written */
 	size_t place_capacity;
 	/* By the hash of some outer frames, a stack that had them. */
@@ -188,6 +190,44 @@ static void put_loss(struct recording_writer *writer, const struct profile_loss 
 	end_entry(writer, ENTRY_LOSS);
 }
 
+static void put_probe(struct recording_writer *writer, const struct profile_probe *probe)
+{
+	struct packer *out = &writer->fields;
+
+	pack_number(out, probe->pid);
+	pack_number(out, probe->role);
+	pack_text(out, probe->provider);
+	pack_text(out, probe->module);
+	pack_text(out, probe->function);
+	pack_text(out, probe->name);
+	end_entry(writer, ENTRY_PROBE);
+}
+
+static void put_hit_loss(struct recording_writer *writer, const struct profile_hit_loss *loss)
+{
+	pack_number(&writer->fields, loss->time);
+	pack_number(&writer->fields, loss->cpu);
+	pack_number(&writer->fields, loss->dropped);
+	pack_number(&writer->fields, loss->missed_returns);
+	end_entry(writer, ENTRY_HIT_LOSS);
+}
+
+static void put_hits(struct recording_writer *writer)
+{
+	struct profile *profile = writer->profile;
+
+	for (size_t i = 0; i < profile->hit_count; i += MAX_BATCH_HITS) {
+		hits_pack(&writer->fields, &writer->hit_history, profile, profile->hits + i,
+			  MIN(profile->hit_count - i, MAX_BATCH_HITS));
+		end_entry(writer, ENTRY_HITS);
+	}
+	for (size_t i = 0; i < profile->hit_loss_count; i++)
+		put_hit_loss(writer, &profile->hit_losses[i]);
+	profile->hit_count = 0;
+	profile->argument_count = 0;
+	profile->hit_loss_count = 0;
+}
+
 static void put_definitions(struct recording_writer *writer)
 {
 	const struct profile *profile = writer->profile;
@@ -203,6 +243,8 @@ static void put_definitions(struct recording_writer *writer)
 		put_stack(writer, writer->stacks++);
 	while (writer->threads < profile->thread_count)
 		put_thread(writer, &profile->threads[writer->threads++]);
+	while (writer->probes < profile->probe_count)
+		put_probe(writer, &profile->probes[writer->probes++]);
 }
 
 static void put_news(struct recording_writer *writer)
@@ -217,6 +259,7 @@ static void put_news(struct recording_writer *writer)
 	}
 	for (size_t i = 0; i < profile->loss_count; i++)
 		put_loss(writer, &profile->losses[i]);
+	put_hits(writer);
 	pack_number(&writer->fields, profile->end_time);
 	end_entry(writer, ENTRY_CLOCK);
 	profile->sample_count = 0;
@@ -247,6 +290,7 @@ void recording_writer_destroy(struct recording_writer *writer)
 	packer_deinit(&writer->chunk);
 	packer_deinit(&writer->fields);
 	sample_history_deinit(&writer->history);
+	hit_history_deinit(&writer->hit_history);
 	free(writer->place_functions);
 	free(writer);
 }

@@ -6,6 +6,7 @@
 #include <sys/param.h>
 
 #include "base/memory.h"
+#include "profile/calls.h"
 
 static bool admits(const struct number_list *list, uint32_t number)
 {
@@ -63,6 +64,61 @@ static void select_losses(struct profile *profile, const struct selection *selec
 	profile->loss_count = kept;
 }
 
+static void select_hits(struct profile *profile, const struct selection *selection,
+			const bool *cpus, const bool *threads)
+{
+	size_t kept = 0;
+
+	for (size_t i = 0; i < profile->hit_count; i++) {
+		const struct profile_hit *hit = &profile->hits[i];
+
+		if (cpus[hit->cpu] && threads[hit->thread] &&
+		    is_in_time(profile, selection, hit->time))
+			profile->hits[kept++] = *hit;
+	}
+	profile->hit_count = kept;
+}
+
+static void select_hit_losses(struct profile *profile, const struct selection *selection,
+			      const bool *cpus)
+{
+	size_t kept = 0;
+
+	for (size_t i = 0; i < profile->hit_loss_count; i++) {
+		const struct profile_hit_loss *loss = &profile->hit_losses[i];
+
+		if (cpus[MIN(loss->cpu, UINT16_MAX)] && is_in_time(profile, selection, loss->time))
+			profile->hit_losses[kept++] = *loss;
+	}
+	profile->hit_loss_count = kept;
+}
+
+static bool overlaps(const struct profile *profile, const struct selection *selection,
+		     const struct profile_call *call)
+{
+	uint64_t start = profile->header.start_time;
+
+	return call->exit.time - start >= selection->from_ns &&
+	       (!selection->to_ns || call->entry.time - start < selection->to_ns);
+}
+
+/* Either end will do: a thread can move, or take another name, during a call. */
+static void select_calls(struct profile *profile, const struct selection *selection,
+			 const bool *cpus, const bool *threads)
+{
+	size_t kept = 0;
+
+	for (size_t i = 0; i < profile->call_count; i++) {
+		const struct profile_call *call = &profile->calls[i];
+
+		if ((cpus[call->entry.cpu] || cpus[call->exit.cpu]) &&
+		    (threads[call->entry.thread] || threads[call->exit.thread]) &&
+		    overlaps(profile, selection, call))
+			profile->calls[kept++] = *call;
+	}
+	profile->call_count = kept;
+}
+
 /* Formats state the duration. */
 static void narrow_times(struct profile *profile, const struct selection *selection)
 {
@@ -88,6 +144,9 @@ void select_samples(struct profile *profile, const struct selection *selection)
 	}
 	profile->sample_count = kept;
 	select_losses(profile, selection, cpus);
+	select_hits(profile, selection, cpus, threads);
+	select_hit_losses(profile, selection, cpus);
+	select_calls(profile, selection, cpus, threads);
 	narrow_times(profile, selection);
 	free(threads);
 	free(cpus);
@@ -108,6 +167,65 @@ static bool *mark_stacks(const struct profile *profile, const char *module, cons
 	return marks;
 }
 
+static bool is_in_function(const struct profile *profile, const struct profile_hit *hit,
+			   const char *module, const char *name)
+{
+	char *own = hit_function(profile, hit);
+	bool is_same = !strcmp(own, name) && !strcmp(hit_module(profile, hit), module);
+
+	free(own);
+	return is_same;
+}
+
+/* Finds a hit among calls that do not overlap. */
+static int compare_with_call(const void *key, const void *item)
+{
+	const struct profile_call *moment = key, *call = item;
+
+	if (moment->pid != call->pid)
+		return moment->pid < call->pid ? -1 : 1;
+	if (moment->tid != call->tid)
+		return moment->tid < call->tid ? -1 : 1;
+	return moment->entry.time < call->entry.time ? -1 : moment->entry.time > call->exit.time;
+}
+
+static void select_hits_during(struct profile *profile, const struct profile_call *calls,
+			       size_t count)
+{
+	size_t kept = 0;
+
+	for (size_t i = 0; i < profile->hit_count; i++) {
+		const struct profile_thread *thread = &profile->threads[profile->hits[i].thread];
+		const struct profile_call moment = { .entry = profile->hits[i],
+						     .pid = thread->pid,
+						     .tid = thread->tid };
+
+		if (bsearch(&moment, calls, count, sizeof(*calls), compare_with_call))
+			profile->hits[kept++] = profile->hits[i];
+	}
+	profile->hit_count = kept;
+}
+
+static void select_inside_calls(struct profile *profile, const char *module, const char *name)
+{
+	struct profile_call *outermost = xcalloc(profile->call_count + 1, sizeof(*outermost));
+	size_t kept = 0, count = 0;
+
+	for (size_t i = 0; i < profile->call_count; i++) {
+		const struct profile_call *call = &profile->calls[i];
+
+		if (!count || !call_is_inside(call, &outermost[count - 1])) {
+			if (!is_in_function(profile, &call->entry, module, name))
+				continue;
+			outermost[count++] = *call;
+		}
+		profile->calls[kept++] = *call;
+	}
+	profile->call_count = kept;
+	select_hits_during(profile, outermost, count);
+	free(outermost);
+}
+
 void select_function(struct profile *profile, const char *module, const char *name)
 {
 	bool *stacks = mark_stacks(profile, module, name);
@@ -118,4 +236,5 @@ void select_function(struct profile *profile, const char *module, const char *na
 			profile->samples[kept++] = profile->samples[i];
 	profile->sample_count = kept;
 	free(stacks);
+	select_inside_calls(profile, module, name);
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
-/* Narrows a profile to some of its samples. */
+/* Narrows a profile to some of its samples and hits. */
 #ifndef PROFCTL_PROFILE_SELECT_H
 #define PROFCTL_PROFILE_SELECT_H
 
@@ -17,7 +17,7 @@ struct selection {
 /* Losses belong to no task, so only the times and the CPUs apply to them. */
 void select_samples(struct profile *profile, const struct selection *selection);
 
-/* Keeps the samples whose stacks pass through the function, as totals name it. */
+/* Keeps the samples whose stacks pass through the function, as totals name it, and its calls. */
 void select_function(struct profile *profile, const char *module, const char *name);
 
 /*
