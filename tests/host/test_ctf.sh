@@ -35,6 +35,26 @@ test_a_loss_before_any_sample_and_a_clock_before_1970() {
 	assert_match 'discarded 9 events' err
 }
 
+test_hits() {
+	record_hits
+	read_trace
+	sed 's/^[^ ]*\(.......\)\] testhost profctl:/\1 /' out >events
+	holds events <<-'END'
+		0001000 hit: { cpu_id = 0 }, { pid = 100, tid = 100, comm = "app", provider = "pid100", module = "app", function = "serve", name = "entry", unread = 0, count = 2, args = [ [0] = 7, [1] = -1 ] }
+		0002000 hit: { cpu_id = 1 }, { pid = 100, tid = 100, comm = "app", provider = "demo100", module = "app", function = "serve", name = "request-start", unread = 2, count = 3, args = [ [0] = -5, [1] = 0, [2] = 1311768467463790320 ] }
+		0003000 hook: { cpu_id = 0 }, { pid = 100, tid = 101, comm = "worker", hook = "__cyg_profile_func_enter", module = "app", callee = "parse", call_site = "main+0x24" }
+		0005000 hook: { cpu_id = 0 }, { pid = 100, tid = 101, comm = "worker", hook = "__cyg_profile_func_exit", module = "app", callee = "parse", call_site = "main+0x24" }
+		0006000 stack: { cpu_id = 0 }, { stack_id = 0, depth = 2, frames = [ [0] = "app`serve", [1] = "app`main" ] }
+		0006000 sample: { cpu_id = 0 }, { pid = 100, tid = 100, comm = "app", context = ( "user" : container = 0 ), interval_ns = 1000000, function = "app`serve", stack_id = 0 }
+		0009000 hit: { cpu_id = 1 }, { pid = 100, tid = 100, comm = "app", provider = "pid100", module = "app", function = "serve", name = "return", unread = 0, count = 1, args = [ [0] = 42 ] }
+		0009500 hits_lost: { cpu_id = 1 }, { dropped = 3, missed_returns = 2 }
+	END
+	assert_file err ''
+	run 0 profctl report rec --format ctf -o trace --function parse
+	run 0 babeltrace2 trace
+	assert_equal 'hook hook hits_lost' "$(grep -oP 'profctl:\K\w+' out | xargs)"
+}
+
 test_awkward_names() {
 	record_awkward
 	read_trace

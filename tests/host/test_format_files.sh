@@ -4,7 +4,7 @@
 # shellcheck source=tests/host/formats/lib.sh
 . "$(dirname "$0")/formats/lib.sh"
 
-files=(flamegraph folded pprof perf-script)
+files=(flamegraph folded pprof perf-script trace-json)
 
 test_files_are_private() {
 	record_plain

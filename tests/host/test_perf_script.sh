@@ -4,21 +4,6 @@
 # shellcheck source=tests/host/formats/lib.sh
 . "$(dirname "$0")/formats/lib.sh"
 
-# speedscope FILE: leaves what it read in 'seen'. For perf's text it makes up weights of its own,
-# from the time between a thread's samples.
-speedscope() {
-	local version=1.20.0 cache=${DTRACE_PROFILE_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/dtrace-profile}
-	local package=$cache/speedscope-$version/node_modules/speedscope
-	needs node
-	if [ ! -f "$package/package.json" ]; then
-		needs npm
-		timeout 120 npm install --prefix "$cache/speedscope-$version" --no-save --no-package-lock \
-			--ignore-scripts --no-audit --no-fund "speedscope@$version" ||
-			skip 'npm could not install speedscope'
-	fi
-	node "$top/tests/host/formats/speedscope.js" "$package" "$1" >seen
-}
-
 test_the_text() {
 	record <<-'END'
 		module app path=/opt/my\x20app

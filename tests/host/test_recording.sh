@@ -39,4 +39,27 @@ libc\`read+0x10 app\`main+0x10 1700000001002000000 0 9/9 js /b 0 0 0 6020 jit\`h
 	assert_file err 'profctl: 2 drops on CPU 1\nprofctl: 2 user stacks: 1 truncated\n'
 }
 
+test_version_1_1_opens_whole() {
+	run 0 profctl report "$top/tests/recordings/version-1.1.rec" --format trace-json
+	assert_match '"name":"serve".*"ts":9.000,.*"arg0":7,"arg1":-1,"value":42' out
+	assert_match '"name":"request-start".*"arg0":-5,"arg1":"unreadable"' out
+	assert_match '"name":"parse".*"call_site":"main\+0x24"' out
+	assert_match '"dropped":3,"missed_returns":2' out
+}
+
+test_hits_are_not_samples() {
+	cp "$top/tests/recordings/version-1.1.rec" profctl.rec
+	run 0 profctl report --by thread
+	assert_no_match worker out
+	assert_match '^Samples: 1 taken, 0 dropped, 0 missed, 0 throttled$' out
+	assert_match '^Hits:    5 taken, 3 dropped, 2 returns missed$' out
+	run 0 profctl report --cpus 0
+	assert_match '^Hits:    3 taken, 0 dropped, 0 returns missed$' out
+	run 0 profctl report --format folded
+	assert_file out 'app;main;serve 1\n'
+	run 0 profctl -qr profctl.rec -n 'profile-1000 { printf("%d\n", tid); }'
+	assert_file out '100\n\n'
+	assert_file err ''
+}
+
 run_tests

@@ -53,7 +53,7 @@ _profctl_value() {
 	diff:--sort:*) _profctl_offer -W 'self total' ;;
 	*:--sort:*) _profctl_offer -W 'self total name' ;;
 	*:--by:*) _profctl_offer -W 'function module process thread cpu line' ;;
-	*:--format:*) _profctl_offer -W 'flamegraph folded pprof perf-script ctf' ;;
+	*:--format:*) _profctl_offer -W 'flamegraph folded pprof perf-script trace-json ctf' ;;
 	:-x:*) _profctl_options ;;
 	:-r:*) _profctl_recordings ;;
 	:ustackmode:) _profctl_offer -W 'cfi fp' ;;

@@ -25,6 +25,21 @@ holds() {
 	diff - "$1" || fail "line ${BASH_LINENO[0]}: $1 is not as expected"
 }
 
+# speedscope FILE: leaves what it read in 'seen'. For perf's text it makes up weights of its own,
+# from the time between a thread's samples.
+speedscope() {
+	local version=1.20.0 cache=${DTRACE_PROFILE_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/dtrace-profile}
+	local package=$cache/speedscope-$version/node_modules/speedscope
+	needs node
+	if [ ! -f "$package/package.json" ]; then
+		needs npm
+		timeout 120 npm install --prefix "$cache/speedscope-$version" --no-save --no-package-lock \
+			--ignore-scripts --no-audit --no-fund "speedscope@$version" ||
+			skip 'npm could not install speedscope'
+	fi
+	node "$top/tests/host/formats/speedscope.js" "$package" "$1" >seen
+}
+
 record_plain() {
 	record <<-'END'
 		header target=./app\x20--fast host=box
@@ -35,6 +50,21 @@ record_plain() {
 		loss cpu=1 dropped=4 missed=3
 		sample count=2 pid=200 comm=node j:hot user_truncated=1
 		sample work@0x401000+0x30 main@0x402000
+	END
+}
+
+# A call with a static hit and a sample in it, and on another thread a call of instrumented code.
+record_hits() {
+	record <<-'END'
+		hit pid100:app:serve:entry 7 -1
+		hit demo100:app:serve:request-start -5 0 0x123456789abcdef0 unread=2 cpu=1
+		flush
+		hit pid100:app:__cyg_profile_func_enter:entry 1 2 tid=101 comm=worker callee=parse call_site=main+0x23
+		hit pid100:app:__cyg_profile_func_exit:entry 1 2 tid=101 comm=worker callee=parse call_site=main+0x23 time=1000005000
+		sample time=1000006000 serve main
+		hit pid100:app:serve:return 42 cpu=1 time=1000009000
+		lost_hits time=1000009500 cpu=1 dropped=3 missed=2
+		end time=1000010000
 	END
 }
 

@@ -35,6 +35,11 @@ char *record_progress_words(const struct record_progress *progress)
 	print_loss(words.stream, progress->dropped, "dropped");
 	print_loss(words.stream, progress->missed, "missed");
 	print_loss(words.stream, progress->throttled, "throttled");
+	if (progress->has_probes)
+		fprintf(words.stream, ", %" PRIu64 " hit%s", progress->hits,
+			progress->hits == 1 ? "" : "s");
+	print_loss(words.stream, progress->dropped_hits, "hits dropped");
+	print_loss(words.stream, progress->missed_returns, "returns missed");
 	if (progress->bytes)
 		fprintf(words.stream, ", %.1f %s", kb < 1024 ? kb : kb / 1024,
 			kb < 1024 ? "KB" : "MB");

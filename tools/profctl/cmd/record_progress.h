@@ -9,8 +9,10 @@
 struct record_progress {
 	uint64_t samples;
 	uint64_t dropped, missed, throttled;
+	uint64_t hits, dropped_hits, missed_returns;
 	uint64_t elapsed_ns;
 	uint64_t bytes; /* 0 if unknown */
+	bool has_probes;
 	bool shares_terminal; /* with a command */
 	bool is_shown;
 };

@@ -35,7 +35,8 @@ static const char help[] =
 	"  profctl report --by process --time 5-10\n"
 	"  profctl report --callers malloc --callees malloc\n"
 	"  profctl report --by line --inline --function parse\n"
-	"  profctl report --comm nginx --format flamegraph -o nginx.html\n";
+	"  profctl report --comm nginx --format flamegraph -o nginx.html\n"
+	"  profctl report --time 2-3 --format trace-json -o timeline.json\n";
 
 static const struct {
 	const char *heading;

@@ -7,6 +7,7 @@
 #include <stdlib.h>
 
 #include "base/text.h"
+#include "profile/calls.h"
 #include "profile/lines.h"
 #include "profile/recording.h"
 
@@ -16,6 +17,11 @@ static void print_notice(void *context, const char *message)
 {
 	(void)context;
 	warnx("%s", message);
+}
+
+static bool shows_hits(const struct report_input *input)
+{
+	return input->flags.format && output_format_shows_hits(input->flags.format);
 }
 
 static struct error *load(struct report_input *input, size_t index)
@@ -31,7 +37,7 @@ static struct error *load(struct report_input *input, size_t index)
 	if (error)
 		return error;
 	select_samples(profile, &input->flags.selection);
-	if (!profile->sample_count) {
+	if (!profile->sample_count && !(shows_hits(input) && profile->call_count)) {
 		char *path = text_escaped(input->paths[index]);
 
 		warnx("%s: %s", path,
@@ -58,6 +64,19 @@ static void add_functions(struct totals *sum, const struct profile *profile)
 	totals_deinit(&functions);
 }
 
+/* A function that was hit can be named, though no sample fell in it. */
+static void add_hit_functions(struct totals *sum, const struct profile *profile)
+{
+	for (size_t i = 0; i < profile->call_count; i++) {
+		const struct profile_hit *hit = &profile->calls[i].entry;
+		char *name = hit_function(profile, hit);
+		uint32_t position = totals_row(sum, hit_module(profile, hit), name, CODE_USER);
+
+		sum->rows[position].total.samples++;
+		free(name);
+	}
+}
+
 /* The name must mean the same in both sides of a diff, though one may lack the function. */
 static struct error *keep_function(struct report_input *input)
 {
@@ -68,6 +87,8 @@ static struct error *keep_function(struct report_input *input)
 	totals_init(&functions);
 	for (size_t i = 0; i < MAX_RECORDINGS; i++)
 		add_functions(&functions, &input->profiles[i]);
+	if (shows_hits(input))
+		add_hit_functions(&functions, input->profiles);
 	error = select_row(&functions, input->flags.function, &row);
 	for (size_t i = 0; !error && i < MAX_RECORDINGS; i++)
 		select_function(&input->profiles[i], functions.rows[row].module,

@@ -110,7 +110,7 @@ static struct error *write_streams(DIR *folder, const struct profile *profile)
 		char name[sizeof("cpu4294967295")];
 		FILE *file;
 
-		snprintf(name, sizeof(name), "cpu%" PRIu32, trace.items[next].cpu);
+		snprintf(name, sizeof(name), "cpu%" PRIu16, trace.items[next].cpu);
 		file = create_file(folder, name);
 		if (file)
 			next = ctf_print_stream(file, &trace, next);

@@ -11,6 +11,7 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "output/embed.h"
+#include "profile/calls.h"
 
 #define PACKET_MAGIC 0xc1fc1fc1
 #define PACKET_BYTES (1 << 18) /* a packet ends with the event that takes it past this */
@@ -20,7 +21,10 @@ EMBED(ctf_events, "ctf_events.tsdl");
 
 enum {
 	CTF_SAMPLE,
-	CTF_STACK
+	CTF_STACK,
+	CTF_HIT,
+	CTF_HOOK,
+	CTF_HITS_LOST,
 };
 
 struct bytes {
@@ -174,7 +178,7 @@ static void put_sample(struct stream *stream, const struct ctf_item *item)
 static void put_loss(struct stream *stream, const struct ctf_item *item)
 {
 	const struct profile *profile = stream->trace->frames.profile;
-	const struct loss *loss = &profile->losses[item->position - profile->sample_count].loss;
+	const struct loss *loss = &profile->losses[item->position].loss;
 	uint64_t count = loss->dropped + loss->missed + loss->throttled;
 
 	if (!count)
@@ -185,6 +189,62 @@ static void put_loss(struct stream *stream, const struct ctf_item *item)
 	end_packet(stream);
 }
 
+static void put_escaped(struct bytes *bytes, const char *text)
+{
+	char *safe = text_escaped(text);
+
+	put_string(bytes, safe);
+	free(safe);
+}
+
+static void put_arguments(struct bytes *out, const struct profile *profile,
+			  const struct profile_hit *hit)
+{
+	put_number(out, hit->unread, 4);
+	put_number(out, hit->argument_count, 1);
+	for (size_t i = 0; i < hit->argument_count; i++)
+		put_number(out, profile->arguments[hit->first_argument + i], 8);
+}
+
+static void put_hit(struct stream *stream, const struct ctf_item *item)
+{
+	const struct profile *profile = stream->trace->frames.profile;
+	const struct profile_hit *hit = &profile->hits[item->position];
+	const struct profile_probe *probe = &profile->probes[hit->probe];
+	char *function = hit_function(profile, hit), *call_site = hit_call_site(profile, hit);
+
+	stream->now = item->time;
+	begin_event(stream, call_site ? CTF_HOOK : CTF_HIT);
+	put_thread(stream, &profile->threads[hit->thread]);
+	put_escaped(&stream->events, call_site ? probe->function : probe->provider);
+	put_escaped(&stream->events, hit_module(profile, hit));
+	put_escaped(&stream->events, function);
+	put_escaped(&stream->events, call_site ?: probe->name);
+	if (!call_site)
+		put_arguments(&stream->events, profile, hit);
+	free(call_site);
+	free(function);
+}
+
+/* An event of its own, since the count of discarded events is that of the samples. */
+static void put_hit_loss(struct stream *stream, const struct ctf_item *item)
+{
+	const struct profile_hit_loss *loss =
+		&stream->trace->frames.profile->hit_losses[item->position];
+
+	stream->now = item->time;
+	begin_event(stream, CTF_HITS_LOST);
+	put_number(&stream->events, loss->dropped, 8);
+	put_number(&stream->events, loss->missed_returns, 8);
+}
+
+static void (*const putters[])(struct stream *stream, const struct ctf_item *item) = {
+	[ITEM_LOSS] = put_loss,
+	[ITEM_HIT_LOSS] = put_hit_loss,
+	[ITEM_SAMPLE] = put_sample,
+	[ITEM_HIT] = put_hit,
+};
+
 size_t ctf_print_stream(FILE *out, struct ctf_trace *trace, size_t first)
 {
 	const struct profile *profile = trace->frames.profile;
@@ -192,29 +252,25 @@ size_t ctf_print_stream(FILE *out, struct ctf_trace *trace, size_t first)
 	struct stream stream = { .out = out, .trace = trace, .cpu = item->cpu };
 
 	stream.begin = stream.now = MIN(profile->header.start_time, item->time);
-	for (; item < trace->items + trace->count && item->cpu == stream.cpu; item++) {
-		if (item->position < profile->sample_count)
-			put_sample(&stream, item);
-		else
-			put_loss(&stream, item);
-	}
+	for (; item < trace->items + trace->count && item->cpu == stream.cpu; item++)
+		putters[item->kind](&stream, item);
 	end_packet(&stream);
 	free(stream.head.data);
 	free(stream.events.data);
 	return item - trace->items;
 }
 
-/* At the same time a loss comes first: it is reported with the sample that follows it. */
-static int compare_items(const void *first, const void *second, void *sample_count)
+static int compare_items(const void *first, const void *second)
 {
 	const struct ctf_item *a = first, *b = second;
-	uint32_t losses = *(uint32_t *)sample_count;
 
 	if (a->cpu != b->cpu)
 		return a->cpu < b->cpu ? -1 : 1;
 	if (a->time != b->time)
 		return a->time < b->time ? -1 : 1;
-	return a->position - losses < b->position - losses ? -1 : 1;
+	if (a->kind != b->kind)
+		return a->kind < b->kind ? -1 : 1;
+	return a->position < b->position ? -1 : 1;
 }
 
 static struct ctf_stack *find_stacks(struct frames *frames)
@@ -231,25 +287,27 @@ static struct ctf_stack *find_stacks(struct frames *frames)
 	return stacks;
 }
 
+#define ADD_ITEMS(trace, list, length, kind) \
+	for (uint32_t i = 0; i < (length); i++) \
+		(trace)->items[(trace)->count++] = (struct ctf_item) \
+		{ \
+			(list)[i].time, i, (list)[i].cpu, kind \
+		}
+
 void ctf_trace_init(struct ctf_trace *trace, const struct profile *profile)
 {
-	uint32_t samples = profile->sample_count;
-
 	frames_init(&trace->frames, profile);
-	trace->count = samples + profile->loss_count;
-	trace->items = xcalloc(trace->count, sizeof(*trace->items));
+	trace->count = 0;
+	trace->items = xcalloc(profile->sample_count + profile->loss_count + profile->hit_count +
+				       profile->hit_loss_count,
+			       sizeof(*trace->items));
 	trace->stacks = find_stacks(&trace->frames);
 	trace->texts = xcalloc(trace->frames.count, sizeof(*trace->texts));
-	for (uint32_t i = 0; i < samples; i++) {
-		const struct profile_sample *sample = &profile->samples[i];
-
-		trace->items[i] = (struct ctf_item){ sample->time, sample->cpu, i };
-	}
-	for (size_t i = 0; i < profile->loss_count; i++)
-		trace->items[samples + i] =
-			(struct ctf_item){ profile->losses[i].time, profile->losses[i].cpu,
-					   samples + i };
-	qsort_r(trace->items, trace->count, sizeof(*trace->items), compare_items, &samples);
+	ADD_ITEMS(trace, profile->samples, profile->sample_count, ITEM_SAMPLE);
+	ADD_ITEMS(trace, profile->losses, profile->loss_count, ITEM_LOSS);
+	ADD_ITEMS(trace, profile->hits, profile->hit_count, ITEM_HIT);
+	ADD_ITEMS(trace, profile->hit_losses, profile->hit_loss_count, ITEM_HIT_LOSS);
+	qsort(trace->items, trace->count, sizeof(*trace->items), compare_items);
 }
 
 void ctf_trace_deinit(struct ctf_trace *trace)

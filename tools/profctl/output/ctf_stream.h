@@ -9,11 +9,19 @@
 
 #define CTF_SIGNATURE "/* CTF 1.8 */\n/* Written by profctl. */\n"
 
-/* A sample or a loss. */
+/* At the same time a loss comes first: it is reported with the sample that follows it. */
+enum ctf_item_kind {
+	ITEM_LOSS,
+	ITEM_HIT_LOSS,
+	ITEM_SAMPLE,
+	ITEM_HIT,
+};
+
 struct ctf_item {
 	uint64_t time;
-	uint32_t cpu;
-	uint32_t position; /* in the profile's samples, or past them in its losses */
+	uint32_t position; /* in the profile's list of its kind */
+	uint16_t cpu;
+	uint8_t kind;
 };
 
 struct ctf_trace {

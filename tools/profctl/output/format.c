@@ -16,20 +16,23 @@
 #include "output/folded.h"
 #include "output/perf_script.h"
 #include "output/pprof.h"
+#include "output/trace_json.h"
 #include "profile/recording_format.h"
 
 struct output_format {
 	const char *name;
 	void (*write)(FILE *out, const struct profile *profile); /* NULL for a folder */
 	const char *example; /* a file name, if the format is not for terminals */
+	bool shows_hits;
 };
 
 static const struct output_format formats[] = {
-	{ "flamegraph", flamegraph_write, "flame.html" },
-	{ "folded", folded_write, NULL },
-	{ "pprof", pprof_write, "profile.pb.gz" },
-	{ "perf-script", perf_script_write, NULL },
-	{ "ctf", NULL, NULL },
+	{ "flamegraph", flamegraph_write, "flame.html", false },
+	{ "folded", folded_write, NULL, false },
+	{ "pprof", pprof_write, "profile.pb.gz", false },
+	{ "perf-script", perf_script_write, NULL, false },
+	{ "trace-json", trace_json_write, NULL, true },
+	{ "ctf", NULL, NULL, true },
 };
 
 const struct output_format *output_format_find(const char *name)
@@ -38,6 +41,11 @@ const struct output_format *output_format_find(const char *name)
 		if (!strcmp(formats[i].name, name))
 			return &formats[i];
 	return NULL;
+}
+
+bool output_format_shows_hits(const struct output_format *format)
+{
+	return format->shows_hits;
 }
 
 static bool is_stdout(const char *path)

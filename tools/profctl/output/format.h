@@ -8,12 +8,14 @@
 #include "base/error.h"
 #include "profile/profile.h"
 
-#define OUTPUT_FORMAT_NAMES "flamegraph, folded, pprof, perf-script, ctf"
+#define OUTPUT_FORMAT_NAMES "flamegraph, folded, pprof, perf-script, trace-json, ctf"
 
 struct output_format;
 
 /* NULL for an unknown name. */
 const struct output_format *output_format_find(const char *name);
+
+bool output_format_shows_hits(const struct output_format *format);
 
 /*
  * Everywhere here, a path that is NULL or "-" is the standard output.

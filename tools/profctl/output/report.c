@@ -126,6 +126,14 @@ static void print_flaws(FILE *out, const struct profile *profile)
 	fprintf(out, "%zu truncated, %zu incomplete, %zu unnamed", truncated, incomplete, unnamed);
 }
 
+static void print_hits(FILE *out, const struct profile *profile)
+{
+	struct profile_hit_loss lost = profile_lost_hits(profile);
+
+	fprintf(out, "Hits:    %zu taken, %" PRIu64 " dropped, %" PRIu64 " returns missed\n",
+		profile->hit_count, lost.dropped, lost.missed_returns);
+}
+
 void report_print_footer(FILE *out, const struct profile *profile)
 {
 	fprintf(out, "Samples: %zu taken, ", profile->sample_count);
@@ -133,6 +141,8 @@ void report_print_footer(FILE *out, const struct profile *profile)
 	fputs("\nStacks:  ", out);
 	print_flaws(out, profile);
 	fputc('\n', out);
+	if (profile->probe_count)
+		print_hits(out, profile);
 }
 
 void report_print_hottest(FILE *out, const struct profile *profile, size_t top)
