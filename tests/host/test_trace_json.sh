@@ -165,8 +165,8 @@ test_calls_in_no_time_keep_their_order() {
 	draw
 	assert_file chart 'app 100, app 100\n f 1-2.003\n  g 2-2.001\n  g 2.002-2.003\n f 2.004-2.005\n'
 	speedscope json
-	sed -i 's/^[^|]*| //' seen
-	assert_file seen 'f | 1.002\nf | g | 0.002\n'
+	assert_match '[)] [|] f [|] 1.002$' seen
+	assert_match '[)] [|] f [|] g [|] 0.002$' seen
 }
 
 test_filters_apply_to_whole_calls() {

@@ -29,7 +29,7 @@ const bundle = load(/^import\..*js$/);
 const importer = Object.keys(bundle.modules)
 	.find(id => bundle.modules[id][0].toString().includes('exports.importProfileGroupFromText'));
 
-console.log = () => {};
+console.log = console.warn = () => {};
 bundle(importer).importProfileGroupFromText(file, fs.readFileSync(file, 'utf8')).then(group => {
 	for (const profile of group.profiles)
 		printNode(profile.getGroupedCalltreeRoot(), [profile.getName()]);
