@@ -20,13 +20,13 @@ union file_header {
 	Elf64_Ehdr wide;
 };
 
-static bool peek(const struct object *object, union file_header *header)
+bool object_read(const struct object *object, uint64_t offset, void *bytes, size_t size)
 {
-	if (object->size < sizeof(*header))
+	if (offset > object->size || size > object->size - offset)
 		return false;
 	if (!object->image)
-		return pread(object->fd, header, sizeof(*header), 0) == sizeof(*header);
-	memcpy(header, object->image, sizeof(*header));
+		return pread(object->fd, bytes, size, offset) == (ssize_t)size;
+	memcpy(bytes, object->image + offset, size);
 	return true;
 }
 
@@ -38,7 +38,8 @@ static bool is_safe_to_begin(const struct object *object)
 {
 	union file_header header;
 
-	if (!peek(object, &header) || memcmp(header.ident, ELFMAG, SELFMAG) != 0)
+	if (!object_read(object, 0, &header, sizeof(header)) ||
+	    memcmp(header.ident, ELFMAG, SELFMAG) != 0)
 		return false;
 	if (header.ident[EI_CLASS] == ELFCLASS32)
 		return header.narrow.e_shnum || !header.narrow.e_shoff;

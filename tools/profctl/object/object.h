@@ -50,4 +50,7 @@ bool object_link_address(const struct object *object, uint64_t offset, uint64_t 
 /* Where in the file the code at a link address lies; 0 if nowhere. */
 uint64_t object_file_offset(const struct object *object, uint64_t address);
 
+/* False unless all the bytes are there, and the file is still open. */
+bool object_read(const struct object *object, uint64_t offset, void *bytes, size_t size);
+
 #endif

@@ -13,6 +13,8 @@
 #include "symbols/demangle.h"
 #include "symbols/plt.h"
 
+#define MAX_ALIASES 16384
+
 struct elf_symbols {
 	struct functions functions;
 	struct table
@@ -68,6 +70,8 @@ static bool classify(const GElf_Sym *symbol, const char *name, struct function *
 			    binding == STB_WEAK	 ? BINDING_WEAK :
 						   BINDING_GLOBAL;
 	function->kind = symbol->st_size ? FUNCTION_SIZED : FUNCTION_UNSIZED;
+	function->is_resolver = type == STT_GNU_IFUNC;
+	function->is_untyped = type == STT_NOTYPE;
 	if (type == STT_OBJECT)
 		function->kind = FUNCTION_DATA;
 	if (type == STT_NOTYPE)
@@ -230,5 +234,54 @@ bool elf_symbols_find(struct elf_symbols *symbols, uint64_t address, struct func
 				 function->kind == FUNCTION_STUB ||
 					 function->kind == FUNCTION_IFUNC_STUB);
 	found->start = function->start;
+	found->symbol = name;
 	return true;
+}
+
+/* Items has room for MAX_ALIASES, and holds the best name. */
+static struct function_names gather(struct elf_symbols *symbols, struct function_symbol *items,
+				    const struct function *aliases, size_t count)
+{
+	struct function_names names = { .items = items, .count = 1, .is_untyped = true };
+
+	for (const struct function *alias = aliases; alias < aliases + count; alias++) {
+		bool is_stub = alias->kind == FUNCTION_STUB || alias->kind == FUNCTION_IFUNC_STUB;
+
+		if (alias->kind == FUNCTION_DATA)
+			continue;
+		names.is_stub |= is_stub;
+		names.is_resolver |= alias->is_resolver;
+		names.is_untyped &= alias->is_untyped;
+		if (!is_stub && names.count < MAX_ALIASES)
+			items[names.count++] =
+				(struct function_symbol){ shown_name(symbols, alias->name, false),
+							  alias->start, alias->name };
+	}
+	return names;
+}
+
+void elf_symbols_list(const struct object *object,
+		      bool (*visit)(void *context, const struct function_names *names),
+		      void *context)
+{
+	struct elf_symbols *symbols = elf_symbols_create(object);
+	struct function *all = functions_with_aliases(&symbols->functions);
+	struct function_symbol *items = xcalloc(MAX_ALIASES, sizeof(*items));
+	size_t count = symbols->functions.count;
+
+	for (size_t first = 0, end = 0; first < count; first = end) {
+		struct function_names names;
+
+		while (end < count && all[end].start == all[first].start)
+			end++;
+		if (!elf_symbols_find(symbols, all[first].start, items) ||
+		    items->start != all[first].start)
+			continue;
+		names = gather(symbols, items, all + first, end - first);
+		if (!visit(context, &names))
+			break;
+	}
+	free(items);
+	free(all);
+	elf_symbols_destroy(symbols);
 }

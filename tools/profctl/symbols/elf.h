@@ -10,6 +10,7 @@ struct elf_symbols;
 struct function_symbol {
 	const char *name; /* demangled, and any bytes; lasts as long as its table */
 	uint64_t start;
+	const char *symbol; /* not demangled; only from an ELF file */
 };
 
 /* Reads now all that it will need, so that the object's files can be closed. */
@@ -24,5 +25,18 @@ void elf_symbols_add(struct elf_symbols *symbols, const struct object *debug);
 
 /* By link address. False unless a function really covers it: a wrong name is worse than none. */
 bool elf_symbols_find(struct elf_symbols *symbols, uint64_t address, struct function_symbol *found);
+
+/* What starts at one address. */
+struct function_names {
+	const struct function_symbol *items; /* first what elf_symbols_find() gives; may repeat */
+	size_t count;
+	bool is_stub, is_resolver;
+	bool is_untyped; /* no symbol says that it is a function */
+};
+
+/* In order of address, until visit() returns false. The names last only for that call. */
+void elf_symbols_list(const struct object *object,
+		      bool (*visit)(void *context, const struct function_names *names),
+		      void *context);
 
 #endif

@@ -95,6 +95,16 @@ static int compare(const void *left, const void *right)
 		       compare_aliases(a, b);
 }
 
+struct function *functions_with_aliases(const struct functions *functions)
+{
+	struct function *copy = xcalloc(functions->count + 1, sizeof(*copy));
+
+	for (size_t i = 0; i < functions->count; i++)
+		copy[i] = functions->items[i];
+	qsort(copy, functions->count, sizeof(*copy), compare);
+	return copy;
+}
+
 static bool covers(const struct function *function, uint64_t address)
 {
 	return address >= function->start && address - function->start < function->size;

@@ -21,9 +21,11 @@ struct function {
 		uint64_t resolver;
 	};
 	uint32_t size;
-	uint32_t outer : 26; /* 1 + the index of the nearest that covers its start, or 0 */
+	uint32_t outer : 24; /* 1 + the index of the nearest that covers its start, or 0 */
 	uint32_t kind : 3;
 	uint32_t binding : 2;
+	uint32_t is_resolver : 1; /* an IFUNC symbol */
+	uint32_t is_untyped : 1;
 };
 
 /* A zeroed one is empty. */
@@ -39,6 +41,9 @@ void functions_deinit(struct functions *functions);
 
 /* Copies the name, less its decoration. Does nothing once the caps are reached. */
 void functions_add(struct functions *functions, struct function function);
+
+/* A copy for the caller to free, by address and then best name first. Finding drops aliases. */
+struct function *functions_with_aliases(const struct functions *functions);
 
 /* The innermost that covers the address, or NULL. It lasts until the next functions_add(). */
 const struct function *functions_find(struct functions *functions, uint64_t address);

@@ -49,7 +49,8 @@ static void add(struct perf_lines *lines, uint64_t start, uint64_t end, const ch
 	lines->items =
 		xgrow(lines->items, &lines->capacity, lines->count + 1, sizeof(*lines->items));
 	lines->items[lines->count++] =
-		(struct function_symbol){ arena_text(&lines->names, name, length), start };
+		(struct function_symbol){ .name = arena_text(&lines->names, name, length),
+					  .start = start };
 	lines->bytes += sizeof(*lines->items) + length + sizeof(uint64_t);
 	spans_paint(&lines->spans, start, end, lines->count);
 }
