@@ -1,0 +1,33 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
+/* What the readers of a file's points share. */
+#ifndef PROFCTL_POINTS_INTERNAL_H
+#define PROFCTL_POINTS_INTERNAL_H
+
+#include "base/arena.h"
+#include "object/go_table.h"
+#include "points/linkage.h"
+#include "points/points.h"
+
+struct point_array {
+	struct point *items;
+	size_t count, capacity;
+	bool is_read;
+};
+
+struct points {
+	const struct object *object;
+	struct arena arena;
+	struct point_array statics, functions;
+	struct linkage linkage; /* through points_linkage() */
+	const char *hazard;
+	bool knows_hazard;
+};
+
+struct linkage *points_linkage(struct points *points);
+const char *points_keep_text(struct points *points, const char *text);
+void point_array_add(struct point_array *array, struct point point);
+
+void points_read_notes(struct points *points);
+void points_read_functions(struct points *points);
+
+#endif
