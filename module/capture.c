@@ -100,7 +100,7 @@ static u32 capture_layout(struct dtp_layout_id *out, struct dtp_spaces *spaces,
 static noinline void mend(void *start, void *end, struct pt_regs *regs)
 {
 	if (get_irq_regs() == regs)
-		dtp_detour_note();
+		dtp_detour_note(regs);
 	dtp_detour_mend(start, end, regs);
 }
 

@@ -43,7 +43,17 @@ static bool may_be_trampoline(unsigned long address)
 	return address && PAGE_ALIGNED(address);
 }
 
-static void take_note(const struct call *latest)
+static bool is_ours(const struct note *note)
+{
+	return READ_ONCE(note->tid) == current->pid &&
+	       READ_ONCE(note->start_time) == current->start_time;
+}
+
+/*
+ * The kernel lists a call only after every handler at its entry has run. Until then it is known
+ * from our own handler, which may have come before another of ours.
+ */
+static void take_note(unsigned long sp, unsigned long return_address)
 {
 	const struct return_instance *instance = current->utask->return_instances;
 	struct note *note = current_note();
@@ -51,30 +61,31 @@ static void take_note(const struct call *latest)
 	unsigned long flags;
 
 	raw_spin_lock_irqsave(&note->lock, flags);
-	if (latest)
-		note->calls[count++] = *latest;
+	if (return_address)
+		note->calls[count++] = (struct call){ sp, return_address };
+	else if (is_ours(note) && note->count && note->calls[0].slot == sp)
+		count = !instance || instance->stack != sp;
 	for (; instance && count < ARRAY_SIZE(note->calls); instance = instance->next)
 		note->calls[count++] = (struct call){ instance->stack, instance->orig_ret_vaddr };
 	note->count = count;
-	note->tid = current->pid;
-	note->start_time = current->start_time;
+	WRITE_ONCE(note->tid, current->pid);
+	WRITE_ONCE(note->start_time, current->start_time);
 	raw_spin_unlock_irqrestore(&note->lock, flags);
 }
 
-void dtp_detour_note(void)
+void dtp_detour_note(struct pt_regs *regs)
 {
-	if (DTP_ARCH_CALLS_PUSH && current->utask->depth)
-		take_note(NULL);
+	if (DTP_ARCH_CALLS_PUSH && (current->utask->depth || is_ours(current_note())))
+		take_note(user_stack_pointer(regs), 0);
 }
 
 /* After a tail call the slot has been replaced already, and the kernel's list has the original. */
 void dtp_detour_note_call(struct pt_regs *regs)
 {
-	struct call call = { .slot = user_stack_pointer(regs) };
+	unsigned long sp = user_stack_pointer(regs), word;
 
-	if (DTP_ARCH_CALLS_PUSH &&
-	    !get_user(call.return_address, (unsigned long __user *)call.slot))
-		take_note(may_be_trampoline(call.return_address) ? NULL : &call);
+	if (DTP_ARCH_CALLS_PUSH && !get_user(word, (unsigned long __user *)sp))
+		take_note(sp, may_be_trampoline(word) ? 0 : word);
 }
 
 static unsigned long original(const struct note *note, unsigned long slot, unsigned long word)
@@ -149,11 +160,9 @@ void dtp_detour_mend(void *first, void *end, struct pt_regs *regs)
 {
 	static const struct note none;
 	struct note *note = current_note();
-	bool is_ours;
 
 	raw_spin_lock(&note->lock);
-	is_ours = note->tid == current->pid && note->start_time == current->start_time;
 	for (; first < end; first += ((struct dtp_section *)first)->size)
-		mend_section(is_ours ? note : &none, first, regs);
+		mend_section(is_ours(note) ? note : &none, first, regs);
 	raw_spin_unlock(&note->lock);
 }

@@ -25,7 +25,7 @@ static inline bool dtp_detour_is_possible(void)
 void dtp_detour_init(void);
 
 /* For a task that was interrupted in user mode, or is in a site's handler other than a return's. */
-void dtp_detour_note(void);
+void dtp_detour_note(struct pt_regs *regs);
 
 /* The same, just before the kernel replaces the return address of this call too. */
 void dtp_detour_note_call(struct pt_regs *regs);
@@ -36,7 +36,7 @@ void dtp_detour_mend(void *first, void *end, struct pt_regs *regs);
 #else
 #define dtp_detour_is_possible() false
 #define dtp_detour_init() ((void)0)
-#define dtp_detour_note() ((void)0)
+#define dtp_detour_note(regs) ((void)0)
 #define dtp_detour_mend(first, end, regs) ((void)0)
 #endif
 

@@ -6,6 +6,7 @@
 #include <linux/slab.h>
 
 #include "caps.h"
+#include "compat/mm.h"
 #include "compat/uprobes.h"
 #include "detour.h"
 #include "fetch.h"
@@ -17,6 +18,9 @@ struct site {
 	struct dtp_probe *probe;
 	struct pid *process;
 	struct path path; /* keeps the inode */
+	loff_t size; /* this and mtime are the file's, when the site was placed */
+	struct timespec64 mtime;
+	bool has_semaphore;
 	struct llist_node link;
 	struct dtp_capture capture;
 	u32 id, fetch_count;
@@ -46,9 +50,14 @@ static bool is_space_of(struct pid *process, const struct mm_struct *mm)
 	return own == mm;
 }
 
+/* In a file that has been overwritten, the offset may lie inside an instruction. */
 static bool wants_space(struct uprobe_consumer *consumer, DTP_UPROBE_MM(mm))
 {
-	return is_space_of(site_of(consumer)->process, mm);
+	const struct site *site = site_of(consumer);
+	struct timespec64 mtime = inode_get_mtime(site->uprobe.inode);
+
+	return is_space_of(site->process, mm) && i_size_read(site->uprobe.inode) == site->size &&
+	       timespec64_equal(&mtime, &site->mtime);
 }
 
 static bool is_target(const struct site *site)
@@ -56,10 +65,16 @@ static bool is_target(const struct site *site)
 	return task_tgid(current) == site->process;
 }
 
-/* A child has a copy of the breakpoint and can lose it, unless it is vfork()'s and only borrows. */
+/*
+ * A child has a copy of the breakpoint and can lose it, unless it is vfork()'s and only borrows.
+ * Two threads that removed one at once would both lower its semaphore.
+ */
 static int pass_over(const struct site *site)
 {
-	return is_space_of(site->process, current->mm) ? 0 : UPROBE_HANDLER_REMOVE;
+	if (is_space_of(site->process, current->mm) ||
+	    (site->has_semaphore && atomic_read(&current->mm->mm_users) > 1))
+		return 0;
+	return UPROBE_HANDLER_REMOVE;
 }
 
 static void fire(const struct site *site, struct pt_regs *regs, bool returning)
@@ -71,7 +86,7 @@ static void fire(const struct site *site, struct pt_regs *regs, bool returning)
 	fetched.site = site->id;
 	dtp_fetch(&fetched, regs);
 	if (!returning && site->capture.what & DTP_CAPTURES_MENDED)
-		dtp_detour_note();
+		dtp_detour_note(regs);
 	dtp_sample_hit(site->probe, &site->capture, regs, &fetched);
 }
 
@@ -162,10 +177,12 @@ static int take_file(struct site *site, int fd)
 static int place(struct site *site, const struct dtp_add_site *request)
 {
 	struct uprobe_consumer *consumer = &site->uprobe.consumer;
-	u64 size = i_size_read(site->uprobe.inode);
 	int err;
 
-	if (request->offset >= size || request->semaphore >= size)
+	site->size = i_size_read(site->uprobe.inode);
+	site->mtime = inode_get_mtime(site->uprobe.inode);
+	site->has_semaphore = request->semaphore;
+	if (request->offset >= site->size || request->semaphore >= site->size)
 		return -ERANGE;
 	consumer->filter = wants_space;
 	consumer->handler = request->flags & DTP_SITE_HOLD ? reached_hold : reached;

@@ -259,6 +259,25 @@ static void only_the_process_itself_fires_and_the_close_undoes_all(void **state)
 	assert_int_equal(*(volatile uint8_t *)probed, code);
 }
 
+static void an_overwritten_file_gets_no_breakpoint(void **state)
+{
+	static const uint8_t old[PAGE] = { [8] = 0x90 }, new[PAGE + 1] = { [8] = 0x55 };
+	int fd = memfd_create("code", 0);
+	volatile uint8_t *code;
+
+	assert_int_equal(pwrite(fd, old, sizeof(old), 0), sizeof(old));
+	add_site(running(state, 0), .fd = fd, .offset = 8);
+	code = mmap(NULL, PAGE, PROT_READ | PROT_EXEC, MAP_PRIVATE, fd, 0);
+	assert_int_not_equal(code[8], old[8]);
+	munmap((void *)code, PAGE);
+
+	assert_int_equal(pwrite(fd, new, sizeof(new), 0), sizeof(new));
+	code = mmap(NULL, PAGE, PROT_READ | PROT_EXEC, MAP_PRIVATE, fd, 0);
+	assert_int_equal(code[8], new[8]);
+	munmap((void *)code, PAGE);
+	close(fd);
+}
+
 static struct dtp_sync synced(struct client *client)
 {
 	struct dtp_sync sync = { .size = sizeof(sync) };
@@ -375,6 +394,7 @@ int main(void)
 		TEST(returns_too_deep_for_the_kernel_are_counted),
 		TEST(return_probes_leave_stacks_as_they_were),
 		TEST(only_the_process_itself_fires_and_the_close_undoes_all),
+		TEST(an_overwritten_file_gets_no_breakpoint),
 		TEST(a_hold_ends_with_a_release_or_a_stop),
 		TEST(a_hold_that_nobody_serves_runs_out),
 		TEST(bad_probes_are_refused),
