@@ -12,6 +12,7 @@
 #include "events/hit.h"
 #include "events/refusal.h"
 #include "points/catalog.h"
+#include "points/stepping.h"
 
 struct sites {
 	struct catalog *catalog;
@@ -76,6 +77,8 @@ static int place(struct sites *sites, const struct site *site)
 	};
 	int code;
 
+	if (!is_safe_to_step(site->fd, site->offset))
+		return EOPNOTSUPP;
 	if (site->point) {
 		request.flags = site->point->kind == POINT_RETURN ? DTP_SITE_RETURN : 0;
 		request.semaphore = site->point->semaphore;
