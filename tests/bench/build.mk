@@ -5,6 +5,9 @@ LOADS := $(addprefix $(BUILD)/tests/bench/,load load.fp)
 $(LOADS): tests/bench/load.c
 	$(USER_CC) $(variant_flags$(suffix $@))
 
+$(BUILD)/tests/bench/hits: tests/bench/hits.c
+	$(USER_CC) $(variant_flags.fp)
+
 .PHONY: bench-programs
-bench-programs: tools $(LOADS)
-test-programs: $(LOADS)
+bench-programs: tools $(LOADS) $(BUILD)/tests/bench/hits
+test-programs: bench-programs
