@@ -26,6 +26,7 @@ struct lister {
 	struct loader_hook loader;
 	struct call_arguments *arguments; /* by convention */
 	uint64_t name_bytes;
+	bool imports_enter, imports_exit; /* if it calls them at all */
 };
 
 static bool ends_with(const char *text, const char *ending)
@@ -80,7 +81,8 @@ static bool is_entry(const struct lister *lister, const struct function_names *n
 	const struct function_symbol *best = names->items;
 
 	if (names->is_stub)
-		return is_hook(best->symbol) && !linkage_search(lister->linkage, best->symbol);
+		return (lister->imports_enter && !strcmp(best->symbol, ENTER_HOOK)) ||
+		       (lister->imports_exit && !strcmp(best->symbol, EXIT_HOOK));
 	if (names->is_untyped && best->start != lister->linkage->header.e_entry &&
 	    frame_table_function_start(lister->frames, best->start) != best->start)
 		return false;
@@ -171,7 +173,7 @@ static bool is_left_out(const char *symbol, enum convention convention)
 static const char *keep_name(struct lister *lister, const char *name)
 {
 	lister->name_bytes += strlen(name);
-	return points_keep_text(lister->points, name);
+	return arena_text(&lister->points->arena, name, strlen(name));
 }
 
 /* glibc's two hooks are one function, so their callers' stubs stand in for them. */
@@ -234,7 +236,8 @@ static bool visit(void *context, const struct function_names *names)
 	struct lister *lister = context;
 	uint64_t offset = object_file_offset(lister->points->object, names->items->start);
 
-	if (offset && offset != lister->loader.offset && is_entry(lister, names))
+	if (offset && offset != lister->loader.offset && is_entry(lister, names) &&
+	    !is_misread_by_kernel(lister->linkage, offset))
 		add_function(lister, names, offset);
 	return lister->points->functions.count < MAX_FUNCTION_POINTS &&
 	       lister->name_bytes < MAX_NAMES_BYTES;
@@ -281,6 +284,8 @@ void points_read_functions(struct points *points)
 
 	for (int i = 0; i < CONVENTION_COUNT; i++)
 		call_arguments_init(&lister.arguments[i], &lister.linkage->header, i);
+	lister.imports_enter = !linkage_search(lister.linkage, ENTER_HOOK);
+	lister.imports_exit = !linkage_search(lister.linkage, EXIT_HOOK);
 	go_table_init(&lister.go, elf);
 	points_loader_hook(points, &lister.loader);
 	elf_symbols_list(points->object, visit, &lister);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
-/* What a return probe can break, by putting its own return address in place of the real one. */
+/* What a probe can break: mostly a return probe, which replaces the real return address. */
 #ifndef PROFCTL_POINTS_HAZARDS_H
 #define PROFCTL_POINTS_HAZARDS_H
 
@@ -11,5 +11,8 @@ const char *hazard_of_function(const char *symbol);
 
 /* Whether the name is that of code which starts with no return address of its own. */
 bool is_never_called(const char *symbol);
+
+/* Whether a breakpoint at this offset would change what the instruction there does. */
+bool is_misread_by_kernel(const struct linkage *linkage, uint64_t offset);
 
 #endif

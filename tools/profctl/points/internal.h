@@ -7,6 +7,7 @@
 #include "object/go_table.h"
 #include "points/linkage.h"
 #include "points/points.h"
+#include "symbols/elf.h"
 
 struct point_array {
 	struct point *items;
@@ -19,12 +20,12 @@ struct points {
 	struct arena arena;
 	struct point_array statics, functions;
 	struct linkage linkage; /* through points_linkage() */
+	struct elf_symbols *symbols; /* holds the names of the static points' functions */
 	const char *hazard;
 	bool knows_hazard;
 };
 
 struct linkage *points_linkage(struct points *points);
-const char *points_keep_text(struct points *points, const char *text);
 void point_array_add(struct point_array *array, struct point point);
 
 void points_read_notes(struct points *points);

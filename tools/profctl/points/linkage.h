@@ -32,7 +32,7 @@ enum reference {
 const char *linkage_resolve(struct linkage *linkage, const char *name, enum reference reference,
 			    uint64_t *value);
 
-/* The address of a global or hidden definition, or 0. For a few names, it saves the sorting. */
+/* The address of the first definition, or 0. For a few names, it saves the sorting. */
 uint64_t linkage_search(const struct linkage *linkage, const char *name);
 
 #endif

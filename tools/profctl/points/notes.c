@@ -22,7 +22,6 @@ struct reader {
 	struct points *points;
 	Elf *elf;
 	const GElf_Ehdr *header;
-	struct elf_symbols *symbols;
 	uint64_t base; /* where .stapsdt.base is now, or 0 */
 	GElf_Shdr code[MAX_CODE_SECTIONS];
 	size_t code_count;
@@ -163,11 +162,11 @@ static void add_note(struct reader *reader, const struct note *note)
 	if (!note->site || !point.offset || !is_in_code(reader, note->site) ||
 	    !is_nop(reader, point.offset))
 		return;
-	elf_symbols_find(reader->symbols, note->site, &function);
+	elf_symbols_find(points->symbols, note->site, &function);
 	point.provider = note->provider;
 	point.name = keep_dashed(points, note->name);
-	point.function = points_keep_text(points, function.name);
-	point.symbol = points_keep_text(points, function.symbol);
+	point.function = function.name;
+	point.symbol = function.symbol;
 	point.semaphore = semaphore_offset(reader, note->semaphore);
 	keep_arguments(points, note, &point);
 	point_array_add(&points->statics, point);
@@ -239,10 +238,9 @@ void points_read_notes(struct points *points)
 		return;
 	reader.header = &points_linkage(points)->header;
 	reader.base = section_header(section_by_name(reader.elf, ".stapsdt.base")).sh_addr;
-	reader.symbols = elf_symbols_create(points->object);
+	points->symbols = elf_symbols_create(points->object);
 	find_code_sections(&reader);
 	add_notes(&reader, data);
-	elf_symbols_destroy(reader.symbols);
 	if (!points->statics.count)
 		return;
 	sort_without_repeats(&points->statics);

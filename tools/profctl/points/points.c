@@ -2,7 +2,6 @@
 #include "points/points.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 #include "base/memory.h"
 #include "points/hazards.h"
@@ -25,6 +24,7 @@ void points_destroy(struct points *points)
 	if (!points)
 		return;
 	linkage_deinit(&points->linkage);
+	elf_symbols_destroy(points->symbols);
 	arena_deinit(&points->arena);
 	free(points->statics.items);
 	free(points->functions.items);
@@ -36,11 +36,6 @@ struct linkage *points_linkage(struct points *points)
 	if (!points->linkage.object)
 		linkage_init(&points->linkage, points->object);
 	return &points->linkage;
-}
-
-const char *points_keep_text(struct points *points, const char *text)
-{
-	return arena_text(&points->arena, text, strlen(text));
 }
 
 void point_array_add(struct point_array *array, struct point point)
