@@ -191,14 +191,13 @@ static void functions_and_what_is_left_out(void **state)
 		"name pushed; .cfi_startproc; .cfi_adjust_cfa_offset 16; ret; .cfi_endproc\n"
 		"name outermost; .cfi_startproc; .cfi_undefined rip; ret; .cfi_endproc\n"
 		"name __restore_rt; ret; name begin; ret; name _dl_debug_state; ret\n"
-		"name alias; name __sigsetjmp; ret\n"
-		"name vex; vpbroadcastb %esi, %ymm17; name harmless; vmovd %esi, %xmm0\n");
+		"name alias; name __sigsetjmp; ret\n");
 	shell("gcc -shared -nostdlib -Wl,-ebegin -o f.so f.s");
 	assert_functions(
 		"f.so", "",
 		"read __read /read /__read old /old a::a() /a::a() read.part.0 /read.part.0 "
 		"untyped /untyped pushed outermost __restore_rt begin "
-		"alias __sigsetjmp /alias! /__sigsetjmp! harmless /harmless ");
+		"alias __sigsetjmp /alias! /__sigsetjmp! ");
 }
 
 static void instrumented_programs_have_both_hooks(void **state)

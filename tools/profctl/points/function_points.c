@@ -236,8 +236,7 @@ static bool visit(void *context, const struct function_names *names)
 	struct lister *lister = context;
 	uint64_t offset = object_file_offset(lister->points->object, names->items->start);
 
-	if (offset && offset != lister->loader.offset && is_entry(lister, names) &&
-	    !is_misread_by_kernel(lister->linkage, offset))
+	if (offset && offset != lister->loader.offset && is_entry(lister, names))
 		add_function(lister, names, offset);
 	return lister->points->functions.count < MAX_FUNCTION_POINTS &&
 	       lister->name_bytes < MAX_NAMES_BYTES;

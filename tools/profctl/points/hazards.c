@@ -6,10 +6,6 @@
 #include "base/memory.h"
 #include "object/go_table.h"
 
-#define VEX_2_BYTES 0xc5
-#define VEX_3_BYTES 0xc4
-#define EVEX 0x62
-
 /* In these lists, a final * stands for any ending. */
 #define NAMES(...) ((const char *const[]){ __VA_ARGS__, NULL })
 
@@ -64,24 +60,6 @@ bool is_never_called(const char *symbol)
 			      "thread_start", "__x86_indirect_thunk*", "__x86_return_thunk",
 			      "__llvm_retpoline_*", "_rt0_*", "runtime.rt0_go*", "runtime.goexit",
 			      "runtime.goexit.abi0", "runtime.sigreturn*"));
-}
-
-/*
- * x86's uprobes go by the opcode's byte without regard to a VEX or EVEX prefix. They take some
- * vector instructions for a jump, a call or a nop, and emulate that instead.
- */
-bool is_misread_by_kernel(const struct linkage *linkage, uint64_t offset)
-{
-	uint8_t code[5], opcode;
-
-	if (linkage->header.e_machine != EM_X86_64 ||
-	    !object_read(linkage->object, offset, code, sizeof(code)))
-		return false;
-	if (code[0] != VEX_2_BYTES && code[0] != VEX_3_BYTES && code[0] != EVEX)
-		return false;
-	opcode = code[code[0] == VEX_2_BYTES ? 2 : code[0] == VEX_3_BYTES ? 3 : 4];
-	return (opcode & 0xf0) == 0x70 || opcode == 0x90 || opcode == 0xe8 || opcode == 0xe9 ||
-	       opcode == 0xeb;
 }
 
 struct file_hazard {

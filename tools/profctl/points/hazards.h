@@ -12,7 +12,4 @@ const char *hazard_of_function(const char *symbol);
 /* Whether the name is that of code which starts with no return address of its own. */
 bool is_never_called(const char *symbol);
 
-/* Whether a breakpoint at this offset would change what the instruction there does. */
-bool is_misread_by_kernel(const struct linkage *linkage, uint64_t offset);
-
 #endif
