@@ -8,6 +8,8 @@
 #include <signal.h>
 #include <sys/wait.h>
 
+#include "../workloads/user/workload.h"
+
 #define PAGE 4096L
 #define MOST_NESTED 64
 
@@ -29,12 +31,13 @@
 
 static volatile uint16_t semaphore __attribute__((section(".data")));
 
-static __attribute__((noipa)) long probed(const void *first, long second)
+static KEPT long probed(const void *first, long second)
 {
+	RETURN_HERE();
 	return (long)first + second;
 }
 
-static __attribute__((noipa)) long recurse(long depth)
+static KEPT long recurse(long depth)
 {
 	return depth > 1 ? probed(NULL, recurse(depth - 1)) + 1 : 1;
 }

@@ -3,7 +3,9 @@
 #include <stdlib.h>
 #include <sys/sdt.h>
 
-static __attribute__((noipa)) long called(long turn)
+#include "../workloads/user/workload.h"
+
+static KEPT long called(long turn)
 {
 	volatile long kept = turn;
 

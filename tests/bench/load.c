@@ -21,6 +21,8 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "../workloads/user/workload.h"
+
 #define SETTLING_US 50000
 #define CALIBRATION_US 200000
 
@@ -36,7 +38,7 @@ struct reading {
 static struct worker *workers;
 static int worker_count;
 
-static __attribute__((noipa)) void compute(struct worker *worker)
+static KEPT void compute(struct worker *worker)
 {
 	for (volatile uint64_t state = 1; state; worker->turns++)
 		for (int i = 0; i < 100; i++)
@@ -45,7 +47,7 @@ static __attribute__((noipa)) void compute(struct worker *worker)
 
 /* With main and compute, the 18 levels make 20 frames, of about 2 KB in all. */
 #define LEVEL(name, callee) \
-	static __attribute__((noipa)) void name(struct worker *worker) \
+	static KEPT void name(struct worker *worker) \
 	{ \
 		volatile char locals[72]; \
 \
@@ -63,7 +65,7 @@ THREE_LEVELS(level_3, level_4a)
 THREE_LEVELS(level_2, level_3a)
 THREE_LEVELS(level_1, level_2a)
 
-static __attribute__((noipa)) void read_zeros(struct worker *worker)
+static KEPT void read_zeros(struct worker *worker)
 {
 	static char buffer[4096];
 	int fd = open("/dev/zero", O_RDONLY);
@@ -91,7 +93,7 @@ static struct worker *fork_workers(void)
 
 	workers = mmap(NULL, CPU_SETSIZE * sizeof(*workers), PROT_READ | PROT_WRITE,
 		       MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-	if (workers == MAP_FAILED || sched_getaffinity(0, sizeof(cpus), &cpus))
+	if (!workers || workers == MAP_FAILED || sched_getaffinity(0, sizeof(cpus), &cpus))
 		err(1, "cannot count the CPUs");
 	for (int cpu = 0; cpu < CPU_SETSIZE; cpu++) {
 		pid_t pid;

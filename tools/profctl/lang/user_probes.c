@@ -92,14 +92,20 @@ int user_probes_argument(const struct node *node)
 	return (int)(node->variable->id - VARIABLE_ARG0);
 }
 
+static uint32_t argument_bit(const struct node *node)
+{
+	int index = user_probes_argument(node);
+
+	return index < 0 ? 0 : 1U << index;
+}
+
 static void add_needs(struct node *node, void *context)
 {
 	struct hit_needs *needs = context;
 
-	if (user_probes_argument(node) >= 0)
-		needs->arguments |= 1U << user_probes_argument(node);
+	needs->arguments |= argument_bit(node);
 	if (node->captures & CAPTURE_STRING)
-		needs->strings |= 1U << user_probes_argument(node->operands[0]);
+		needs->strings |= argument_bit(node->operands[0]);
 	needs->user_stack |= node->captures & CAPTURE_USER_STACK;
 	needs->user_names |= node->captures & (CAPTURE_USER_STACK | CAPTURE_USER_NAMES);
 	needs->task_details |= node->captures & CAPTURE_TASK;

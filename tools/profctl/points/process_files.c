@@ -106,7 +106,7 @@ static bool is_program(uint32_t pid, const struct stat *status)
 static void add_file(struct process_files *files, const struct mapping *mapping)
 {
 	struct process_file *file = xcalloc(1, sizeof(*file));
-	struct stat status;
+	struct stat status = {};
 
 	*file = (struct process_file){
 		.path = xstrdup(mapping->path),
