@@ -26,6 +26,7 @@ $(WORKLOADS): $(BUILD)/%: %.c
 	$(call show,CC)$(CC) $(TEST_FLAGS) -O1 -g -fno-omit-frame-pointer -pthread -o $@ $<
 
 include tests/workloads/user/build.mk
+include tests/workloads/timeline/build.mk
 
 # Optimised, and from few sources: it makes millions of samples, and is quick to build.
 MAKE_RECORDING := $(BUILD)/tests/tools/make_recording
@@ -37,6 +38,6 @@ $(MAKE_RECORDING): tests/tools/make_recording.c tests/tools/random_profile.h $(f
 
 .PHONY: test-programs
 test-programs: tools $(BUILD)/sanitized/profctl $(UNIT_TESTS) $(ABI_TESTS) $(WORKLOADS) $(USER_WORKLOADS)
-test-programs: $(MAKE_RECORDING)
+test-programs: $(MAKE_RECORDING) $(TIMELINE_WORKLOADS)
 
 include tests/bench/replay.mk

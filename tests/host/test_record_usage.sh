@@ -27,6 +27,13 @@ test_bad_usage_is_named() {
 	refuses 'no arguments' stop now
 }
 
+test_bad_probes_are_named() {
+	refuses 'a:b:c:d:e:f: --probe takes' record --probe a:b:c:d:e:f -- true
+	refuses 'target needs a command or -p' record --probe "demo\$target:::"
+	refuses 'no use without --probe' record -Z -- true
+	refuses 'no use without --probe' start -w
+}
+
 test_a_command_that_cannot_run_leaves_the_earlier_file() {
 	echo earlier >profctl.rec
 	run 127 profctl record -- no-such-command

@@ -138,23 +138,11 @@ test_many_longjmps_are_not_taken_for_deep_recursion() {
 	assert_equal 70 "$(grep -c missing=return chart)"
 }
 
-test_two_names_of_one_function_make_one_call() {
-	record <<-'END'
-		hit pid100:app:malloc:entry time=1000001000
-		hit pid100:app:__libc_malloc:entry time=1000001000
-		hit pid100:app:malloc:return time=1000002000
-		hit pid100:app:__libc_malloc:return time=1000002000
-	END
-	draw
-	assert_file chart 'app 100, app 100\n malloc 1-2\n'
-}
-
 test_hooks_that_are_one_function() {
-	local callee time=1000000000
-	for callee in a b b b b a; do
-		time=$((time + 1000))
-		hits "{$callee" "}$callee" | sed "s/\$/ time=$time/"
-	done | record
+	hits '{a' '{a' | record
+	draw
+	assert_equal 2 "$(grep -c '^ a:entry' chart)"
+	hits 'probe pid100:app:__cyg_profile_func_enter:entry both_hooks=1' '{'{a,b,b,b,b,a} | record
 	draw
 	sed -i 's/ call_site=[^ ]*//' chart
 	assert_file chart 'app 100, app 100\n a 1-6\n  b 2-3\n  b 4-5\n'

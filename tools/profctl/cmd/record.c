@@ -26,7 +26,8 @@ static void print_record_help(void)
 	puts("\nExamples:\n"
 	     "  profctl record -d 30 && profctl report\n"
 	     "  profctl record --top 10 -- make -j8\n"
-	     "  profctl record -p 1234 -d 1m --format flamegraph -o server.html");
+	     "  profctl record -p 1234 -d 1m --format flamegraph -o server.html\n"
+	     "  profctl record --probe 'pid$target:app::' --format trace-json -- ./app");
 }
 
 static struct error *flush_output(void)
@@ -148,6 +149,9 @@ int record_and_tell(const struct record_flags *flags, const struct record_listen
 	if (result.progress.dropped)
 		warnx("%" PRIu64 " samples were dropped; try a larger --bufsize or a lower -F",
 		      result.progress.dropped);
+	if (result.progress.dropped_hits)
+		warnx("%" PRIu64 " hits were dropped; try a larger --bufsize or fewer probes",
+		      result.progress.dropped_hits);
 	if (error)
 		warnx("%s", error->message);
 	if (error && result.file.path)

@@ -10,6 +10,7 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "cmd/record_probes.h"
 #include "events/probe_name.h"
 #include "output/format.h"
 #include "profile/recording_name.h"
@@ -19,7 +20,7 @@
 #define MAX_CPUS 65536
 #define MAX_DURATION_SECONDS 1e9
 
-static const char short_options[] = "+:hqjF:d:p:o:b:";
+static const char short_options[] = "+:hqjZwF:d:p:o:b:";
 static const struct option long_options[] = {
 	{ "help", no_argument, NULL, 'h' },
 	{ "quiet", no_argument, NULL, 'q' },
@@ -36,6 +37,7 @@ static const struct option long_options[] = {
 	{ "idle", no_argument, NULL, OPTION_IDLE },
 	{ "frame-pointers", no_argument, NULL, OPTION_FRAME_POINTERS },
 	{ "ustack-bytes", required_argument, NULL, OPTION_USTACK_BYTES },
+	{ "probe", required_argument, NULL, OPTION_PROBE },
 	{},
 };
 
@@ -56,6 +58,11 @@ void record_flags_print_help(FILE *out)
 	      "      --ustack-bytes SIZE\n"
 	      "                       unwind at most this much of a user stack (64k)\n"
 	      "  -b, --bufsize SIZE   bytes of buffer for each CPU, such as 16m\n"
+	      "Probes in user programs, for a timeline:\n"
+	      "      --probe PROBE    also record the hits of PROVIDER:MODULE:FUNCTION:NAME, where\n"
+	      "                       $target is the pid of COMMAND or -p; may be repeated\n"
+	      "  -Z                   also match in libraries that are loaded later\n"
+	      "  -w                   allow return probes that could harm the process\n"
 	      "Output:\n"
 	      "  -o, --output FILE    instead of " DEFAULT_RECORDING_NAME
 	      "; - for standard output\n"
@@ -133,11 +140,20 @@ static struct error *parse_value(struct record_flags *flags, int option, const c
 	return NULL;
 }
 
+static void keep_probe(struct record_flags *flags, const char *description)
+{
+	flags->probes = xgrow(flags->probes, &flags->probe_capacity, flags->probe_count + 1,
+			      sizeof(*flags->probes));
+	flags->probes[flags->probe_count++] = description;
+}
+
 static void keep_option(struct record_flags *flags, int option, const char *value)
 {
 	flags->help |= option == 'h';
 	flags->quiet |= option == 'q';
 	flags->jitter |= option == 'j';
+	flags->follows_loader |= option == 'Z';
+	flags->takes_risks |= option == 'w';
 	flags->idle |= option == OPTION_IDLE;
 	flags->frame_pointers |= option == OPTION_FRAME_POINTERS;
 	if (option == 'p')
@@ -148,6 +164,8 @@ static void keep_option(struct record_flags *flags, int option, const char *valu
 		flags->cgroup_path = value;
 	else if (option == OPTION_CPUS)
 		flags->cpu_list = value;
+	else if (option == OPTION_PROBE)
+		keep_probe(flags, value);
 	else if (option == OPTION_FORMAT)
 		flags->format = output_format_find(value);
 }
@@ -181,7 +199,7 @@ static const char *default_output(const struct output_format *format)
 	static const char *const names[][2] = {
 		{ "flamegraph", "profctl.html" }, { "folded", "profctl.folded" },
 		{ "pprof", "profctl.pb.gz" },	  { "perf-script", "profctl.perf.txt" },
-		{ "ctf", "profctl.ctf" },
+		{ "trace-json", "profctl.json" }, { "ctf", "profctl.ctf" },
 	};
 
 	for (size_t i = 0; format && i < ARRAY_SIZE(names); i++)
@@ -204,7 +222,7 @@ static struct error *check_whole(const struct record_flags *flags)
 		return error_create("--top and -o - cannot share the standard output");
 	if (to_stdout && flags->command && !flags->format)
 		return error_create("a command and a recording cannot share the standard output");
-	return NULL;
+	return record_probes_check(flags);
 }
 
 void record_flags_set_defaults(struct record_flags *flags)
@@ -235,6 +253,7 @@ struct error *record_flags_init(struct record_flags *flags, int argc, char **arg
 void record_flags_deinit(struct record_flags *flags)
 {
 	number_list_deinit(&flags->cpus);
+	free(flags->probes);
 	free(flags->probe_name);
 }
 

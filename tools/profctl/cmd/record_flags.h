@@ -18,6 +18,7 @@ enum {
 	OPTION_IDLE,
 	OPTION_FRAME_POINTERS,
 	OPTION_USTACK_BYTES,
+	OPTION_PROBE,
 	RECORD_OPTIONS_END,
 };
 
@@ -30,6 +31,9 @@ struct record_flags {
 	uint64_t top; /* 0 for no table */
 	const char *pid, *cgroup_path, *cpu_list;
 	struct number_list cpus;
+	const char **probes; /* descriptions of those in user programs */
+	size_t probe_count, probe_capacity;
+	bool follows_loader, takes_risks;
 	char **command; /* NULL if there is none */
 	const char *output;
 	const struct output_format *format; /* NULL to keep the recording */

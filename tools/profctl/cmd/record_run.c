@@ -11,19 +11,26 @@
 #include <sys/utsname.h>
 
 #include "base/text.h"
+#include "cmd/record_probes.h"
 #include "cmd/record_watch.h"
 #include "events/live.h"
 #include "events/local_facts.h"
-#include "profile/builder.h"
+#include "profile/builder_hits.h"
 #include "profile/recording.h"
 
 #define EXIT_CANNOT_EXECUTE 126
 #define EXIT_NOT_FOUND 127
 
+enum {
+	REQUEST_SAMPLES,
+	REQUEST_HITS,
+};
+
 struct recorder {
 	const struct record_flags *flags;
 	struct record_result *result;
 	struct targets targets;
+	struct record_probes probes;
 	struct record_watch watch;
 	struct live *live;
 	struct local_facts *facts;
@@ -55,11 +62,29 @@ static bool precedes_command(const struct recorder *recorder, const struct event
 		(sample->context != DTP_CONTEXT_USER && sample->user_stack.incomplete));
 }
 
+static bool take_hit_event(struct recorder *recorder, const struct event *event)
+{
+	struct record_progress *progress = &recorder->result->progress;
+
+	if (event->type == EVENT_SAMPLE) {
+		if (event->time >= recorder->deadline)
+			return false;
+		progress->hits++;
+	} else if (event->type == EVENT_LOSS) {
+		progress->dropped_hits += event->loss.dropped;
+		progress->missed_returns += event->loss.missed;
+	}
+	builder_add_hit_event(recorder->builder, &recorder->profile, event);
+	return true;
+}
+
 static bool take_event(void *context, const struct event *event)
 {
 	struct recorder *recorder = context;
 	struct record_progress *progress = &recorder->result->progress;
 
+	if (event->type != EVENT_MODULE && event->probe == REQUEST_HITS)
+		return take_hit_event(recorder, event);
 	if (event->type == EVENT_SAMPLE) {
 		if (event->time >= recorder->deadline)
 			return false;
@@ -92,6 +117,21 @@ static struct error *find_target(struct recorder *recorder)
 	return flags->pid ? targets_attach(&recorder->targets, flags->pid) : NULL;
 }
 
+static uint32_t target_pid(const struct recorder *recorder)
+{
+	return recorder->targets.count ? recorder->targets.items->pid : 0;
+}
+
+static struct error *find_probes(struct recorder *recorder)
+{
+	if (!recorder->flags->probe_count)
+		return NULL;
+	recorder->result->progress.has_probes = true;
+	return record_probes_subscribe(&recorder->probes, recorder->flags,
+				       targets_catalog(&recorder->targets), &recorder->profile,
+				       target_pid(recorder));
+}
+
 static struct error *open_file(struct recorder *recorder)
 {
 	const struct record_flags *flags = recorder->flags;
@@ -103,11 +143,19 @@ static struct error *open_file(struct recorder *recorder)
 
 static struct error *open_device(struct recorder *recorder)
 {
-	const struct live_options options = { .ring_bytes = recorder->flags->ring_bytes,
-					      .user_names = recorder->user };
-	uint32_t pid = recorder->targets.count ? recorder->targets.items->pid : 0;
-	struct probe_request request = record_flags_request(recorder->flags, pid ? &pid : NULL);
-	struct error *error = live_create(&recorder->live, &options, &request, 1), *advice;
+	bool has_probes = recorder->probes.count;
+	const struct live_options options = {
+		.ring_bytes = recorder->flags->ring_bytes,
+		.user_names = recorder->user,
+		.catalog = has_probes ? targets_catalog(&recorder->targets) : NULL,
+	};
+	uint32_t pid = target_pid(recorder);
+	const struct probe_request requests[] = {
+		[REQUEST_SAMPLES] = record_flags_request(recorder->flags, pid ? &pid : NULL),
+		[REQUEST_HITS] = record_probes_request(&recorder->probes),
+	};
+	struct error *error = live_create(&recorder->live, &options, requests, 1 + has_probes);
+	struct error *advice;
 
 	recorder->profile.header.target_pid = pid;
 	if (error)
@@ -171,6 +219,7 @@ static struct error *start(struct recorder *recorder)
 	const struct record_flags *flags = recorder->flags;
 	struct error *error = find_target(recorder);
 
+	error = error ?: find_probes(recorder);
 	error = error ?: record_watch_init(&recorder->watch, &recorder->targets);
 	error = error ?: open_device(recorder);
 	error = error ?: open_file(recorder);
@@ -266,6 +315,7 @@ static void recorder_deinit(struct recorder *recorder)
 	local_facts_destroy(recorder->facts);
 	record_watch_deinit(&recorder->watch);
 	targets_deinit(&recorder->targets);
+	record_probes_deinit(&recorder->probes);
 }
 
 struct error *record_run(const struct record_flags *flags, const struct record_listener *listener,

@@ -32,7 +32,6 @@ struct pairer {
 	uint32_t pid, tid;
 	PROFILE_LIST(open_call, frame);
 	size_t followed; /* the frames that wait for a return probe */
-	const struct profile_hit *last_end;
 };
 
 bool probe_is_hook(const struct profile_probe *probe)
@@ -159,15 +158,6 @@ static bool is_hooked(const struct profile *profile, const struct profile_hit *h
 	return hit->argument_count == 2 && probe_is_hook(&profile->probes[hit->probe]);
 }
 
-/* A function with several names hits a probe for each, all at once. */
-static bool is_alias(const struct profile *profile, const struct profile_hit *hit,
-		     const struct profile_hit *other)
-{
-	return other && hit->time == other->time && hit->probe != other->probe &&
-	       profile->probes[hit->probe].role == profile->probes[other->probe].role &&
-	       is_hooked(profile, hit) == is_hooked(profile, other);
-}
-
 /* Where the two hooks are one function, as in glibc, a call ends when its arguments come again. */
 static bool repeats_innermost(const struct pairer *pairer, const struct profile_hit *hit)
 {
@@ -182,26 +172,22 @@ static bool repeats_innermost(const struct pairer *pairer, const struct profile_
 		       &profile->arguments[hit->first_argument], 2 * sizeof(*profile->arguments));
 }
 
-static void take_hit(struct pairer *pairer, const struct profile_hit *hit,
-		     const struct profile_hit *next)
+static void take_hit(struct pairer *pairer, const struct profile_hit *hit)
 {
 	const struct profile *profile = pairer->profile;
+	const struct profile_probe *probe = &profile->probes[hit->probe];
 	struct callee callee = { is_hooked(profile, hit), pairer->functions[hit->probe] };
-	bool is_return = end_of(&profile->probes[hit->probe]) == ROLE_RETURN;
+	bool is_return = end_of(probe) == ROLE_RETURN;
 
-	if (!callee.identity) {
+	/* Both were asked for and only one was found, so it has both names. */
+	if (callee.is_hooked && !callee.identity && probe->wants_both_hooks) {
+		is_return = repeats_innermost(pairer, hit);
+	} else if (!callee.identity) {
 		add_call(pairer, hit, CALL_MARKER);
 		return;
 	}
-	/* The returns of a tail call can share a time too, but each has a call to end. */
-	if (is_alias(profile, hit, pairer->last_end) &&
-	    (!is_return || callee.is_hooked || !*count_open(pairer, callee)))
-		return;
-	pairer->last_end = hit;
 	if (callee.is_hooked)
 		callee.identity = profile->arguments[hit->first_argument];
-	if (callee.is_hooked && is_alias(profile, hit, next))
-		is_return = repeats_innermost(pairer, hit);
 	if (is_return)
 		leave(pairer, hit, callee);
 	else
@@ -235,16 +221,11 @@ static const struct turn *pair_thread(struct pairer *pairer, const struct turn *
 {
 	struct profile *profile = pairer->profile;
 	size_t first = profile->call_count;
-	bool has_more;
 
 	pairer->pid = turn->task >> 32;
 	pairer->tid = turn->task;
-	pairer->last_end = NULL;
-	do {
-		has_more = turn + 1 < end && turn[1].task == turn->task;
-		take_hit(pairer, turn->hit, has_more ? turn[1].hit : NULL);
-		turn++;
-	} while (has_more);
+	for (uint64_t task = turn->task; turn < end && turn->task == task; turn++)
+		take_hit(pairer, turn->hit);
 	while (pairer->frame_count)
 		close_innermost(pairer, profile->end_time, INT64_MAX);
 	qsort(profile->calls + first, profile->call_count - first, sizeof(*profile->calls),

@@ -1,0 +1,101 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+# profctl record --probe, from a program's calls to their chart.
+# shellcheck disable=SC2016 # The descriptions have dollar signs of their own.
+
+# shellcheck source=tests/system/lib.sh
+. "$(dirname "$0")/lib.sh"
+
+PATH=$build/tests/workloads/timeline:$PATH
+unset SUDO_UID SUDO_GID DEBUGINFOD_URLS
+
+ends=(--probe 'pid$target::do_*:entry' --probe 'pid$target::do_*:return')
+hooks=(--probe 'pid$target::__cyg_profile_func_*:entry')
+
+# Turns profctl.json into 'calls': a line for each call and marker, "OUTERMOST;...;NAME ARGUMENTS".
+list_calls() {
+	awk -F'"' '/"cat":"(call|static)"/ {
+		if ($4 == "B") { path[depth + 1] = path[depth + 0] $8 ";"; depth++; next }
+		arguments = $0
+		sub(/.*"args":/, "", arguments)
+		gsub(/["{}]|,$/, "", arguments)
+		print path[$4 == "E" ? --depth : depth + 0] $8, arguments
+	}' profctl.json >calls
+}
+
+# timeline ARGUMENT...
+timeline() {
+	run 0 profctl record -F 97 --format trace-json "$@"
+	list_calls
+}
+
+# assert_calls COUNT REGEX
+assert_calls() {
+	[ "$(grep -cE -- "$2" calls)" = "$1" ] ||
+		fail "line ${BASH_LINENO[0]}: /$2/ is not there $1 times: $(head -20 calls | cut -c1-200)"
+}
+
+test_calls_and_static_hits_on_two_threads() {
+	timeline "${ends[@]}" --probe 'calls$target:::request-parsed' -- calls.plain serve
+	assert_match ', 100 hits, [0-9.]+ KB, written to profctl.json$' err
+	assert_calls 60 .
+	assert_calls 20 '^do_request .*,arg5:[^,]+,value:'
+	assert_calls 2 '^do_request .*arg0:3,.*value:7$'
+	assert_calls 2 '^do_request;do_parse module:calls.plain,arg0:3,.*value:6$'
+	assert_calls 2 '^do_request;do_parse;request-parsed .*function:do_parse,arg0:3,arg1:-3$'
+	assert_match '"thread_name".*"name":"worker"' profctl.json
+}
+
+test_recursion_deeper_than_the_kernel_follows() {
+	timeline "${ends[@]}" -- calls.plain recurse
+	assert_match ', 164 hits, 36 returns missed' err
+	assert_calls 64 'value:100$'
+	assert_calls 1 '^do_recurse .*arg0:1,.*value:100$'
+	assert_calls 36 '^(do_recurse;){64}do_recurse:entry'
+}
+
+test_a_longjmp() {
+	timeline -w "${ends[@]}" -- calls.plain jump
+	assert_calls 1 '^do_land;do_jump .*missing:return$'
+	assert_calls 1 '^do_land .*value:7$'
+}
+
+test_instrumented_code_with_either_hooks() {
+	for program in calls.hooked calls.glibc; do
+		timeline "${hooks[@]}" -- "$program" serve
+		assert_calls 43 .
+		assert_calls 10 "^main;serve;do_request;do_parse module:$program,call_site:do_request\\+0x"
+		assert_calls 10 '^serve;do_request .*call_site:serve\+0x[0-9a-f]+$'
+	done
+}
+
+test_a_running_process_by_its_pid_in_the_background() {
+	mkfifo input
+	calls.hooked wait <>input >said &
+	target=$!
+	wait_for grep -qs ready said
+	at_exit 'profctl stop'
+	run 0 profctl start -F 97 --probe "pid$target::__cyg_profile_func_*:entry"
+	echo >input
+	wait "$target"
+	run 0 profctl stop
+	run 0 profctl report
+	assert_match '^Hits:    85 taken, 0 dropped, 0 returns missed$' out
+	run 0 profctl report --format trace-json -o profctl.json
+	list_calls
+	assert_calls 1 '^main .*missing:entry$'
+	assert_calls 10 '^main;serve;do_request;do_parse '
+}
+
+test_a_description_that_matches_nothing() {
+	run 1 profctl record --probe 'calls$target:::absent' -- calls.plain serve
+	assert_match 'absent: it matches no probe' err
+	run 1 profctl record --probe 'calls:::'
+	assert_match 'it names no process' err
+	[ ! -e profctl.rec ]
+	run 127 profctl record --probe 'calls$target:::' -- no-such-command
+	run 0 profctl record -Z --probe 'calls$target:::absent' -- calls.plain serve
+	assert_match ', 0 hits' err
+}
+
+run_tests

@@ -1,0 +1,140 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+#include "cmd/record_probes.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/buffer.h"
+#include "base/text.h"
+#include "points/catalog.h"
+#include "points/pattern.h"
+#include "profile/builder_hits.h"
+#include "profile/calls.h"
+
+#define TARGET "$target"
+
+struct record_interest {
+	struct interest interest; /* first, so that a pointer to it is one to the whole */
+	struct profile *profile;
+	char *text; /* the pattern points into it */
+};
+
+static char *expand_target(const char *description, uint32_t target)
+{
+	struct buffer text;
+
+	buffer_init(&text);
+	for (const char *at; (at = strstr(description, TARGET)); description = at + strlen(TARGET))
+		fprintf(text.stream, "%.*s%" PRIu32, (int)(at - description), description, target);
+	fputs(description, text.stream);
+	return buffer_finish(&text);
+}
+
+static struct error *check_description(const char *description, bool has_target)
+{
+	char *text = xstrdup(description);
+	struct probe_pattern pattern;
+	bool is_valid = probe_pattern_parse(&pattern, text);
+
+	free(text);
+	if (!is_valid)
+		return error_create("--probe takes PROVIDER:MODULE:FUNCTION:NAME");
+	if (!has_target && strstr(description, TARGET))
+		return error_create(TARGET " needs a command or -p");
+	return NULL;
+}
+
+struct error *record_probes_check(const struct record_flags *flags)
+{
+	struct error *error = NULL;
+
+	if (!flags->probe_count && (flags->follows_loader || flags->takes_risks))
+		return error_create("-Z and -w have no use without --probe");
+	for (size_t i = 0; !error && i < flags->probe_count; i++)
+		error = text_wrap_error(
+			check_description(flags->probes[i], flags->command || flags->pid),
+			flags->probes[i]);
+	return error;
+}
+
+static void list_probe(struct interest *interest, struct user_probe *probe)
+{
+	const char *function = interest->pattern.function;
+
+	builder_add_probe(((struct record_interest *)interest)->profile, probe,
+			  pattern_field_matches(function, ENTER_HOOK) &&
+				  pattern_field_matches(function, EXIT_HOOK));
+}
+
+static struct error *check_matches(const struct interest *interest)
+{
+	if (!interest->process_count)
+		return error_create("it names no process: give a command or -p, and use " TARGET
+				    " in single quotes, or end the provider with a pid");
+	if (!interest->match_count && !interest->follows_loader)
+		return error_create("it matches no probe; profctl -l lists them, and -Z waits for "
+				    "libraries that are loaded later");
+	return NULL;
+}
+
+/* Names cost each hit a look at the process's mappings, and only the hooks need them. */
+static bool may_hit_hooks(const struct record_interest *own)
+{
+	const struct probe_pattern *pattern = &own->interest.pattern;
+	bool has_hooks = own->interest.follows_loader;
+
+	for (size_t i = 0; !has_hooks && i < own->profile->probe_count; i++)
+		has_hooks = probe_is_hook(&own->profile->probes[i]);
+	return has_hooks && pattern_field_matches(pattern->name, "entry") &&
+	       (pattern_field_matches(pattern->function, ENTER_HOOK) ||
+		pattern_field_matches(pattern->function, EXIT_HOOK));
+}
+
+static struct error *subscribe(struct record_interest *own, struct catalog *catalog)
+{
+	struct interest *interest = &own->interest;
+	struct error *error;
+
+	interest->needs.arguments = (1U << DTP_MAX_FETCHES) - 1;
+	interest->found = list_probe;
+	probe_pattern_parse(&interest->pattern, own->text);
+	error = catalog_subscribe(catalog, interest) ?: check_matches(interest);
+	interest->needs.user_names = may_hit_hooks(own);
+	return error;
+}
+
+struct error *record_probes_subscribe(struct record_probes *probes,
+				      const struct record_flags *flags, struct catalog *catalog,
+				      struct profile *profile, uint32_t target)
+{
+	struct error *error = NULL;
+
+	probes->interests = xcalloc(flags->probe_count, sizeof(*probes->interests));
+	while (!error && probes->count < flags->probe_count) {
+		const char *description = flags->probes[probes->count];
+		struct record_interest *own = &probes->interests[probes->count++];
+
+		own->profile = profile;
+		own->text = expand_target(description, target);
+		own->interest.takes_risks = flags->takes_risks;
+		own->interest.follows_loader = flags->follows_loader;
+		error = text_wrap_error(subscribe(own, catalog), description);
+		probes->needs_names |= own->interest.needs.user_names;
+	}
+	return error;
+}
+
+void record_probes_deinit(struct record_probes *probes)
+{
+	for (size_t i = 0; i < probes->count; i++)
+		free(probes->interests[i].text);
+	free(probes->interests);
+}
+
+struct probe_request record_probes_request(const struct record_probes *probes)
+{
+	return (struct probe_request){ .name = "--probe",
+				       .kind = DTP_UPROBE,
+				       .user_names = probes->needs_names };
+}
