@@ -148,6 +148,16 @@ test_hooks_that_are_one_function() {
 	assert_file chart 'app 100, app 100\n a 1-6\n  b 2-3\n  b 4-5\n'
 }
 
+test_a_hook_with_no_mappings_borrows_its_names() {
+	hits '{a' '}a' '{b' '}b' | sed -E '2!s/(callee|call_site)=[a-z]*/\1=x:@0x7000/g' | record
+	draw
+	holds chart <<-'END'
+		app 100, app 100
+		 a 1-2 call_site=main+0x11
+		 0x7000 3-4 module=[unknown] call_site=main+0x11
+	END
+}
+
 test_calls_in_no_time_keep_their_order() {
 	hits +f +g -g +g -g -f +f -f | awk '{ print $0, "time=" 1000001000 + (NR > 1) * 1000 }' | record
 	draw

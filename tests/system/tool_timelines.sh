@@ -9,7 +9,7 @@
 PATH=$build/tests/workloads/timeline:$PATH
 unset SUDO_UID SUDO_GID DEBUGINFOD_URLS
 
-ends=(--probe 'pid$target::do_*:entry' --probe 'pid$target::do_*:return')
+ends=(--probe 'pid$target:a.out:do_*:entry' --probe 'pid$target:a.out:do_*:return')
 hooks=(--probe 'pid$target::__cyg_profile_func_*:entry')
 
 # Turns profctl.json into 'calls': a line for each call and marker, "OUTERMOST;...;NAME ARGUMENTS".

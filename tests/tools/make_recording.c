@@ -306,7 +306,9 @@ static void do_probe(void)
 static uint32_t link_frame(const char *key)
 {
 	char *frame = xstrdup(text(key, ""));
-	uint32_t link = *frame ? 1 + add_frame(frame, CODE_USER, false) : 0;
+	bool is_unknown = !strncmp(frame, "x:", 2);
+	enum code_kind kind = is_unknown ? CODE_UNKNOWN : CODE_USER;
+	uint32_t link = *frame ? 1 + add_frame(is_unknown ? frame + 2 : frame, kind, false) : 0;
 
 	free(frame);
 	return link;

@@ -59,7 +59,7 @@ void record_flags_print_help(FILE *out)
 	      "                       unwind at most this much of a user stack (64k)\n"
 	      "  -b, --bufsize SIZE   bytes of buffer for each CPU, such as 16m\n"
 	      "Probes in user programs, for a timeline:\n"
-	      "      --probe PROBE    also record the hits of PROVIDER:MODULE:FUNCTION:NAME, where\n"
+	      "      --probe PROBE    record the hits of PROVIDER:MODULE:FUNCTION:NAME, where\n"
 	      "                       $target is the pid of COMMAND or -p; may be repeated\n"
 	      "  -Z                   also match in libraries that are loaded later\n"
 	      "  -w                   allow return probes that could harm the process\n"

@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "profile/calls.h"
+#include "profile/hook_places.h"
 #include "profile/recording.h"
 #include "profile/recording_chunks.h"
 #include "profile/recording_format.h"
@@ -333,8 +334,10 @@ struct error *recording_read(struct profile *profile, const char *path, char **w
 	struct error *error = chunk_reader_init(&reader.chunks, path) ?: take_chunks(&reader);
 
 	settle_ends(profile);
-	if (!error)
+	if (!error) {
+		hook_places_share(profile);
 		calls_pair(profile);
+	}
 	*warning = error || reader.has_end ? NULL : describe_cut(profile, path);
 	chunk_reader_deinit(&reader.chunks);
 	sample_history_deinit(&reader.history);
