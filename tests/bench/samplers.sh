@@ -2,6 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 # The samplers that the benchmark compares. Each is a function that takes milliseconds, runs
 # under the load in $load, and leaves one line for each stack in 'stacks': COUNT TASK FRAME...
+# Unless $names is set, only the counts need be there.
 
 rate=4999
 program='{ @[stack(), ustack(), execname] = count(); }'
@@ -25,7 +26,7 @@ floor() {
 # run_profctl MS PREDICATE FLAG...
 run_profctl() {
 	under_load profctl -q "${@:3}" -n "profile-$rate $2 $program" -n "tick-$1ms { exit(0); }" \
-		-n 'END { printa("%k%k%s %@d\n", @); }'
+		-n "END { printa(\"${names:+%k%k%s }%@d\\n\", @); }"
 	assert_no_match 'drop|throttl|lost' err
 	awk '/^ / { frames = frames " " $1 } /^[^ ]/ { print $NF, $1 frames; frames = "" }' out >stacks
 }
@@ -51,6 +52,10 @@ run_perf() {
 	rm -f perf.data
 	under_load perf record -e cpu-clock -a -F $rate --no-buildid "${@:2}" -- sleep "$1e-3"
 	assert_no_match '[Ll]ost' err
+	if [ ! "$names" ]; then
+		sed -n 's/.*(\([0-9]*\) samples).*/\1 none/p' err >stacks
+		return
+	fi
 	run 0 perf script -F comm,ip,sym --no-inline
 	awk -v RS= -F'\n' '{
 		split($1, words, " "); stack = words[1]
