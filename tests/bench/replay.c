@@ -79,11 +79,13 @@ static struct kernel_symbols *load_kernel(void)
 static void reader_init(struct reader *reader, const struct machine *machine)
 {
 	static const struct source source = { .text = PROGRAM, .length = sizeof(PROGRAM) - 1 };
-	const struct program_input input = { .sources = &source,
-					     .source_count = 1,
-					     .options = options_default(),
-					     .cpu_count = machine->cpu_count };
+	struct program_input input = { .sources = &source,
+				       .source_count = 1,
+				       .options = options_default(),
+				       .cpu_count = machine->cpu_count };
 
+	if (!machine->workload->copies_stacks)
+		input.options.ustackmode = USTACK_FP;
 	require(program_create(&reader->program, &input));
 	reader->namers = (struct namers){ load_kernel(), user_names_create(refuse_notice, NULL) };
 	reader->spaces = user_names_spaces(reader->namers.user);

@@ -8,6 +8,7 @@
 
 #include <linux/dtrace_profile.h>
 
+struct repeats;
 struct user_layout;
 struct user_probe;
 
@@ -105,6 +106,7 @@ struct sink {
 	/* The source has nothing more for now: the time to flush output. May be NULL. */
 	void (*pause)(void *context);
 	void *context;
+	struct repeats *repeats; /* NULL if it must see every sample */
 };
 
 #endif

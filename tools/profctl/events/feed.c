@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "events/record.h"
+#include "events/repeats.h"
 
 void feed_init(struct feed *feed, struct ring *rings, uint32_t cpu_count, uint32_t probe_count)
 {
@@ -89,12 +90,25 @@ give_record(struct feed *feed, const struct sink *sink, const struct dtp_record 
 	return true;
 }
 
+static bool give_or_repeat(struct feed *feed, const struct sink *sink,
+			   const struct dtp_record *record)
+{
+	bool is_sound;
+
+	if (sink->repeats && !feed->ended && repeats_apply(sink->repeats, record))
+		return true;
+	is_sound = give_record(feed, sink, record);
+	if (sink->repeats)
+		repeats_learn(sink->repeats, record);
+	return is_sound;
+}
+
 static bool give_records(struct feed *feed, const struct sink *sink, uint64_t watermark)
 {
 	const struct dtp_record *record = merge_first(&feed->merge, watermark);
 
 	for (; record; record = merge_next(&feed->merge)) {
-		if (!give_record(feed, sink, record))
+		if (!give_or_repeat(feed, sink, record))
 			return false;
 		feed->time = record->time;
 	}

@@ -25,6 +25,7 @@ struct clause {
 	struct node **statements;
 	size_t statement_count;
 	bool records; /* each firing makes a line of output */
+	bool only_counts; /* see lang/counting.h */
 };
 
 enum probe_kind {

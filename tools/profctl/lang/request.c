@@ -6,6 +6,7 @@
 
 #include "events/probe_name.h"
 #include "lang/builtin.h"
+#include "lang/counting.h"
 #include "lang/filter.h"
 #include "lang/user_probes.h"
 
@@ -127,6 +128,8 @@ void derive_requests(struct compiler *compiler)
 
 	program->requests = arena_alloc(compiler->arena, most * sizeof(*program->requests));
 	program->requested = arena_alloc(compiler->arena, most * sizeof(*program->requested));
+	for (size_t i = 0; i < program->clause_count; i++)
+		program->clauses[i]->only_counts = clause_only_counts(program->clauses[i]);
 	/* ERROR fires with the sample of whichever probe had the fault. */
 	visit_probe(program->error, add_captures, &base);
 	for (size_t i = 0; i < program->probe_count; i++) {

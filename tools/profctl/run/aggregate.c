@@ -27,6 +27,7 @@ static uint64_t *add_row(struct runner *runner, struct table *rows, const struct
 
 	if (bytes > runner->program->options.aggsize) {
 		losses_add(&runner->losses, LOSS_AGGREGATION, runner->event->cpu, 1);
+		runner->mishaps++;
 		return NULL;
 	}
 	runner->aggregate_bytes = bytes;
@@ -58,8 +59,10 @@ void aggregate_update(struct runner *runner, const struct node *node)
 		increment = optional_argument(runner, call, declared->scale->increment_at);
 	if (!runner->fault.what)
 		state = find_row(runner, &runner->aggregates[declared->index].rows, keys);
-	if (state)
+	if (state) {
 		aggregator_add(declared, state, value, increment);
+		repeats_note(&runner->repeats, state);
+	}
 	tuple_pop(runner, keys);
 }
 
@@ -78,6 +81,7 @@ void aggregate_remove(struct runner *runner, struct aggregate *aggregate,
 {
 	struct table_key key = table_row_key(row);
 
+	repeats_forget(&runner->repeats);
 	runner->aggregate_bytes -= table_remove(&aggregate->rows, &key);
 }
 
@@ -128,6 +132,7 @@ void aggregate_regroup(struct runner *runner, struct aggregate *aggregate)
 
 	if (!has_reduced_keys(aggregate->declared))
 		return;
+	repeats_forget(&runner->repeats);
 	rows = table_rows(&old);
 	table_init(&aggregate->rows, old.value_length);
 	for (size_t i = 0; i < old.row_count; i++)

@@ -59,6 +59,7 @@ static __attribute__((cold)) void report_fault(struct runner *runner, const stru
 {
 	char place[sizeof("action #18446744073709551615")] = "predicate";
 
+	runner->mishaps++;
 	if (action)
 		snprintf(place, sizeof(place), "action #%zu", action);
 	notice(&runner->notifier,

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 #include "run/namers.h"
 
+#include "space/spaces.h"
+
 uint64_t namers_kernel_key(const struct namers *namers, uint64_t address)
 {
 	if (namers->recorded)
@@ -13,6 +15,12 @@ uint64_t namers_user_key(const struct namers *namers, const struct sample *sampl
 	if (namers->recorded)
 		return place_keys_in_process(sample, address);
 	return user_names_key(namers->user, sample->layout, address);
+}
+
+uint64_t namers_passing_keys(const struct namers *namers)
+{
+	return (namers->kernel ? kernel_symbols_passing_keys(namers->kernel) : 0) +
+	       (namers->user ? user_names_spaces(namers->user)->host.generated_keys : 0);
 }
 
 bool namers_know_process(const struct namers *namers, const struct sample *sample)

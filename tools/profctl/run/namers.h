@@ -18,6 +18,9 @@ uint64_t namers_kernel_key(const struct namers *namers, uint64_t address);
 uint64_t namers_user_key(const struct namers *namers, const struct sample *sample,
 			 uint64_t address);
 
+/* Grows with each key made for an address that may mean something else later, with no event. */
+uint64_t namers_passing_keys(const struct namers *namers);
+
 /* Whether it is known what was mapped where the sample's user stack starts. */
 bool namers_know_process(const struct namers *namers, const struct sample *sample);
 

@@ -8,6 +8,7 @@
 #include "run/dynamic.h"
 #include "run/fire.h"
 #include "run/print.h"
+#include "run/repeating.h"
 
 #define FIRST_WORD_CAPACITY 256
 
@@ -25,6 +26,7 @@ struct runner *runner_create(const struct program *program, struct namers namers
 		.aggregates = xcalloc(program->aggregation_count, sizeof(*runner->aggregates)),
 		.out = out,
 	};
+	repeating_init(runner);
 	flow_init(&runner->flow);
 	buffer_init(&runner->record);
 	builtins_init(&runner->builtins, program->options.strsize);
@@ -42,6 +44,7 @@ void runner_destroy(struct runner *runner)
 		aggregate_deinit(&runner->aggregates[i]);
 	builtins_deinit(&runner->builtins);
 	agenda_deinit(&runner->agenda);
+	repeats_deinit(&runner->repeats);
 	flow_deinit(&runner->flow);
 	buffer_deinit(&runner->record);
 	storage_deinit(&runner->storage, runner->program);
@@ -72,8 +75,10 @@ static __attribute__((noinline)) void take_news(struct runner *runner, const str
 		losses_add_of_hits(&runner->losses, event);
 	else if (event->type == EVENT_LOSS)
 		losses_add_event(&runner->losses, event);
-	else if (event->type == EVENT_MODULE)
+	if (event->type == EVENT_MODULE) {
 		kernel_symbols_change(runner->namers.kernel, &event->module);
+		repeats_forget(&runner->repeats);
+	}
 }
 
 static bool take_event(void *context, const struct event *event)
@@ -83,11 +88,15 @@ static bool take_event(void *context, const struct event *event)
 	runner->now = event->time;
 	if (event->type == EVENT_SAMPLE) {
 		const struct hit *hit = event->sample.hit;
+		const struct probe *probe =
+			hit ? hit->probe->owner : runner->program->requested[event->probe];
 
 		dynamic_tidy(runner);
 		runner->is_tick = runner->program->requests[event->probe].kind == DTP_TICK;
-		fire(runner, hit ? hit->probe->owner : runner->program->requested[event->probe],
-		     event);
+		if (runner->repeats.slot)
+			repeating_fire(runner, probe, event);
+		else
+			fire(runner, probe, event);
 	} else {
 		take_news(runner, event);
 	}
@@ -110,7 +119,10 @@ static void take_pause(void *context)
 
 struct sink runner_sink(struct runner *runner)
 {
-	return (struct sink){ .event = take_event, .pause = take_pause, .context = runner };
+	return (struct sink){ .event = take_event,
+			      .pause = take_pause,
+			      .context = runner,
+			      .repeats = runner->repeats.probes ? &runner->repeats : NULL };
 }
 
 bool runner_begin(struct runner *runner, const struct event *event)

@@ -5,6 +5,7 @@
 
 #include "base/buffer.h"
 #include "base/table.h"
+#include "events/repeats.h"
 #include "run/agenda.h"
 #include "run/builtins.h"
 #include "run/flow.h"
@@ -54,6 +55,9 @@ struct runner {
 	struct frame_texts *frame_texts; /* only while an aggregation is printed */
 	struct storage storage;
 	struct losses losses;
+	struct repeats repeats;
+	uint64_t mishaps; /* faults and aggregation drops, so far */
+	uint64_t passing_keys; /* see run/repeating.c */
 	uint64_t now; /* the time of the latest event */
 	bool exited;
 	int status;

@@ -11,6 +11,7 @@ struct host {
 	struct fetch_reporter reporter;
 	int64_t spare_fds; /* how many more descriptors may stay open */
 	uint64_t round; /* counts the source's readings */
+	uint64_t generated_keys; /* made so far; a later map may give others */
 	int64_t boot_offset, wall_offset; /* from the clock of events to those two, in ns */
 };
 

@@ -189,6 +189,7 @@ static void create_map(struct process *process)
 
 uint32_t process_find_line(struct process *process, uint64_t address)
 {
+	process->set->host->generated_keys++;
 	if (process->layouts && !process->map)
 		create_map(process);
 	if (process->layouts && process->map_round != process->set->host->round)

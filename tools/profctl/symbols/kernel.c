@@ -20,6 +20,7 @@
 #define KEY_ID_SHIFT 32
 
 struct kernel_symbols {
+	uint64_t passing_keys;
 	char *proc;
 	struct layout layout;
 	struct pacer refreshes;
@@ -113,6 +114,7 @@ static const struct image *find_image(struct kernel_symbols *symbols, uint64_t a
 	struct images *images = &symbols->layout.images;
 	const struct image *image = images_find(images, address, address + 1);
 
+	symbols->passing_keys += !image || image->kind == IMAGE_GENERATED;
 	/* A script may pass any number, even one that looks like a key. */
 	if (!image && is_tagged(address))
 		return images_add(images, IMAGE_UNKNOWN, NULL, address, address + 1);
@@ -156,6 +158,11 @@ void kernel_symbols_keys(struct kernel_symbols *symbols, const uint64_t *address
 		keys[i] = addresses[i];
 	for (; i < count; i++)
 		keys[i] = kernel_symbols_key(symbols, addresses[i]);
+}
+
+uint64_t kernel_symbols_passing_keys(const struct kernel_symbols *symbols)
+{
+	return symbols->passing_keys;
 }
 
 static struct symbol look_up(const struct symtab *symtab, const char *module, uint64_t address)

@@ -39,6 +39,9 @@ uint64_t kernel_symbols_key(struct kernel_symbols *symbols, uint64_t address);
 void kernel_symbols_keys(struct kernel_symbols *symbols, const uint64_t *addresses, size_t count,
 			 uint64_t *keys);
 
+/* How many keys were for generated or unknown code, which changes with no event. */
+uint64_t kernel_symbols_passing_keys(const struct kernel_symbols *symbols);
+
 struct symbol kernel_symbols_name(struct kernel_symbols *symbols, uint64_t key);
 
 /* The address in kernel_symbols_name(), without the search for a name. */
