@@ -138,14 +138,10 @@ test_many_longjmps_are_not_taken_for_deep_recursion() {
 	assert_equal 70 "$(grep -c missing=return chart)"
 }
 
-test_hooks_that_are_one_function() {
+test_one_hook_alone_gives_markers() {
 	hits '{a' '{a' | record
 	draw
 	assert_equal 2 "$(grep -c '^ a:entry' chart)"
-	hits 'probe pid100:app:__cyg_profile_func_enter:entry both_hooks=1' '{'{a,b,b,b,b,a} | record
-	draw
-	sed -i 's/ call_site=[^ ]*//' chart
-	assert_file chart 'app 100, app 100\n a 1-6\n  b 2-3\n  b 4-5\n'
 }
 
 test_a_hook_with_no_mappings_borrows_its_names() {

@@ -67,6 +67,8 @@ test_instrumented_code_with_either_hooks() {
 		assert_calls 10 "^main;serve;do_request;do_parse module:$program,call_site:do_request\\+0x"
 		assert_calls 10 '^serve;do_request .*call_site:serve\+0x[0-9a-f]+$'
 	done
+	timeline "${hooks[@]}" -- calls.glibc recurse
+	assert_calls 1 '^main(;do_recurse){100} '
 }
 
 test_a_running_process_by_its_pid_in_the_background() {

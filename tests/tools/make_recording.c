@@ -14,8 +14,8 @@
  *          policy= priority= started= cgroup= cgroup_id= foreign=1
  *          kernel_truncated=1 user_truncated=1 user_incomplete=1 FRAME...   (the leaf first)
  *   loss   time=[the last] cpu= dropped= missed= throttled= stripped= periods=
- *   probe  PROVIDER:MODULE:FUNCTION:NAME pid=[100] both_hooks=   a provider of pid* has entry and
- * return hit    PROVIDER:MODULE:FUNCTION:NAME ARGUMENT... time=[the last + 1000] cpu= unread=
+ *   probe  PROVIDER:MODULE:FUNCTION:NAME pid=[100]   one of pid* is an entry or a return
+ *   hit    PROVIDER:MODULE:FUNCTION:NAME ARGUMENT... time=[the last + 1000] cpu= unread=
  *          callee=FRAME call_site=FRAME, and a sample's words for the thread
  *   lost_hits time=[the last] cpu= dropped= missed=
  *   random count= seed=[1]    that many samples of a large, busy machine: see random_profile.h
@@ -287,8 +287,7 @@ static uint32_t add_probe(uint32_t pid)
 						     unescape(fields[2]),
 						     unescape(fields[3]),
 						     pid,
-						     role,
-						     number("both_hooks", 0) };
+						     role };
 
 		position = xcalloc(1, sizeof(*position));
 		*position = profile_add_probe(&profile, &probe);

@@ -60,11 +60,7 @@ struct error *record_probes_check(const struct record_flags *flags)
 
 static void list_probe(struct interest *interest, struct user_probe *probe)
 {
-	const char *function = interest->pattern.function;
-
-	builder_add_probe(((struct record_interest *)interest)->profile, probe,
-			  pattern_field_matches(function, ENTER_HOOK) &&
-				  pattern_field_matches(function, EXIT_HOOK));
+	builder_add_probe(((struct record_interest *)interest)->profile, probe);
 }
 
 static struct error *check_matches(const struct interest *interest)

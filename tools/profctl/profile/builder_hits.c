@@ -9,14 +9,13 @@
 #define HOOK_ARGUMENTS 2
 #define RETURN_VALUE 1
 
-void builder_add_probe(struct profile *profile, struct user_probe *probe, bool wants_both_hooks)
+void builder_add_probe(struct profile *profile, struct user_probe *probe)
 {
 	static const enum probe_role roles[] = { [POINT_STATIC] = ROLE_STATIC,
 						 [POINT_ENTRY] = ROLE_ENTRY,
 						 [POINT_RETURN] = ROLE_RETURN };
 	const struct profile_probe kept = { probe->provider, probe->module, probe->function,
-					    probe->name,     probe->pid,    roles[probe->kind],
-					    wants_both_hooks };
+					    probe->name,     probe->pid,    roles[probe->kind] };
 
 	if (!probe->owner)
 		probe->owner = (void *)((uintptr_t)profile_add_probe(profile, &kept) + 1);

@@ -7,7 +7,7 @@
 #include "profile/builder.h"
 
 /* Before the probe's first hit. It takes the probe's owner field, and may be repeated. */
-void builder_add_probe(struct profile *profile, struct user_probe *probe, bool wants_both_hooks);
+void builder_add_probe(struct profile *profile, struct user_probe *probe);
 
 /* For a hit or a loss of the DTP_UPROBE request. The profile is the builder's. */
 void builder_add_hit_event(struct builder *builder, struct profile *profile,

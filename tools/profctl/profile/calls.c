@@ -23,8 +23,8 @@ struct open_call {
 
 struct pairer {
 	struct profile *profile;
-	uint32_t
-		*functions; /* by probe: 1 + a number that both ends share, or 0 if one is absent */
+	/* By probe: 1 + a number that both ends share, or 0 if one is absent. */
+	uint32_t *functions;
 	bool has_missed_returns;
 	uint64_t first_drop;
 	struct table open_counts; /* by thread and callee */
@@ -124,8 +124,7 @@ static void enter(struct pairer *pairer, const struct profile_hit *hit, struct c
 	PROFILE_APPEND(pairer, frame, frame);
 }
 
-/* A return probe fires only after its entry, so only a hook can end a call from before the start.
- */
+/* A return probe fires only after its entry; only a hook can end a call from before the start. */
 static void leave_unentered(struct pairer *pairer, const struct profile_hit *hit, bool is_hooked)
 {
 	struct profile_call *call = add_call(pairer, hit, CALL_MARKER);
@@ -158,37 +157,19 @@ static bool is_hooked(const struct profile *profile, const struct profile_hit *h
 	return hit->argument_count == 2 && probe_is_hook(&profile->probes[hit->probe]);
 }
 
-/* Where the two hooks are one function, as in glibc, a call ends when its arguments come again. */
-static bool repeats_innermost(const struct pairer *pairer, const struct profile_hit *hit)
-{
-	const struct profile *profile = pairer->profile;
-	const struct open_call *frame;
-
-	if (!pairer->frame_count)
-		return false;
-	frame = &pairer->frames[pairer->frame_count - 1];
-	return frame->is_hooked &&
-	       !memcmp(&profile->arguments[profile->calls[frame->position].entry.first_argument],
-		       &profile->arguments[hit->first_argument], 2 * sizeof(*profile->arguments));
-}
-
 static void take_hit(struct pairer *pairer, const struct profile_hit *hit)
 {
 	const struct profile *profile = pairer->profile;
 	const struct profile_probe *probe = &profile->probes[hit->probe];
 	struct callee callee = { is_hooked(profile, hit), pairer->functions[hit->probe] };
-	bool is_return = end_of(probe) == ROLE_RETURN;
 
-	/* Both were asked for and only one was found, so it has both names. */
-	if (callee.is_hooked && !callee.identity && probe->wants_both_hooks) {
-		is_return = repeats_innermost(pairer, hit);
-	} else if (!callee.identity) {
+	if (!callee.identity) {
 		add_call(pairer, hit, CALL_MARKER);
 		return;
 	}
 	if (callee.is_hooked)
 		callee.identity = profile->arguments[hit->first_argument];
-	if (is_return)
+	if (end_of(probe) == ROLE_RETURN)
 		leave(pairer, hit, callee);
 	else
 		enter(pairer, hit, callee);

@@ -82,7 +82,6 @@ struct profile_probe {
 	const char *provider, *module, *function, *name;
 	uint32_t pid;
 	enum probe_role role;
-	bool wants_both_hooks; /* its description matches both those of -finstrument-functions */
 };
 
 struct profile_hit {

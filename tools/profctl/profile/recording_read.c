@@ -216,7 +216,6 @@ static void take_probe(struct reader *reader, struct unpacker *from)
 	probe.module = take_text(reader, from);
 	probe.function = take_text(reader, from);
 	probe.name = take_text(reader, from);
-	probe.wants_both_hooks = unpack_number(from) & PROBE_WANTS_BOTH_HOOKS;
 	profile_add_probe(reader->profile, &probe);
 }
 

@@ -200,7 +200,6 @@ static void put_probe(struct recording_writer *writer, const struct profile_prob
 	pack_text(out, probe->module);
 	pack_text(out, probe->function);
 	pack_text(out, probe->name);
-	pack_number(out, probe->wants_both_hooks ? PROBE_WANTS_BOTH_HOOKS : 0);
 	end_entry(writer, ENTRY_PROBE);
 }
 
