@@ -27,6 +27,7 @@ $(WORKLOADS): $(BUILD)/%: %.c
 
 include tests/workloads/user/build.mk
 include tests/workloads/timeline/build.mk
+include tests/workloads/probed/build.mk
 
 # Optimised, and from few sources: it makes millions of samples, and is quick to build.
 MAKE_RECORDING := $(BUILD)/tests/tools/make_recording
