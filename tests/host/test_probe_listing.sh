@@ -58,6 +58,10 @@ test_each_way_to_name_a_static_probe() {
 	assert_file listed 'demo:demo:main:progress-counter\n'
 }
 
+test_a_name_may_be_spelled_as_in_the_source() {
+	lists demo :::progress__counter demo:demo:main:progress-counter
+}
+
 test_a_bare_list_has_static_probes_but_no_functions() {
 	list -c demo
 	assert_match '^demo:demo:main:progress-counter$' listed

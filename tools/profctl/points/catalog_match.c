@@ -14,6 +14,7 @@ struct search {
 	struct subject *subject;
 	struct process_file *file;
 	struct interest *interest;
+	char *name; /* its pattern's, which may be spelled as in the source */
 	const struct point *last_taken[POINT_RETURN + 1]; /* by kind */
 	const struct point *first_spared;
 	size_t spared;
@@ -30,7 +31,7 @@ static bool matches(const struct search *search, const struct point *point)
 	char *provider;
 	bool matched;
 
-	if (!pattern_field_matches(pattern->name, point->name) ||
+	if (!pattern_field_matches(search->name, point->name) ||
 	    !(pattern_field_matches(pattern->function, point->function) ||
 	      (point->symbol && strcmp(pattern->function, point->symbol) == 0)))
 		return false;
@@ -207,8 +208,10 @@ struct error *catalog_match(struct catalog *catalog, struct subject *subject,
 	points = process_file_points(&subject->files, file);
 	list = asks_for_functions(interest->pattern.provider) ? points_of_functions(points) :
 								points_static(points);
+	search.name = pattern_dash(xstrdup(interest->pattern.name));
 	for (size_t i = 0; !error && i < list.count; i++)
 		error = consider(&search, &list.items[i]);
+	free(search.name);
 	if (!error && search.spared)
 		tell_of_spared(&search);
 	return error;

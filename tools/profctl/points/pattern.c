@@ -36,6 +36,20 @@ bool pattern_field_matches(const char *field, const char *text)
 	return !*field || fnmatch(field, text, 0) == 0;
 }
 
+char *pattern_dash(char *name)
+{
+	char *out = name;
+
+	for (const char *in = name; *in; out++) {
+		bool is_pair = in[0] == '_' && in[1] == '_';
+
+		*out = is_pair ? '-' : *in;
+		in += 1 + is_pair;
+	}
+	*out = '\0';
+	return name;
+}
+
 bool pattern_module_matches(const char *field, const char *name, bool is_program)
 {
 	size_t length = strlen(field);

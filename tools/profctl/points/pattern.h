@@ -21,6 +21,9 @@ static inline bool probe_pattern_parse(struct probe_pattern *pattern, char *text
 bool pattern_is_glob(const char *field);
 bool pattern_field_matches(const char *field, const char *text);
 
+/* Puts a dash for each double underscore, in place, and returns the name. */
+char *pattern_dash(char *name);
+
 /* "a.out" is the program, and "libc" or "libc.so" will do for "libc.so.6". */
 bool pattern_module_matches(const char *field, const char *name, bool is_program);
 
