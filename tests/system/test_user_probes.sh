@@ -1,0 +1,178 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+# Probes in user programs, as far as they depend on the kernel.
+# shellcheck disable=SC2016 source=tests/system/user_probes.sh
+. "$(dirname "$0")/user_probes.sh"
+
+count_program='cases$target:::count { @hits = count(); @sum = sum(arg0); }
+	END { printa("%@d %@d\n", @hits, @sum); }'
+
+# The step 'sites' gives the semaphore's value, to which each site adds one.
+test_a_program_older_than_the_module_is_probed_and_outlives_both() {
+	wait_for rmmod dtrace_profile
+	at_exit load_module
+	start_stepping statics
+	load_module
+	step sites 0
+	attach "$sites_program"
+	step sites 3
+	detach
+	assert_sites
+	assert_no_complaint
+	step sites 0
+
+	attach "$sites_program" -n 'pid$target:a.out::entry, pid$target:a.out::return {}'
+	step sites 3
+	kill -KILL "$watcher"
+	wait "$watcher" || true
+	step sites 0
+	wait_for rmmod dtrace_profile
+	step sites 0
+}
+
+test_threads_fire_but_not_children_nor_others_that_run_the_file() {
+	start_stepping statics
+	attach "$count_program"
+	step child 0
+	assert_equal 0 "$(statics <<<count)"
+	step threads 0
+	step count 1
+	detach
+	assert_lines out "500 $((5 * 5050))"
+	assert_no_complaint
+}
+
+test_files_on_an_overlay_and_a_deleted_one() {
+	local program
+	mkdir layers merged
+	mount -t tmpfs layers layers
+	at_exit 'umount layers'
+	mkdir layers/{lower,upper,work}
+	cp "$probed/statics" layers/lower/below
+	cp "$probed/statics" layers/plain
+	mount -t overlay -o lowerdir=layers/lower,upperdir=layers/upper,workdir=layers/work none merged
+	at_exit 'umount merged'
+	cp "$probed/statics" merged/above
+	for program in merged/below merged/above layers/plain; do
+		start_stepping "$program"
+		[ "$program" = merged/below ] || rm "$program"
+		attach "$sites_program"
+		step sites 3
+		detach
+		assert_sites
+		end_target
+	done
+}
+
+test_libraries_fire_from_their_constructors_on() {
+	trace 'plugged linked loaded loaded' '
+		plugin$target:::set-up { printf("%s\n", probemod); }
+		plugin$target:::called { printf("%s %d\n", probemod, arg0); }
+		pid$target:libloaded:plugin_call:return { printf("gives %d\n", arg1); }' -Z
+	assert_lines out liblinked-1.2.so 'liblinked-1.2.so 10' \
+		libloaded.so.3 'libloaded.so.3 20' 'gives 21' libloaded.so.3 'libloaded.so.3 20' 'gives 21'
+}
+
+test_strings_are_copied_when_the_probe_fires_or_are_faults() {
+	run 0 profctl -q -c 'statics texts' -n '
+		cases$target:::text { printf("<%s>\n", copyinstr(arg0)); }
+		cases$target:::text { printf("7 <%s>\n", copyinstr(arg0, 7)); }
+		ERROR { printf("fault at %d of its page\n", arg5 % 4096); }'
+	assert_lines out '<untouched>' '7 <untouch>' '<before>' '7 <before>' '<after>' '7 <after>' \
+		'fault at 0 of its page' '7 <endless>' 'fault at 8 of its page' 'fault at 8 of its page' \
+		'<>' '7 <>'
+	assert_equal 3 "$(grep -c 'error on .*:statics:fire_text:text.*invalid address' err)"
+	assert_equal 2 "$(grep -c 'invalid address (0x8)' err)"
+}
+
+test_returns_past_64_deep_are_counted() {
+	run 0 profctl -q -c 'calls recursion recursion' -n '
+		pid$target::recurse:entry { @entries = count(); }
+		pid$target::recurse:return { @returns = count(); @least = min(arg1); @most = max(arg1); }
+		END { printa("%@d %@d %@d %@d\n", @entries, @returns, @least, @most); }'
+	assert_lines out '200 128 37 100'
+	assert_lines err 'profctl: 72 returns did not fire: the kernel follows only 64 nested calls in a thread'
+}
+
+test_longjmp_and_tail_calls_under_return_probes() {
+	start_stepping calls
+	attach 'pid$target:a.out:jump_*:, pid$target:a.out:tail_*: { @[probefunc, probename] = count(); }
+		pid$target:a.out:tail_*:return { printf("%s gives %d\n", probefunc, arg1); }
+		END { printa("%s %s %@d\n", @); }' -x aggsortkey
+	step jumps 100
+	step tail 6
+	detach
+	assert_lines out 'tail_callee gives 6' 'tail_caller gives 6' \
+		'jump_from entry 100' 'jump_over entry 100' 'jump_to entry 100' 'jump_to return 100' \
+		'tail_callee entry 1' 'tail_callee return 1' 'tail_caller entry 1' 'tail_caller return 1'
+	assert_no_complaint
+}
+
+# Takes the module's name off the frames in 'folded', and all that lies beyond main() if it is whole.
+shorten() {
+	sed -i -E 's/calls(\.fp)?`//g; s/;main;([^;]+;)?[^;]+`__libc_start_main[^;]*;_start;$/;main/' folded
+	sort -o folded folded
+}
+
+# A slow guest can lose the layouts of a process's first few hits, until the module watches it.
+warm_up_layouts() {
+	for _ in {1..20}; do
+		step arguments $(((1 << 40) + 5))
+		sleep 0.01
+	done
+}
+
+test_stacks_of_hits_are_whole_under_return_probes() {
+	start_stepping calls
+	attach 'pid$target::nest_inner:entry { @entry[ustack()] = sum(1); }
+		calls$target:::inside { @static[ustack()] = sum(2); }
+		pid$target::nest_*:return { @return[ustack()] = sum(3); }
+		pid$target::add_ten:entry { @warm_up[ustack()] = count(); }
+		END { trunc(@warm_up); }'
+	warm_up_layouts
+	step nested 7
+	detach
+	fold
+	shorten
+	# The sum tells the kinds apart. A return fires in the caller.
+	assert_lines folded \
+		{1,2}' nest_inner;'{nest_middle\;,}'nest_outer;nested;main' \
+		'3 nest_middle;nest_outer;nested;main' '3 nest_outer;nested;main'{,} '3 nested;main'
+}
+
+# The first samples are passed over, since a slow guest can lose their layouts.
+sampling='profile-499 /pid == $target && execname == "burning" && seen++ > 150/ {
+		@[ustack()] = count();
+		in_kernel += arg0 != 0;
+		in_user += arg0 == 0;
+	}
+	tick-20 /in_kernel >= 20 && in_user >= 20/ { exit(0); }'
+
+assert_samples_are_whole() {
+	fold
+	assert_share 100 'calls.fp`busy_inner;calls.fp`busy_outer;calls.fp`busy;calls.fp`main;libc'
+	assert_match ' calls.fp`burn;' folded
+	assert_match ' libc.so.6`[_a-zA-Z]*read;' folded
+}
+
+test_samples_are_whole_under_return_probes() {
+	local mode
+	for mode in cfi fp; do
+		run 0 profctl -q -c 'calls.fp busy' -n "$sampling" -x "ustackmode=$mode" \
+			-n 'pid$target:a.out:busy*:return, pid$target:a.out:nest*:return {}'
+		assert_samples_are_whole
+	done
+}
+
+test_samples_are_whole_under_the_return_probes_of_another_profctl() {
+	local mode
+	start_stepping calls.fp
+	attach 'pid$target:a.out:busy*:return, pid$target:a.out:nest*:return {}'
+	echo busy >&"$steps"
+	for mode in cfi fp; do
+		run 0 profctl -q -p "$target" -x "ustackmode=$mode" -n "$sampling"
+		assert_samples_are_whole
+	done
+}
+
+run_tests
