@@ -53,7 +53,8 @@ run_perf() {
 	under_load perf record -e cpu-clock -a -F $rate --no-buildid "${@:2}" -- sleep "$1e-3"
 	assert_no_match '[Ll]ost' err
 	if [ ! "$names" ]; then
-		sed -n 's/.*(\([0-9]*\) samples).*/\1 none/p' err >stacks
+		run 0 perf report --stats
+		awk '/SAMPLE events:/ { print $3, "none"; exit }' out >stacks
 		return
 	fi
 	run 0 perf script -F comm,ip,sym --no-inline
