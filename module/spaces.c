@@ -42,6 +42,8 @@ static u64 take_ticket(struct dtp_spaces *spaces, struct dtp_space *space)
 	if (ticket->layout) {
 		if (ticket->task != current)
 			WRITE_ONCE(ticket->preempts, false);
+		if (ticket->task != current && !in_task())
+			WRITE_ONCE(ticket->awaited, false);
 		return ticket->layout;
 	}
 	WRITE_ONCE(ticket->layout, ++spaces->last_id);
@@ -50,6 +52,7 @@ static u64 take_ticket(struct dtp_spaces *spaces, struct dtp_space *space)
 	ticket->task = get_task_struct(current);
 	ticket->switches = dtp_task_switches(current);
 	ticket->preempts = dtp_surveyor_would_preempt();
+	ticket->awaited = in_task();
 	ticket->in_kernel = get_irq_regs() && !user_mode(get_irq_regs());
 	ticket->put_off = false;
 	ticket->process = dtp_current_process(spaces->ns);
@@ -96,6 +99,19 @@ u64 dtp_spaces_layout(struct dtp_spaces *spaces, unsigned long pc)
 	layout = (space ? last_layout(space, pc) : 0) ?: next_layout(spaces, current->mm);
 	rcu_read_unlock();
 	return layout;
+}
+
+void dtp_spaces_await(struct dtp_spaces *spaces)
+{
+	const struct dtp_space *space;
+	bool has_ticket;
+
+	rcu_read_lock();
+	space = find(spaces, current->mm);
+	has_ticket = space && READ_ONCE(space->ticket.layout);
+	rcu_read_unlock();
+	if (has_ticket)
+		dtp_surveyor_settle(spaces);
 }
 
 u64 dtp_spaces_new_id(struct dtp_spaces *spaces)

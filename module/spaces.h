@@ -28,6 +28,7 @@ struct dtp_ticket {
 	struct task_struct *task;
 	unsigned long switches; /* the task's, so far */
 	bool preempts; /* a surveyor is about to preempt every task that has the ticket */
+	bool awaited; /* every task that has the ticket is in a hit, and waits for the layout */
 	bool in_kernel; /* when sampled, so it may have held the mmap lock */
 	bool put_off; /* by a busy mmap lock */
 	struct dtp_process process;
@@ -78,6 +79,9 @@ void dtp_spaces_destroy(struct dtp_spaces *spaces);
 
 /* Probe context: the id of the current task's layout, or 0. */
 u64 dtp_spaces_layout(struct dtp_spaces *spaces, unsigned long pc);
+
+/* After a hit. Sleeps until the current task's ticket is closed, if it has one. */
+void dtp_spaces_await(struct dtp_spaces *spaces);
 
 /* The rest is under survey_lock. */
 u64 dtp_spaces_new_id(struct dtp_spaces *spaces);

@@ -31,6 +31,8 @@ static bool prepare_ending(struct dtp_spaces *spaces, struct dtp_space *space)
 
 static bool has_not_run_since(const struct dtp_ticket *ticket)
 {
+	if (READ_ONCE(ticket->awaited))
+		return true;
 	return READ_ONCE(ticket->preempts) && !dtp_task_is_on_cpu(ticket->task) &&
 	       dtp_task_switches(ticket->task) - ticket->switches <= 1;
 }

@@ -11,6 +11,7 @@
 #include "detour.h"
 #include "fetch.h"
 #include "sample.h"
+#include "spaces.h"
 #include "watermark.h"
 
 struct site {
@@ -88,6 +89,8 @@ static void fire(const struct site *site, struct pt_regs *regs, bool returning)
 	if (!returning && site->capture.what & DTP_CAPTURES_MENDED)
 		dtp_detour_note(regs);
 	dtp_sample_hit(site->probe, &site->capture, regs, &fetched);
+	if (site->capture.what & DTP_CAPTURE_LAYOUT)
+		dtp_spaces_await(site->capture.spaces);
 }
 
 static int reached(struct uprobe_consumer *consumer, DTP_UPROBE_REGS(regs))
