@@ -4,7 +4,7 @@
 # shellcheck disable=SC2016 source=tests/system/user_probes.sh
 . "$(dirname "$0")/user_probes.sh"
 
-count_program='cases$target:::count { @hits = count(); @sum = sum(arg0); }
+count_program='cases$target:a.out::count { @hits = count(); @sum = sum(arg0); }
 	END { printa("%@d %@d\n", @hits, @sum); }'
 
 # The step 'sites' gives the semaphore's value, to which each site adds one.
@@ -75,8 +75,8 @@ test_libraries_fire_from_their_constructors_on() {
 
 test_strings_are_copied_when_the_probe_fires_or_are_faults() {
 	run 0 profctl -q -c 'statics texts' -n '
-		cases$target:::text { printf("<%s>\n", copyinstr(arg0)); }
-		cases$target:::text { printf("7 <%s>\n", copyinstr(arg0, 7)); }
+		cases$target:a.out::text { printf("<%s>\n", copyinstr(arg0)); }
+		cases$target:a.out::text { printf("7 <%s>\n", copyinstr(arg0, 7)); }
 		ERROR { printf("fault at %d of its page\n", arg5 % 4096); }'
 	assert_lines out '<untouched>' '7 <untouch>' '<before>' '7 <before>' '<after>' '7 <after>' \
 		'fault at 0 of its page' '7 <endless>' 'fault at 8 of its page' 'fault at 8 of its page' \
@@ -124,10 +124,10 @@ warm_up_layouts() {
 
 test_stacks_of_hits_are_whole_under_return_probes() {
 	start_stepping calls
-	attach 'pid$target::nest_inner:entry { @entry[ustack()] = sum(1); }
-		calls$target:::inside { @static[ustack()] = sum(2); }
-		pid$target::nest_*:return { @return[ustack()] = sum(3); }
-		pid$target::add_ten:entry { @warm_up[ustack()] = count(); }
+	attach 'pid$target:a.out:nest_inner:entry { @entry[ustack()] = sum(1); }
+		calls$target:a.out::inside { @static[ustack()] = sum(2); }
+		pid$target:a.out:nest_*:return { @return[ustack()] = sum(3); }
+		pid$target:a.out:add_ten:entry { @warm_up[ustack()] = count(); }
 		END { trunc(@warm_up); }'
 	warm_up_layouts
 	step nested 7

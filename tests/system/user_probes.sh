@@ -65,7 +65,7 @@ detach() {
 }
 
 # For the step 'sites'.
-sites_program='cases$target:::site { @[probefunc, arg0, arg1, arg2, arg3] = count(); }
+sites_program='cases$target:a.out::site { @[probefunc, arg0, arg1, arg2, arg3] = count(); }
 	END { printa("%s %d %d %d %d: %@d\n", @); }'
 
 assert_sites() {
