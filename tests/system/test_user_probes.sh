@@ -114,22 +114,11 @@ shorten() {
 	sort -o folded folded
 }
 
-# A slow guest can lose the layouts of a process's first few hits, until the module watches it.
-warm_up_layouts() {
-	for _ in {1..20}; do
-		step arguments $(((1 << 40) + 5))
-		sleep 0.01
-	done
-}
-
 test_stacks_of_hits_are_whole_under_return_probes() {
 	start_stepping calls
 	attach 'pid$target:a.out:nest_inner:entry { @entry[ustack()] = sum(1); }
 		calls$target:a.out::inside { @static[ustack()] = sum(2); }
-		pid$target:a.out:nest_*:return { @return[ustack()] = sum(3); }
-		pid$target:a.out:add_ten:entry { @warm_up[ustack()] = count(); }
-		END { trunc(@warm_up); }'
-	warm_up_layouts
+		pid$target:a.out:nest_*:return { @return[ustack()] = sum(3); }'
 	step nested 7
 	detach
 	fold
@@ -138,6 +127,7 @@ test_stacks_of_hits_are_whole_under_return_probes() {
 	assert_lines folded \
 		{1,2}' nest_inner;'{nest_middle\;,}'nest_outer;nested;main' \
 		'3 nest_middle;nest_outer;nested;main' '3 nest_outer;nested;main'{,} '3 nested;main'
+	assert_no_complaint
 }
 
 # The first samples are passed over, since a slow guest can lose their layouts.
