@@ -54,13 +54,14 @@ check:
 	+@$(MAKE) --no-print-directory -j$$(nproc) test-programs
 	@tests/run
 
+# By the wall clock, an emulated CPU would spend most of its time on interrupts at the usual rate.
 BENCH_GUEST := tools/vm/run --timeout 3600 --append mitigations=off
 bench:
 	@tools/packaging/need bench
 	+@$(MAKE) --no-print-directory -j$$(nproc) bench-programs
 	@$(BENCH_GUEST) --icount 6.1 tests/bench/cost instructions
 	@echo
-	@$(BENCH_GUEST) --cpus 1 6.1 tests/bench/cost nanoseconds
+	@$(BENCH_GUEST) --cpus 1 6.1 env RATE=499 tests/bench/cost nanoseconds user kernel
 	@echo
 	@tests/bench/scale
 

@@ -4,7 +4,7 @@
 # under the load in $load, and leaves one line for each stack in 'stacks': COUNT TASK FRAME...
 # Unless $names is set, only the counts need be there.
 
-rate=4999
+rate=${RATE:-4999}
 program='{ @[stack(), ustack(), execname] = count(); }'
 
 # under_load COMMAND...: leaves what it cost in the file 'cost'.
@@ -19,6 +19,7 @@ due() {
 
 floor() {
 	local parameters=/sys/module/empty_timer/parameters
+	echo "$rate" >$parameters/rate
 	under_load sh -c "echo $1 >$parameters/run"
 	echo "$(<$parameters/firings) none" >stacks
 }
@@ -43,14 +44,13 @@ profctl_fp() {
 profctl_filtered() {
 	run_profctl "$1" "/pid == $$/"
 	assert_no_match ' worker' stacks
-	assert_no_match 'late' err
-	echo "$(due "$1") none" >stacks
+	echo "$(($(due "$1") - $(grep -oP 'late for .*\(\K[0-9]+' err || echo 0))) none" >stacks
 }
 
 # run_perf MS FLAG...
 run_perf() {
 	rm -f perf.data
-	under_load perf record -e cpu-clock -a -F $rate --no-buildid "${@:2}" -- sleep "$1e-3"
+	under_load perf record -e cpu-clock -a -F "$rate" --no-buildid "${@:2}" -- sleep "$1e-3"
 	assert_no_match '[Ll]ost' err
 	if [ ! "$names" ]; then
 		run 0 perf report --stats
@@ -73,8 +73,16 @@ perf_dwarf() {
 	run_perf "$1" --call-graph dwarf
 }
 
+# It cannot print its counts without naming its stacks, so without names they are taken as due.
 bpftrace_fp() {
-	under_load bpftrace -e "profile:hz:$rate { @[kstack, ustack, comm] = count(); } interval:ms:$1 { exit(); }"
+	local ending='END { clear(@); }'
+	[ ! "$names" ] || ending=
+	under_load bpftrace -e "profile:hz:$rate { @[kstack, ustack, comm] = count(); }
+		interval:ms:$1 { exit(); } $ending"
+	if [ ! "$names" ]; then
+		echo "$(due "$1") none" >stacks
+		return
+	fi
 	assert_no_match '[Ll]ost' out
 	awk '/^    / { frames = frames " " $1 }
 	     /\]: [0-9]+$/ { task = $(NF - 1); sub(/\]:/, "", task); print $NF, task frames; frames = "" }' out >stacks

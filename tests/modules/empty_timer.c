@@ -1,15 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 /*
  * The floor under any sampler. A write of N to the parameter "run" fires an empty timer on each CPU
- * for N milliseconds, and "firings" then says how often.
+ * at "rate" Hz for N milliseconds, and "firings" then says how often.
  */
 #include <linux/cpu.h>
 #include <linux/delay.h>
 #include <linux/module.h>
 
 #include "../../module/compat/kernel.h"
-
-#define INTERVAL_NS (NSEC_PER_SEC / 4999)
 
 struct empty_timer {
 	struct hrtimer hrtimer;
@@ -18,13 +16,17 @@ struct empty_timer {
 
 static DEFINE_PER_CPU(struct empty_timer, timers);
 
+static unsigned int rate = 4999;
+module_param(rate, uint, 0600);
+
+static u64 interval_ns;
 static unsigned long firings;
 module_param(firings, ulong, 0400);
 
 static enum hrtimer_restart fire(struct hrtimer *hrtimer)
 {
 	container_of(hrtimer, struct empty_timer, hrtimer)->firings++;
-	hrtimer_forward_now(hrtimer, INTERVAL_NS);
+	hrtimer_forward_now(hrtimer, interval_ns);
 	return HRTIMER_RESTART;
 }
 
@@ -34,7 +36,7 @@ static void arm(void *unused)
 
 	timer->firings = 0;
 	hrtimer_setup(&timer->hrtimer, fire, CLOCK_MONOTONIC, HRTIMER_MODE_REL_PINNED_HARD);
-	hrtimer_start(&timer->hrtimer, INTERVAL_NS, HRTIMER_MODE_REL_PINNED_HARD);
+	hrtimer_start(&timer->hrtimer, interval_ns, HRTIMER_MODE_REL_PINNED_HARD);
 }
 
 static int run_for(const char *text, const struct kernel_param *param)
@@ -44,6 +46,7 @@ static int run_for(const char *text, const struct kernel_param *param)
 
 	if (err)
 		return err;
+	interval_ns = NSEC_PER_SEC / clamp(rate, 1U, 100000U);
 	cpus_read_lock();
 	on_each_cpu(arm, NULL, true);
 	msleep_interruptible(ms);
