@@ -37,6 +37,7 @@ static struct dtp_space *adopt(struct dtp_spaces *spaces, struct mm_struct *mm)
 
 static u64 take_ticket(struct dtp_spaces *spaces, struct dtp_space *space)
 {
+	bool in_kernel = get_irq_regs() && !user_mode(get_irq_regs());
 	struct dtp_ticket *ticket = &space->ticket;
 
 	if (ticket->layout) {
@@ -44,6 +45,8 @@ static u64 take_ticket(struct dtp_spaces *spaces, struct dtp_space *space)
 			WRITE_ONCE(ticket->preempts, false);
 		if (ticket->task != current && !in_task())
 			WRITE_ONCE(ticket->awaited, false);
+		if (!in_kernel)
+			WRITE_ONCE(ticket->in_kernel, false);
 		return ticket->layout;
 	}
 	WRITE_ONCE(ticket->layout, ++spaces->last_id);
@@ -53,7 +56,7 @@ static u64 take_ticket(struct dtp_spaces *spaces, struct dtp_space *space)
 	ticket->switches = dtp_task_switches(current);
 	ticket->preempts = dtp_surveyor_would_preempt();
 	ticket->awaited = in_task();
-	ticket->in_kernel = get_irq_regs() && !user_mode(get_irq_regs());
+	ticket->in_kernel = in_kernel;
 	ticket->put_off = false;
 	ticket->process = dtp_current_process(spaces->ns);
 	list_add_tail(&ticket->link, &spaces->new_tickets);

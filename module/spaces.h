@@ -29,7 +29,7 @@ struct dtp_ticket {
 	unsigned long switches; /* the task's, so far */
 	bool preempts; /* a surveyor is about to preempt every task that has the ticket */
 	bool awaited; /* every task that has the ticket is in a hit, and waits for the layout */
-	bool in_kernel; /* when sampled, so it may have held the mmap lock */
+	bool in_kernel; /* in each sample, so it may have held the mmap lock */
 	bool put_off; /* by a busy mmap lock */
 	struct dtp_process process;
 	struct list_head link;

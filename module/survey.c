@@ -48,7 +48,7 @@ static bool is_in_time(struct dtp_space *space, bool was_watched, int unmaps)
 
 	if (has_not_run_since(&space->ticket) || (was_watched && unmaps == space->ticket.unmaps))
 		return true;
-	if (space->ticket.put_off && space->ticket.in_kernel &&
+	if (space->ticket.put_off && READ_ONCE(space->ticket.in_kernel) &&
 	    atomic_read(&space->mm->mm_users) == 1)
 		return age < PATIENCE_NS / 2;
 	return !was_watched && age < TOO_SOON_TO_SWAP_NS;
