@@ -20,6 +20,7 @@ struct outcome {
 };
 
 static uint64_t words[1 << 14], head, tail;
+static uint32_t sample_flags;
 
 static void put(uint32_t probe, uint64_t time, uint64_t pc, uint32_t pid)
 {
@@ -35,6 +36,7 @@ static void put(uint32_t probe, uint64_t time, uint64_t pc, uint32_t pid)
 		.pid = pid,
 		.comm = { (char)('a' + pid) },
 		.context = DTP_CONTEXT_KERNEL,
+		.flags = sample_flags,
 	};
 	stack->section = (struct dtp_section){ bytes, DTP_SECTION_KERNEL_STACK, 0 };
 	stack->frames[0] = pc;
@@ -46,7 +48,7 @@ static bool spy(void *context, const struct event *event)
 {
 	struct outcome *outcome = context;
 
-	outcome->samples_seen += event->probe == 0;
+	outcome->samples_seen += event->type == EVENT_SAMPLE && event->probe == 0;
 	return outcome->sink.event(outcome->sink.context, event);
 }
 
@@ -145,6 +147,9 @@ static void faults_drops_and_unknown_code_are_never_skipped(void **state)
 	assert_int_equal(SEEN("{ @[6 / pid] = count(); }"), SAMPLES / 3 + KINDS * 2 / 3);
 	assert_int_equal(seen("profile-97 { @[pid] = count(); }", "agglimit=1", 1), SAMPLES);
 	assert_int_equal(seen("profile-97 { @[stack()] = count(); }", NULL, UNKNOWN_CODE), SAMPLES);
+	sample_flags = DTP_SAMPLE_STRIPPED;
+	assert_int_equal(SEEN("{ @ = count(); }"), SAMPLES);
+	sample_flags = 0;
 }
 
 int main(void)

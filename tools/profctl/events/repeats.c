@@ -66,8 +66,10 @@ bool repeats_apply(struct repeats *repeats, const struct dtp_record *record)
 	const struct dtp_sample *sample = (const void *)record;
 	struct repeat **slot, *repeat;
 
-	if (!is_candidate(repeats, record))
+	/* A stripped tick is also a loss, to be told each time. */
+	if (!is_candidate(repeats, record) || sample->flags & DTP_SAMPLE_STRIPPED)
 		return false;
+	repeats->time = record->time;
 	slot = slot_of(repeats, sample);
 	repeat = *slot;
 	if (repeat && repeat->generation == repeats->generation && is_repeat_of(sample, repeat)) {

@@ -23,6 +23,7 @@ struct repeat_effect {
 struct repeats {
 	struct repeat **slots;
 	uint64_t generation;
+	uint64_t time; /* of the latest sample that may have been a repeat */
 	uint64_t probes; /* a bit for each of the first 64 that is worth trying */
 
 	/* The sample that the sink is being given. */

@@ -2,6 +2,7 @@
 #include "run/runner.h"
 
 #include <stdlib.h>
+#include <sys/param.h>
 
 #include "base/memory.h"
 #include "run/aggregate.h"
@@ -114,7 +115,7 @@ static void take_pause(void *context)
 	struct runner *runner = context;
 
 	flush(runner);
-	losses_report(&runner->losses, &runner->notifier, runner->now);
+	losses_report(&runner->losses, &runner->notifier, MAX(runner->now, runner->repeats.time));
 }
 
 struct sink runner_sink(struct runner *runner)
