@@ -16,6 +16,7 @@ self uint64_t began;
 {
 	self->kind = copyinstr(arg0);
 	self->began = timestamp;
+	fired = 1;
 }
 
 // A sample stands for about a millisecond.
@@ -34,6 +35,13 @@ profile-997
 }
 
 END
+/!fired/
+{
+	printf("No request began. Has the program a request-start probe?\n");
+}
+
+END
+/fired/
 {
 	normalize(@elapsed, 1000000);
 	printf("%10s %12s %10s  %s\n", "CPU(ms)", "ELAPSED(ms)", "REQUESTS", "KIND");

@@ -176,6 +176,31 @@ test_what_matches_nothing_says_why() {
 	assert_match "a running process's own" err
 }
 
+test_an_ifunc_has_no_probe_under_its_own_name() {
+	refuses demo 'pid$target:libc:strlen:entry' 'an IFUNC such as strlen'
+	refuses demo 'pid$target:libc:memcpy:entry' 'an IFUNC such as strlen'
+}
+
+test_a_process_whose_first_thread_has_exited() {
+	gcc -pthread -o lingers -xc - <<-'EOF'
+		#include <pthread.h>
+		#include <unistd.h>
+		void *linger(void *unused) { for (;;) pause(); }
+		int main(void) { pthread_t other; pthread_create(&other, 0, linger, 0); pthread_exit(0); }
+	EOF
+	./lingers &
+	wait_for grep -q zombie "/proc/$!/status"
+	run 0 profctl -l -n "pid$!:a.out:linger:entry"
+	assert_match 'lingers +linger entry' out
+}
+
+test_an_audit_module_does_not_stop_the_command_early() {
+	echo 'unsigned la_version(unsigned version) { return version; }' | gcc -shared -fPIC -o audit.so -xc -
+	echo 'int main(void) { return 0; }' | gcc -Wl,--audit,"$PWD/audit.so" -o audited -xc - -Wl,--no-as-needed -lm
+	run 0 profctl -l -c ./audited -n 'pid$target:libm:cbrt:entry'
+	assert_match 'libm.so.6 +cbrt entry' out
+}
+
 test_copyinstr_takes_only_the_arguments_of_hits() {
 	refuses demo 'demo$target::: { self->at = arg0; trace(copyinstr(self->at)); }' 'takes only arg0 to arg9'
 	refuses demo 'profile-97 { trace(copyinstr(arg0)); }' "only in the clauses of a process's own"

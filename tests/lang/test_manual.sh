@@ -10,6 +10,8 @@ test_every_one_liner_compiles() {
 		sed -E "s/-(c '[^']*'|[cp] [^ ]+)/-p $$/; s/-r [^ ]+//" >commands
 	(($(wc -l <commands) >= 16)) || fail "too few: $(<commands)"
 	while read -r command; do
+		# This shell has not the static probes that the manual names.
+		[[ $command != *:::* ]] || command="-Z $command"
 		eval "run 0 profctl -e $command"
 	done <commands
 }

@@ -59,13 +59,17 @@ static bool run_to(pid_t pid, uint64_t address)
 	return !ptrace(PTRACE_SETREGSET, pid, (long)NT_PRSTATUS, &vector);
 }
 
-/* The loader calls its hook before it maps the libraries, and again after. */
+/* The loader calls its hook before it maps the libraries and after, and earlier for LD_AUDIT. */
 static bool run_until_consistent(pid_t pid, uint64_t hook, int64_t state_distance)
 {
+	bool has_begun = false;
+
 	while (run_to(pid, hook)) {
-		if (!state_distance ||
-		    (int)ptrace(PTRACE_PEEKDATA, pid, hook + state_distance, NULL) == RT_CONSISTENT)
+		int state = (int)ptrace(PTRACE_PEEKDATA, pid, hook + state_distance, NULL);
+
+		if (!state_distance || (has_begun && state == RT_CONSISTENT))
 			return true;
+		has_begun |= state == RT_ADD;
 		if (!resume_until_trap(pid, PTRACE_SINGLESTEP))
 			break;
 	}

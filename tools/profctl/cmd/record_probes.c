@@ -38,8 +38,9 @@ static struct error *check_description(const char *description, bool has_target)
 	bool is_valid = probe_pattern_parse(&pattern, text);
 
 	free(text);
-	if (!is_valid)
-		return error_create("--probe takes PROVIDER:MODULE:FUNCTION:NAME");
+	if (!is_valid || strchr(description, '{'))
+		return error_create(
+			"--probe takes PROVIDER:MODULE:FUNCTION:NAME, with no action; repeat it for more");
 	if (!has_target && strstr(description, TARGET))
 		return error_create(TARGET " needs a command or -p");
 	return NULL;

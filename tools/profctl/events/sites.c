@@ -129,19 +129,19 @@ struct error *sites_place(struct sites *sites)
 {
 	struct site site, first_unfit;
 	struct error *error = NULL;
-	size_t unfit = 0;
+	size_t unfit = 0, refused = 0;
 
 	while (catalog_next_site(sites->catalog, &site)) {
-		int code = error ? 0 : place(sites, &site);
+		int code = place(sites, &site);
 
 		if (code == EOPNOTSUPP || code == ENOEXEC)
 			first_unfit = unfit++ ? first_unfit : site;
-		else if (code && code != ESRCH)
+		else if (code && code != ESRCH && !refused++)
 			error = refuse(sites, &site, code);
 	}
 	if (unfit)
 		tell_of_unfit(sites, &first_unfit, unfit);
-	return error;
+	return refused > 1 ? error_wrap(error, "%zu sites were refused, first", refused) : error;
 }
 
 void sites_catch_up(struct sites *sites)

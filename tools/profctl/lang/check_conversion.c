@@ -32,8 +32,9 @@ static void cast_to_string(struct checker *checker, struct node *node)
 	check_value(checker, operand, node->text);
 	null_to_string(operand);
 	if (operand->type.kind == TYPE_INTEGER)
-		compile_unsupported(checker->compiler, node->at,
-				    "reading memory, as in making a string of an address");
+		compile_unsupported(
+			checker->compiler, node->at,
+			"reading memory, as in making a string of an address; an argument's is copyinstr(argN)");
 	if (operand->type.kind != TYPE_STRING)
 		compile_fail(checker->compiler, node->at, "'%s' cannot make a string of %s",
 			     node->text, type_name(operand->type));

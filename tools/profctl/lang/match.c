@@ -109,8 +109,11 @@ static struct pattern pattern_of(struct compiler *compiler, const struct descrip
 		compile_fail(compiler, description->at,
 			     "-i takes a probe's number, as -l lists it");
 	else if (!probe_pattern_split(&pattern.fields, text, forms[form].field_count))
-		compile_fail(compiler, description->at, "probe description %s has more than %s",
-			     description->text, forms[form].most);
+		compile_fail(compiler, description->at, "probe description %s has more than %s%s",
+			     description->text, forms[form].most,
+			     form == FORM_NAME && strstr(description->text, "::") ?
+				     "; write ?? for a C++ name's ::" :
+				     "");
 	return pattern;
 }
 
@@ -178,22 +181,29 @@ static void match_timer(struct matcher *matcher, const struct pattern *pattern)
 		enable(matcher, timer_named(matcher, pattern->fields.name));
 }
 
+static const char *explain_in_process(const struct probe_pattern *fields)
+{
+	if (strncmp(fields->provider, "pid", strlen("pid")) == 0)
+		return "the process has none such now; a stripped or inlined function has none, and an IFUNC such as strlen is __strlen_*; -l lists them, and -Z waits for libraries";
+	return "the process has none such now; -l lists them, and -Z waits for libraries";
+}
+
 /* Says what there is, to one who asks for another provider or misspells a timer. */
-static const char *explain_absence(struct compiler *compiler, const struct probe_pattern *fields,
+static const char *explain_absence(const struct compiler *compiler,
+				   const struct probe_pattern *fields,
 				   const struct subscription *subscription)
 {
 	bool is_ours = pattern_field_matches(fields->provider, "profile") ||
 		       pattern_field_matches(fields->provider, "dtrace");
 
-	if (is_ours && !strstr(fields->name, "profile") && !strstr(fields->name, "tick"))
-		return NULL;
 	if (!is_ours && subscription && subscription->interest.process_count)
-		return compiler->program->options.zdefs ?
-			       NULL :
-			       "the process has none such now; -Z waits for libraries that it loads later";
-	if (!subscription)
-		return "only profile-N, tick-N, BEGIN, END and ERROR exist here";
-	return "only profile-N, tick-N, BEGIN, END and ERROR exist here, and a running process's own, as in pid$target:::entry";
+		return explain_in_process(fields);
+	if (is_ours && !strstr(fields->name, "profile") && !strstr(fields->name, "tick") &&
+	    compiler->input->subscribe)
+		return NULL;
+	if (!compiler->input->subscribe)
+		return "only profile-N, tick-N, BEGIN, END and ERROR exist here; D does not run on recorded hits";
+	return "only profile-N, tick-N, BEGIN, END and ERROR exist here, and a running process's own: end the provider with its pid, or with $target in single quotes";
 }
 
 static const struct subscription *match_users(struct matcher *matcher,

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "base/names.h"
 #include "points/conventions.h"
 #include "points/hazards.h"
 #include "points/internal.h"
@@ -25,6 +26,7 @@ struct lister {
 	struct point_list statics;
 	struct loader_hook loader;
 	struct call_arguments *arguments; /* by convention */
+	struct names ifuncs;
 	uint64_t name_bytes;
 	bool imports_enter, imports_exit; /* if it calls them at all */
 };
@@ -236,10 +238,24 @@ static bool visit(void *context, const struct function_names *names)
 	struct lister *lister = context;
 	uint64_t offset = object_file_offset(lister->points->object, names->items->start);
 
+	for (size_t i = 0; names->is_resolver && i < names->count; i++)
+		if (!names_find(&lister->ifuncs, names->items[i].symbol))
+			names_add(&lister->ifuncs, names->items[i].symbol, lister);
 	if (offset && offset != lister->loader.offset && is_entry(lister, names))
 		add_function(lister, names, offset);
 	return lister->points->functions.count < MAX_FUNCTION_POINTS &&
 	       lister->name_bytes < MAX_NAMES_BYTES;
+}
+
+/* glibc keeps an old memcpy beside the IFUNC. A probe on it would match, and hardly ever fire. */
+static void drop_namesakes(struct point_array *array, const struct names *ifuncs)
+{
+	size_t kept = 0;
+
+	for (size_t i = 0; i < array->count; i++)
+		if (!names_find(ifuncs, array->items[i].symbol))
+			array->items[kept++] = array->items[i];
+	array->count = kept;
 }
 
 static int compare_places(const void *left, const void *right, void *context)
@@ -287,7 +303,10 @@ void points_read_functions(struct points *points)
 	lister.imports_exit = !linkage_search(lister.linkage, EXIT_HOOK);
 	go_table_init(&lister.go, elf);
 	points_loader_hook(points, &lister.loader);
+	names_init(&lister.ifuncs);
 	elf_symbols_list(points->object, visit, &lister);
+	drop_namesakes(&points->functions, &lister.ifuncs);
+	names_deinit(&lister.ifuncs);
 	frame_table_destroy(lister.frames);
 	if (points->functions.count)
 		sort_by_offset(&points->functions);

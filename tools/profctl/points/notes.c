@@ -5,6 +5,7 @@
 
 #include "points/internal.h"
 #include "points/operand.h"
+#include "points/pattern.h"
 #include "symbols/elf.h"
 
 #define NOTE_OWNER "stapsdt"
@@ -127,19 +128,6 @@ static uint64_t semaphore_offset(const struct reader *reader, uint64_t address)
 	return 0;
 }
 
-static const char *keep_dashed(struct points *points, const char *name)
-{
-	char *dashed = arena_alloc(&points->arena, strlen(name) + 1);
-
-	for (char *out = dashed; *name; out++) {
-		bool is_pair = name[0] == '_' && name[1] == '_';
-
-		*out = is_pair ? '-' : *name;
-		name += 1 + is_pair;
-	}
-	return dashed;
-}
-
 static void keep_arguments(struct points *points, const struct note *note, struct point *point)
 {
 	struct operand_site site = { points_linkage(points), &points->arena, note->site };
@@ -164,7 +152,7 @@ static void add_note(struct reader *reader, const struct note *note)
 		return;
 	elf_symbols_find(points->symbols, note->site, &function);
 	point.provider = note->provider;
-	point.name = keep_dashed(points, note->name);
+	point.name = pattern_dash(arena_text(&points->arena, note->name, strlen(note->name)));
 	point.function = function.name;
 	point.symbol = function.symbol;
 	point.semaphore = semaphore_offset(reader, note->semaphore);

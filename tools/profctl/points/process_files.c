@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 #include "points/process_files.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
@@ -29,6 +30,26 @@ static int open_in_process(uint32_t pid, const char *name, int flags)
 	free(path);
 	errno = code;
 	return fd;
+}
+
+/* A first thread that has exited shows no mappings, though the others run on. */
+static uint32_t living_thread(uint32_t pid)
+{
+	int fd = open_in_process(pid, "task", O_RDONLY | O_DIRECTORY);
+	DIR *threads = fd < 0 ? NULL : fdopendir(fd);
+	const struct dirent *entry;
+	uint32_t tid = 0;
+
+	while (threads && !tid && (entry = readdir(threads))) {
+		char *link = xasprintf("%s/exe", entry->d_name), byte;
+
+		if (readlinkat(fd, link, &byte, 1) > 0)
+			tid = strtoul(entry->d_name, NULL, 10);
+		free(link);
+	}
+	if (threads)
+		closedir(threads);
+	return tid ?: pid;
 }
 
 static uint64_t next_number(char **at, int base)
@@ -114,12 +135,12 @@ static void add_file(struct process_files *files, const struct mapping *mapping)
 		.inode = mapping->inode,
 		.code_address = mapping->start,
 		.code_offset = mapping->offset,
-		.fd = open_mapped(files->pid, mapping, &status),
+		.fd = open_mapped(files->tid, mapping, &status),
 	};
 	file->name = strrchr(file->path, '/') + 1;
 	names_init(&file->probes);
 	if (file->fd >= 0) {
-		file->is_program = is_program(files->pid, &status);
+		file->is_program = is_program(files->tid, &status);
 		file->object = object_open(file->fd);
 	}
 	files->items = xgrow(files->items, &files->capacity, files->count + 1, sizeof(void *));
@@ -137,7 +158,8 @@ static bool is_known(const struct process_files *files, const struct mapping *ma
 
 struct error *process_files_scan(struct process_files *files)
 {
-	int fd = open_in_process(files->pid, "maps", O_RDONLY);
+	uint32_t tid = living_thread(files->pid);
+	int fd = open_in_process(tid, "maps", O_RDONLY);
 	FILE *maps = fd < 0 ? NULL : fdopen(fd, "r");
 	struct error *error = NULL;
 	struct mapping mapping;
@@ -146,6 +168,7 @@ struct error *process_files_scan(struct process_files *files)
 
 	if (!maps)
 		return error_from_errno(errno, "cannot read the mappings of pid %u", files->pid);
+	files->tid = tid;
 	while (!error && getline(&line, &room, maps) > 0) {
 		if (!parse_mapping(line, &mapping) || is_known(files, &mapping))
 			continue;
@@ -166,7 +189,7 @@ struct points *process_file_points(const struct process_files *files, struct pro
 
 	if (file->points)
 		return file->points;
-	root = open_in_process(files->pid, "root", O_PATH | O_DIRECTORY);
+	root = open_in_process(files->tid, "root", O_PATH | O_DIRECTORY);
 	object_find_debug_file(file->object, file->path, root);
 	if (root >= 0)
 		close(root);

@@ -22,6 +22,7 @@ struct process_file {
 /* A zeroed one, with a pid, has none yet. */
 struct process_files {
 	uint32_t pid;
+	uint32_t tid; /* through which the last scan saw it */
 	struct process_file **items; /* one that is unmapped again stays */
 	size_t count, capacity;
 };
