@@ -1,10 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 /*
- * Usage: load user|kernel RESULT COMMAND...
+ * Usage: load instructions|nanoseconds user|kernel RESULT COMMAND...
  *
  * Keeps every CPU busy with work that yields to anything else, and runs COMMAND meanwhile. Writes
  * to the file RESULT how many nanoseconds of work that cost, whoever spent them: the command, an
  * interrupt or a kernel thread.
+ *
+ * Where the clock counts instructions, that is told from the work not done. A real CPU's speed
+ * varies by more than a sampler costs, so there it is the time for which the workers were held up.
  */
 #include <err.h>
 #include <fcntl.h>
@@ -25,22 +28,54 @@
 
 #define SETTLING_US 50000
 #define CALIBRATION_US 200000
+#define STALLED_TURNS 4
 
 struct worker {
 	_Alignas(128) volatile uint64_t turns;
+	volatile uint64_t stalled; /* this and the next two are in ticks */
+	uint64_t last_turn, quickest;
 	pid_t pid;
 };
 
 struct reading {
-	double ns, turns;
+	double ns, ticks, turns, stalled;
 };
 
 static struct worker *workers;
 static int worker_count;
+static bool counts_instructions;
+
+/* A call would add frames to the stacks. */
+static inline __attribute__((always_inline)) uint64_t ticks(void)
+{
+#ifdef __x86_64__
+	return __builtin_ia32_rdtsc();
+#else
+	uint64_t count;
+
+	__asm__ volatile("mrs %0, cntvct_el0" : "=r"(count));
+	return count;
+#endif
+}
+
+static inline __attribute__((always_inline)) void end_turn(struct worker *worker)
+{
+	uint64_t took;
+
+	worker->turns++;
+	if (counts_instructions)
+		return;
+	took = ticks() - worker->last_turn;
+	worker->last_turn += took;
+	if (!worker->quickest || took < worker->quickest)
+		worker->quickest = took;
+	if (took > STALLED_TURNS * worker->quickest)
+		worker->stalled += took - worker->quickest;
+}
 
 static KEPT void compute(struct worker *worker)
 {
-	for (volatile uint64_t state = 1; state; worker->turns++)
+	for (volatile uint64_t state = 1; state; end_turn(worker))
 		for (int i = 0; i < 100; i++)
 			state = state * 5 | 1;
 }
@@ -71,7 +106,7 @@ static KEPT void read_zeros(struct worker *worker)
 	int fd = open("/dev/zero", O_RDONLY);
 
 	while (read(fd, buffer, sizeof(buffer)) > 0)
-		worker->turns++;
+		end_turn(worker);
 }
 
 static void become_worker(int cpu)
@@ -122,25 +157,34 @@ static void end_workers(void)
 
 static struct reading since(struct reading start)
 {
-	struct reading reading = { -start.ns, -start.turns };
+	struct reading reading = { -start.ns, -start.ticks, -start.turns, -start.stalled };
 	struct timespec now;
 
 	clock_gettime(CLOCK_MONOTONIC, &now);
 	reading.ns += ((double)now.tv_sec * 1e9 + (double)now.tv_nsec) * worker_count;
-	for (int i = 0; i < worker_count; i++)
+	reading.ticks += (double)ticks() * worker_count;
+	for (int i = 0; i < worker_count; i++) {
 		reading.turns += (double)workers[i].turns;
+		reading.stalled += (double)workers[i].stalled;
+	}
 	return reading;
 }
 
-static double ns_per_turn(void)
+static struct reading calibrate(void)
 {
-	struct reading reading;
+	struct reading start;
 
 	usleep(SETTLING_US);
-	reading = since((struct reading){});
-	usleep(CALIBRATION_US);
-	reading = since(reading);
-	return reading.ns / reading.turns;
+	start = since((struct reading){});
+	usleep(counts_instructions ? CALIBRATION_US : 5 * CALIBRATION_US);
+	return since(start);
+}
+
+static double lost_ns(struct reading alone, struct reading with)
+{
+	if (counts_instructions)
+		return with.ns - with.turns * alone.ns / alone.turns;
+	return with.ns * (with.stalled / with.ticks - alone.stalled / alone.ticks);
 }
 
 /* The pause is for what the kernel frees after the command has gone. */
@@ -159,12 +203,11 @@ static struct reading run(char **command)
 
 static void measure(const char *path, char **command)
 {
-	double turn_ns = ns_per_turn();
+	struct reading alone = calibrate();
 	struct reading reading = run(command);
 	FILE *result = fopen(path, "w");
 
-	if (!result || fprintf(result, "%.0f\n", reading.ns - reading.turns * turn_ns) < 0 ||
-	    fclose(result))
+	if (!result || fprintf(result, "%.0f\n", lost_ns(alone, reading)) < 0 || fclose(result))
 		err(1, "cannot write %s", path);
 }
 
@@ -172,14 +215,15 @@ int main(int argc, char **argv)
 {
 	struct worker *worker;
 
-	if (argc < 4 || (strcmp(argv[1], "user") != 0 && strcmp(argv[1], "kernel") != 0))
-		errx(2, "usage: load user|kernel RESULT COMMAND...");
+	if (argc < 5 || (strcmp(argv[2], "user") != 0 && strcmp(argv[2], "kernel") != 0))
+		errx(2, "usage: load instructions|nanoseconds user|kernel RESULT COMMAND...");
+	counts_instructions = !strcmp(argv[1], "instructions");
 	worker = fork_workers();
 	if (worker) {
-		(strcmp(argv[1], "user") != 0 ? read_zeros : level_1a)(worker);
+		(strcmp(argv[2], "user") != 0 ? read_zeros : level_1a)(worker);
 		_exit(1);
 	}
-	measure(argv[2], argv + 3);
+	measure(argv[3], argv + 4);
 	end_workers();
 	return 0;
 }

@@ -9,7 +9,7 @@ program='{ @[stack(), ustack(), execname] = count(); }'
 
 # under_load COMMAND...: leaves what it cost in the file 'cost'.
 under_load() {
-	run 0 "$build/tests/bench/${load% *}" "${load#* }" cost "$@"
+	run 0 "$build/tests/bench/${load% *}" "$unit" "${load#* }" cost "$@"
 }
 
 # due MS: how many samples that should give.
@@ -28,7 +28,7 @@ floor() {
 run_profctl() {
 	under_load profctl -q "${@:3}" -n "profile-$rate $2 $program" -n "tick-$1ms { exit(0); }" \
 		-n "END { printa(\"${names:+%k%k%s }%@d\\n\", @); }"
-	assert_no_match 'drop|throttl|lost' err
+	assert_no_match "$losses" err
 	awk '/^ / { frames = frames " " $1 } /^[^ ]/ { print $NF, $1 frames; frames = "" }' out >stacks
 }
 
