@@ -230,6 +230,7 @@ static void libc_is_named_as_in_stacks(void **state)
 	struct point_file file;
 	struct point_list list;
 	uint64_t address;
+	size_t renamed = 0;
 
 	(void)state;
 	shell("ln -s $(gcc -print-file-name=libc.so.6) libc");
@@ -242,8 +243,13 @@ static void libc_is_named_as_in_stacks(void **state)
 		assert_true(!i || list.items[i].offset > list.items[i - 1].offset);
 		assert_true(object_link_address(file.object, list.items[i].offset, 1, &address));
 		assert_true(elf_symbols_find(symbols, address, &found));
-		assert_string_equal(list.items[i].function, found.name);
+		/* A name that an IFUNC has too is left out, and the next one stands in. */
+		if (strcmp(list.items[i].function, found.name) != 0) {
+			assert_null(find_point(list, found.name, "entry"));
+			renamed++;
+		}
 	}
+	assert_in_range(renamed, 0, 20);
 	assert_null(need_point(list, "malloc", "return")->hazard);
 	assert_string_equal(need_point(list, "vfork", "return")->hazard, "returns twice");
 	assert_string_equal(need_point(list, "swapcontext", "return")->hazard, "switches stacks");
