@@ -38,18 +38,27 @@ static bool has_not_run_since(const struct dtp_ticket *ticket)
 }
 
 /*
- * Is the code that the ticket's samples ran in still there, rather than other code in its place?
- * If a space's only thread was in the kernel, a busy lock was its own mmap() or munmap(), and
- * we are back within a short pause of its end.
+ * A space's only thread could not swap its code while the lock was busy, and we are back within a
+ * short pause of the end. Either the thread held the lock itself, in the kernel, or our own watch
+ * did, which has heard every unmap since.
  */
+static bool was_kept_waiting(const struct dtp_space *space, int unmaps)
+{
+	const struct dtp_ticket *ticket = &space->ticket;
+
+	if (!ticket->put_off || atomic_read(&space->mm->mm_users) != 1)
+		return false;
+	return READ_ONCE(ticket->in_kernel) || (space->watch.inserted && unmaps == ticket->unmaps);
+}
+
+/* Is the code that the ticket's samples ran in still there, rather than other code in its place? */
 static bool is_in_time(struct dtp_space *space, bool was_watched, int unmaps)
 {
 	u64 age = ktime_get_ns() - space->ticket.issued;
 
 	if (has_not_run_since(&space->ticket) || (was_watched && unmaps == space->ticket.unmaps))
 		return true;
-	if (space->ticket.put_off && READ_ONCE(space->ticket.in_kernel) &&
-	    atomic_read(&space->mm->mm_users) == 1)
+	if (was_kept_waiting(space, unmaps))
 		return age < PATIENCE_NS / 2;
 	return !was_watched && age < TOO_SOON_TO_SWAP_NS;
 }
