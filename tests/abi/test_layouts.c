@@ -40,11 +40,19 @@ static void peek(struct client *client)
 	assert_int_equal(client_ioctl(client, DTP_IOC_LAYOUT, &layout), 0);
 }
 
-static void peek_at(struct client *client, uint64_t id)
+/* Drops the older ones. A stalled guest can lose any layout, but must then have counted it. */
+static bool peek_for(struct client *client, uint64_t id)
 {
-	synced(client);
-	for (peek(client); layout.id != id; peek(client))
+	while (synced(client).layouts) {
+		peek(client);
+		if (layout.id == id)
+			return true;
+		if (layout.id > id)
+			break;
 		assert_int_equal(try_drop(client, layout.id), 0);
+	}
+	assert_true(synced(client).lost_layouts);
+	return false;
 }
 
 static const struct dtp_mapping *mapping_at(const void *address)
@@ -105,6 +113,18 @@ static uint64_t sample_ourselves(struct client *client, uint32_t probe)
 	return layout_of(sample);
 }
 
+static void peek_at_ourselves(struct client *client)
+{
+	while (!peek_for(client, sample_ourselves(client, 1)))
+		;
+}
+
+static void peek_at_a_sample(struct client *client)
+{
+	while (!peek_for(client, layout_of(next_sample(client))))
+		;
+}
+
 /* Each sample has a layout of its own until the space is watched. */
 static uint64_t settled_layout(struct client *client)
 {
@@ -123,7 +143,7 @@ static void a_layout_lists_what_proc_shows_as_executable(void **state)
 	char line[512];
 
 	follow(*state, getpid(), PLENTY);
-	peek_at(*state, sample_ourselves(*state, 1));
+	peek_at_ourselves(*state);
 	while (fgets(line, sizeof(line), maps)) {
 		char *rest;
 
@@ -158,7 +178,7 @@ static void only_executable_mappings_make_a_new_layout(void **state)
 
 	assert_ptr_equal(mmap(CODE_AT, PAGE, PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0),
 			 CODE_AT);
-	peek_at(*state, sample_ourselves(*state, 1));
+	peek_at_ourselves(*state);
 	assert_int_not_equal(layout.id, first);
 	assert_int_equal(mapping_at(CODE_AT)->kind, DTP_MAPPING_ANONYMOUS);
 	munmap(CODE_AT, PAGE);
@@ -261,10 +281,10 @@ static int sample_a_dead_process(struct client *client)
 	follow(client, pid, PLENTY);
 	do
 		sample = next_sample(client);
-	while (sample->arg1 - (uintptr_t)CODE_AT >= PAGE);
+	while (sample->arg1 - (uintptr_t)CODE_AT >= PAGE || !peek_for(client, layout_of(sample)));
 	restore_guest();
 	unlink("/tmp/locked code");
-	peek_at(client, layout_of(sample));
+	peek(client);
 	return fd;
 }
 
@@ -339,7 +359,7 @@ static pid_t spawn_with_too_many_mappings(void)
 static void too_many_mappings_are_cut_and_marked(void **state)
 {
 	follow(*state, spawn_with_too_many_mappings(), PLENTY);
-	peek_at(*state, layout_of(next_sample(*state)));
+	peek_at_a_sample(*state);
 	assert_int_equal(layout.state, DTP_LAYOUT_TRUNCATED);
 	assert_int_equal(layout.mapping_count, DTP_MAX_MAPPINGS);
 }
@@ -415,8 +435,8 @@ static void reading_refusals_lose_nothing(void **state)
 	char path[4];
 
 	follow(client, getpid(), PLENTY);
-	id = sample_ourselves(client, 1);
-	peek_at(client, id);
+	peek_at_ourselves(client);
+	id = layout.id;
 	vdso = mapping_at((void *)getauxval(AT_SYSINFO_EHDR)) - mappings;
 	program = mapping_at(spin) - mappings;
 	assert_int_equal(try_peek(client, .mapping_size = 8, .mapping_count = 99), EINVAL);
@@ -450,7 +470,7 @@ static void the_threads_last_only_as_long_as_a_consumer_wants_layouts(void **sta
 	assert_int_equal(system(find), 0);
 	set_online(1, false);
 	set_online(1, true);
-	peek_at(client, layout_of(next_sample(client)));
+	peek_at_a_sample(client);
 	client_close(client);
 	wait_until(system(find));
 }
