@@ -79,4 +79,4 @@ clean:
 	rm -rf '$(BUILD)'
 
 # DKMS keeps only the module's side of the tree.
--include tools/profctl/build.mk tests/build.mk tests/bench/build.mk
+-include tools/profctl/build.mk tools/packaging/build.mk tests/build.mk $(wildcard tests/*/build.mk)
