@@ -7,6 +7,7 @@
 #include <stdlib.h>
 
 #include "base/memory.h"
+#include "cmd/notice.h"
 #include "cmd/read_flags.h"
 #include "cmd/watch.h"
 #include "events/live.h"
@@ -26,12 +27,6 @@ struct reader {
 	uint64_t now;
 	int write_errno;
 };
-
-static void print_notice(void *context, const char *message)
-{
-	(void)context;
-	warnx("%s", message);
-}
 
 static const struct notifier notifier = { .notify = print_notice };
 

@@ -7,17 +7,12 @@
 #include <stdlib.h>
 
 #include "base/text.h"
+#include "cmd/notice.h"
 #include "profile/calls.h"
 #include "profile/lines.h"
 #include "profile/recording.h"
 
 #define EXIT_USAGE 2
-
-static void print_notice(void *context, const char *message)
-{
-	(void)context;
-	warnx("%s", message);
-}
 
 static bool shows_hits(const struct report_input *input)
 {

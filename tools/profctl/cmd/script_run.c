@@ -7,6 +7,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "cmd/notice.h"
 #include "cmd/watch.h"
 #include "events/live.h"
 #include "events/local_facts.h"
@@ -23,12 +24,6 @@ struct tracing {
 	struct runner *runner;
 	struct sink sink;
 };
-
-static void print_notice(void *context, const char *message)
-{
-	(void)context;
-	warnx("%s", message);
-}
 
 static void print_tagged_notice(void *context, const char *message)
 {

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 #include "cmd/targets.h"
 
-#include <err.h>
 #include <errno.h>
 #include <limits.h>
 #include <poll.h>
@@ -14,6 +13,7 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "cmd/child_loader.h"
+#include "cmd/notice.h"
 #include "points/catalog.h"
 
 #define WHITE_SPACE " \t\n\v\f\r"
@@ -101,12 +101,6 @@ static struct error *load_if_child(void *context, uint32_t pid)
 		if (targets->items[i].child.pid == (pid_t)pid)
 			return child_load(&targets->items[i].child);
 	return NULL;
-}
-
-static void print_notice(void *context, const char *message)
-{
-	(void)context;
-	warnx("%s", message);
 }
 
 struct catalog *targets_catalog(struct targets *targets)
