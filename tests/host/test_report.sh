@@ -29,6 +29,7 @@ test_the_table_and_its_footer() {
        0   0.00%  70.00% 100.00%  app        serve
        0   0.00%  20.00% 100.00%  libc.so.6  read
 
+Run:     10.000 s at 1 Hz
 Samples: 10 taken, 5 dropped, 6 missed, 7 throttled
 Stacks:  1 truncated, 2 incomplete, 1 unnamed
 END
@@ -76,6 +77,8 @@ keeps() {
 test_filters() {
 	shop
 	keeps 3 --time 2-5
+	run 0 profctl report --time 2-5
+	assert_match '^Run:     3.000 s at 1 Hz$' out
 	keeps 4 --time 1.5-5.001s
 	keeps 2 --time -3
 	keeps 2 --time 9-

@@ -98,6 +98,7 @@ static struct error *print_totals(const struct report_input *input, const struct
 	if (error)
 		return error;
 	putchar('\n');
+	report_print_run(stdout, input->profiles);
 	report_print_footer(stdout, input->profiles);
 	return NULL;
 }

@@ -7,6 +7,8 @@
 #include <sys/param.h>
 
 #include "base/text.h"
+#include "base/units.h"
+#include "output/frames.h"
 #include "output/report_cell.h"
 
 #define MAX_MODULE_WIDTH 24
@@ -132,6 +134,16 @@ static void print_hits(FILE *out, const struct profile *profile)
 
 	fprintf(out, "Hits:    %zu taken, %" PRIu64 " dropped, %" PRIu64 " returns missed\n",
 		profile->hit_count, lost.dropped, lost.missed_returns);
+}
+
+void report_print_run(FILE *out, const struct profile *profile)
+{
+	uint64_t interval = profile->header.interval_ns;
+
+	fprintf(out, "Run:     %.3f s", (double)frames_duration(profile) / NS_PER_SECOND);
+	if (interval)
+		fprintf(out, " at %.5g Hz", (double)NS_PER_SECOND / (double)interval);
+	fputc('\n', out);
 }
 
 void report_print_footer(FILE *out, const struct profile *profile)

@@ -34,6 +34,9 @@ void report_print_neighbours(FILE *out, const struct profile *profile,
 			     const struct totals *functions, uint32_t row, enum report_side side,
 			     const struct report_layout *layout);
 
+/* The duration and the rate. */
+void report_print_run(FILE *out, const struct profile *profile);
+
 /* How many samples there are, and all that was lost or is doubtful. */
 void report_print_footer(FILE *out, const struct profile *profile);
 
