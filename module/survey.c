@@ -37,28 +37,22 @@ static bool has_not_run_since(const struct dtp_ticket *ticket)
 	       dtp_task_switches(ticket->task) - ticket->switches <= 1;
 }
 
-/*
- * A space's only thread could not swap its code while the lock was busy, and we are back within a
- * short pause of the end. Either the thread held the lock itself, in the kernel, or our own watch
- * did, which has heard every unmap since.
- */
-static bool was_kept_waiting(const struct dtp_space *space, int unmaps)
+/* A space's only thread could not swap its code while it held the lock itself, in the kernel. */
+static bool was_kept_waiting(const struct dtp_space *space)
 {
-	const struct dtp_ticket *ticket = &space->ticket;
-
-	if (!ticket->put_off || atomic_read(&space->mm->mm_users) != 1)
-		return false;
-	return READ_ONCE(ticket->in_kernel) || (space->watch.inserted && unmaps == ticket->unmaps);
+	return space->ticket.put_off && READ_ONCE(space->ticket.in_kernel) &&
+	       atomic_read(&space->mm->mm_users) == 1;
 }
 
 /* Is the code that the ticket's samples ran in still there, rather than other code in its place? */
-static bool is_in_time(struct dtp_space *space, bool was_watched, int unmaps)
+static bool is_in_time(struct dtp_space *space, int unmaps)
 {
+	bool was_watched = space->watch.inserted && space->watch.since <= space->ticket.issued;
 	u64 age = ktime_get_ns() - space->ticket.issued;
 
 	if (has_not_run_since(&space->ticket) || (was_watched && unmaps == space->ticket.unmaps))
 		return true;
-	if (was_kept_waiting(space, unmaps))
+	if (was_kept_waiting(space))
 		return age < PATIENCE_NS / 2;
 	return !was_watched && age < TOO_SOON_TO_SWAP_NS;
 }
@@ -78,7 +72,7 @@ static bool take_layout(struct dtp_spaces *spaces, struct dtp_space *space)
 {
 	struct dtp_outline *outline, *old = rcu_dereference_protected(space->outline, true);
 	int unmaps = atomic_read(&space->unmaps);
-	bool in_time = is_in_time(space, old && old->watched, unmaps);
+	bool in_time = is_in_time(space, unmaps);
 	struct dtp_held_layout *layout;
 
 	if (!prepare_ending(spaces, space))
