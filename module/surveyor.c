@@ -30,11 +30,18 @@ static bool outranks_current(const struct surveyor *surveyor)
 	return surveyor->thread && current->prio >= MAX_RT_PRIO;
 }
 
+/* Newer kernels unpin every thread like ours when a cpuset isolates a CPU, and so can taskset. */
+static bool is_pinned(const struct surveyor *surveyor)
+{
+	return READ_ONCE(surveyor->thread->nr_cpus_allowed) == 1 &&
+	       cpumask_test_cpu(surveyor->cpu, &surveyor->thread->cpus_mask);
+}
+
 bool dtp_surveyor_would_preempt(void)
 {
 	const struct surveyor *surveyor = this_cpu_ptr(&surveyors);
 
-	return outranks_current(surveyor) && READ_ONCE(surveyor->waiting);
+	return outranks_current(surveyor) && READ_ONCE(surveyor->waiting) && is_pinned(surveyor);
 }
 
 void dtp_surveyor_wake(struct dtp_spaces *spaces)
@@ -147,13 +154,24 @@ static void stop_threads(void)
 			stop_surveyor(per_cpu_ptr(&surveyors, cpu));
 }
 
+/* On newer kernels, cpusets replace the mask of these and free the old one. */
+static bool is_isolated(unsigned int cpu)
+{
+	bool isolated;
+
+	rcu_read_lock();
+	isolated = !housekeeping_cpu(cpu, HK_TYPE_DOMAIN);
+	rcu_read_unlock();
+	return isolated;
+}
+
 /* The scheduler would never move a thread off an isolated CPU. */
 static int start_threads(void)
 {
 	unsigned int cpu;
 
-	for_each_cpu_and(cpu, cpu_online_mask, housekeeping_cpumask(HK_TYPE_DOMAIN)) {
-		int err = start_surveyor(cpu);
+	for_each_online_cpu(cpu) {
+		int err = is_isolated(cpu) ? 0 : start_surveyor(cpu);
 
 		if (err) {
 			stop_threads();
