@@ -47,7 +47,8 @@ static bool was_kept_waiting(const struct dtp_space *space)
 /* Is the code that the ticket's samples ran in still there, rather than other code in its place? */
 static bool is_in_time(struct dtp_space *space, int unmaps)
 {
-	bool was_watched = space->watch.inserted && space->watch.since <= space->ticket.issued;
+	bool was_watched =
+		space->watch.inserted && READ_ONCE(space->watch.since) <= space->ticket.issued;
 	u64 age = ktime_get_ns() - space->ticket.issued;
 
 	if (has_not_run_since(&space->ticket) || (was_watched && unmaps == space->ticket.unmaps))

@@ -35,6 +35,12 @@ static bool invalidate(struct mmu_interval_notifier *notifier,
 /* The plain kind of notifier would make every exit wait for an SRCU grace period. */
 static const struct mmu_interval_notifier_ops notifier_ops = { .invalidate = invalidate };
 
+/* The kernel puts an insertion off while another notifier's invalidations are in flight. */
+static bool is_put_off(const struct dtp_watch *watch)
+{
+	return RB_EMPTY_NODE(&watch->notifier.interval_tree.rb);
+}
+
 /*
  * A task needs the mmap lock to leave its space, so our reference is not the last. That matters:
  * a teardown of ours would outlast the task's exit, and give ETXTBSY to whoever rebuilds it.
@@ -46,9 +52,9 @@ static void insert(struct dtp_watch *watch, struct mm_struct *mm)
 	if (READ_ONCE(mm->map_count) > DTP_MAX_VMAS || !dtp_mmap_write_trylock(mm))
 		return;
 	if (READ_ONCE(watch->task->mm) == mm && mmget_not_zero(mm)) {
-		watch->since = ktime_get_ns();
 		watch->inserted = !mmu_interval_notifier_insert_locked(&watch->notifier, mm, 0,
 								       ULONG_MAX, &notifier_ops);
+		watch->since = is_put_off(watch) ? U64_MAX : ktime_get_ns();
 		last = !atomic_add_unless(&mm->mm_users, -1, 1);
 	}
 	mmap_write_unlock(mm);
@@ -63,8 +69,8 @@ static void begin(struct work_struct *work)
 	if (!space->watch.inserted)
 		insert(&space->watch, space->mm);
 	if (space->watch.inserted) {
-		/* The kernel puts an insertion off while invalidations are in flight. */
-		mmu_interval_read_begin(&space->watch.notifier);
+		mmu_interval_read_begin(&space->watch.notifier); /* waits, if it was put off */
+		WRITE_ONCE(space->watch.since, min(space->watch.since, ktime_get_ns()));
 		WRITE_ONCE(space->watch.active, true);
 	}
 	put_task_struct(xchg(&space->watch.task, NULL));
