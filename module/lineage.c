@@ -4,8 +4,8 @@
 #include <linux/mm.h>
 #include <linux/rculist.h>
 #include <linux/sched/signal.h>
-#include <linux/slab.h>
 #include <linux/tracepoint.h>
+#include <linux/vmalloc.h>
 
 #include "caps.h"
 
@@ -79,10 +79,11 @@ struct dtp_lineage *dtp_lineage_create(const u32 *pids, u32 count, struct pid_na
 		return ERR_PTR(-EOPNOTSUPP);
 	if (dtp_caps_get_memory(sizeof(*lineage)))
 		return ERR_PTR(-ENOMEM);
-	lineage = kvzalloc(sizeof(*lineage), GFP_KERNEL_ACCOUNT | __GFP_NOWARN);
+	/* kvzalloc() would round it up to twice what the cap was charged. */
+	lineage = __vmalloc(sizeof(*lineage), GFP_KERNEL_ACCOUNT | __GFP_ZERO | __GFP_NOWARN);
 	err = lineage ? follow_forks(lineage) : -ENOMEM;
 	if (err) {
-		kvfree(lineage);
+		vfree(lineage);
 		dtp_caps_put_memory(sizeof(*lineage));
 		return ERR_PTR(err);
 	}
@@ -107,7 +108,7 @@ void dtp_lineage_destroy(struct dtp_lineage *lineage)
 
 	/* Wait here, so that the memory stays under its cap until it is really free. */
 	synchronize_rcu();
-	kvfree(lineage);
+	vfree(lineage);
 	dtp_caps_put_memory(sizeof(*lineage));
 }
 
