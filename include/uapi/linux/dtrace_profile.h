@@ -101,7 +101,7 @@ enum dtp_probe_kind {
 #define DTP_CAPTURE_USER_BYTES (1ULL << 4) /* needs CAP_SYS_ADMIN */
 #define DTP_CAPTURE_LAYOUT (1ULL << 5) /* needs layout_bytes */
 
-/* What the timer interrupted. */
+/* What the timer interrupted. There will be no others: a finer distinction would be a flag. */
 enum dtp_context {
 	DTP_CONTEXT_USER = 0,
 	DTP_CONTEXT_KERNEL = 1, /* a task in the kernel */
@@ -147,7 +147,10 @@ struct dtp_add_probe {
 #define DTP_FETCH_INDEX_U32 (1U << 1) /* only the index's low half counts */
 #define DTP_FETCH_INDEX_S32 (1U << 2) /* the same, with its sign */
 
-/* A value to take at a site: offset + base + (index << shift), or what lies at that address. */
+/*
+ * A value to take at a site: offset + base + (index << shift), or what lies at that address.
+ * This struct never grows.
+ */
 struct dtp_fetch {
 	__s64 offset;
 	__u8 base, index; /* DTP_REG() or DTP_REG_PC */
@@ -202,7 +205,10 @@ struct dtp_switch {
 	__u64 time; /* when the periods of every probe start, or end */
 };
 
-/* Once the consumer has stopped, the first six add up to the periods that elapsed. */
+/*
+ * Once the consumer has stopped, the first six add up to the periods that elapsed. A later count
+ * will be a part of one of those, as the last is, and will go at the end of struct dtp_counters.
+ */
 struct dtp_counts {
 	__u64 delivered;
 	__u64 filtered;
@@ -244,13 +250,14 @@ struct dtp_sync {
  */
 #define DTP_MAX_MAPPINGS 4096
 
+/* Take a kind that you don't know as anonymous. */
 enum dtp_mapping_kind {
 	DTP_MAPPING_FILE = 1, /* a regular file, also a memfd or shared anonymous memory */
 	DTP_MAPPING_VDSO = 2,
 	DTP_MAPPING_ANONYMOUS = 3, /* anything else, such as a JIT compiler's code */
 };
 
-/* Equal bytes mean one file with the same contents. */
+/* Equal bytes mean one file with the same contents. This struct never grows. */
 struct dtp_file_identity {
 	__u64 inode;
 	__u32 device; /* of the filesystem that stores it, which stat() may not show */
@@ -314,7 +321,8 @@ struct dtp_drop_layout {
 /*
  * Records. Each is a fixed part, then sections up to its size. Sizes are
  * multiples of 8. Fixed parts may grow at their ends, and so may sections that
- * don't end in an array. Skip types and ignore flags that you don't know.
+ * don't end in an array; struct dtp_record and struct dtp_section never do.
+ * Skip types and module states, and ignore flags, that you don't know.
  */
 enum dtp_record_type {
 	DTP_RECORD_SAMPLE = 1,
