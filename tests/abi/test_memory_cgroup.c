@@ -9,6 +9,7 @@
 
 static int enter_cgroup(void **state)
 {
+	(void)state;
 	mkdir(CGROUP, 0755);
 	return try_write(ROOT "/cgroup.subtree_control", "+memory") ||
 	       try_write(CGROUP "/cgroup.procs", "0");
@@ -16,6 +17,7 @@ static int enter_cgroup(void **state)
 
 static int leave_cgroup(void **state)
 {
+	(void)state;
 	return try_write(ROOT "/cgroup.procs", "0") || rmdir(CGROUP) ||
 	       try_write(ROOT "/cgroup.subtree_control", "-memory");
 }
