@@ -2,6 +2,8 @@
 #include "objects.h"
 
 #include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
 
 #include "object/sections.h"
 
@@ -199,12 +201,12 @@ static uint64_t bytes_read(void)
 	return shell_number(command);
 }
 
-/* Makes a sparse file of 4 GB, in which one section claims 3 GB. */
-static struct object *open_inflated(const char *section)
+/* Makes a sparse file of 4 GB, in which one section claims that size. */
+static struct object *open_inflated(const char *section, uint64_t size)
 {
 	struct object *object = open_object("program");
 	size_t index = elf_ndxscn(section_by_name(object_elf(object), section));
-	uint64_t size = 3072 * MIB, at = elf64_getehdr(object_elf(object))->e_shoff;
+	uint64_t at = elf64_getehdr(object_elf(object))->e_shoff;
 	int fd;
 
 	object_destroy(object);
@@ -232,7 +234,8 @@ static void no_claimed_size_is_believed(void **state)
 
 		if (!strcmp(*section, ".gnu_debuglink"))
 			shell("objcopy -S --add-section .gnu_debugdata=program.c --add-gnu-debuglink=program.c program");
-		free(exercise(open_inflated(*section), 0));
+		free(exercise(open_inflated(*section, 3072 * MIB), 0));
+		free(exercise(open_inflated(*section, 96 * MIB), 0));
 		assert_in_range(bytes_read() - before, 1, MIB);
 	}
 }
@@ -252,6 +255,67 @@ static void billions_of_sections_are_refused(void **state)
 	assert_int_equal(write(fd, &file, sizeof(file)), sizeof(file));
 	assert_int_equal(ftruncate(fd, 1L << 38), 0);
 	assert_null(object_open(fd));
+}
+
+static void (*after_next_read)(int fd);
+
+/* Takes the place of the C library's, so that a test can act between two reads. */
+ssize_t pread(int fd, void *buf, size_t nbytes, off_t offset)
+{
+	ssize_t got = syscall(SYS_pread64, fd, buf, nbytes, offset);
+	void (*act)(int fd) = after_next_read;
+
+	after_next_read = NULL;
+	if (act)
+		act(fd);
+	return got;
+}
+
+static void claim_many_sections(int fd)
+{
+	Elf64_Shdr first = { .sh_size = 100000 };
+	Elf64_Ehdr header;
+
+	assert_int_equal(pread(fd, &header, sizeof(header), 0), sizeof(header));
+	header.e_shnum = 0;
+	assert_int_equal(pwrite(fd, &header, sizeof(header), 0), sizeof(header));
+	assert_int_equal(pwrite(fd, &first, sizeof(first), header.e_shoff), sizeof(first));
+	assert_int_equal(ftruncate(fd, 1L << 30), 0);
+}
+
+static void the_header_that_was_checked_is_the_one_that_counts(void **state)
+{
+	struct object *object;
+	size_t before, after;
+
+	(void)state;
+	build_program("program", SMALL);
+	object = open_object("program");
+	assert_int_equal(elf_getshdrnum(object_elf(object), &before), 0);
+	object_destroy(object);
+	after_next_read = claim_many_sections;
+	object = object_open(open("program", O_RDWR | O_CLOEXEC));
+	assert_null(after_next_read);
+	assert_non_null(object);
+	assert_int_equal(elf_getshdrnum(object_elf(object), &after), 0);
+	assert_int_equal(after, before);
+	assert_null(elf_getscn(object_elf(object), before));
+	object_destroy(object);
+}
+
+static void a_limit_on_file_sizes_does_not_stop_reading(void **state)
+{
+	struct rlimit before;
+	struct object *object;
+
+	(void)state;
+	build_program("program", SMALL);
+	assert_int_equal(getrlimit(RLIMIT_FSIZE, &before), 0);
+	assert_int_equal(setrlimit(RLIMIT_FSIZE, &(struct rlimit){ 0, before.rlim_max }), 0);
+	object = object_open(open("program", O_RDONLY | O_CLOEXEC));
+	assert_int_equal(setrlimit(RLIMIT_FSIZE, &before), 0);
+	assert_non_null(object);
+	object_destroy(object);
 }
 
 static void a_file_may_shrink_while_it_is_open(void **state)
@@ -279,6 +343,8 @@ int main(void)
 		test_in_folder(seeded_corruption_does_no_harm),
 		test_in_folder(no_claimed_size_is_believed),
 		cmocka_unit_test(billions_of_sections_are_refused),
+		test_in_folder(the_header_that_was_checked_is_the_one_that_counts),
+		test_in_folder(a_limit_on_file_sizes_does_not_stop_reading),
 		test_in_folder(a_file_may_shrink_while_it_is_open),
 	};
 

@@ -157,7 +157,7 @@ static void holes_are_skipped_and_an_endless_file_names_nothing(void **state)
 	assert_int_equal(truncate(MAP, 100000), 0);
 	append(map, "10 8 f\n");
 	assert_string_equal(name_in(map, 0x10), "f");
-	assert_int_equal(truncate(MAP, 1L << 36), 0);
+	assert_int_equal(truncate(MAP, 1L << 29), 0);
 	perf_map_update(map);
 	assert_string_equal(name_in(map, 0x10), "");
 	perf_map_destroy(map);

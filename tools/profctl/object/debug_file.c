@@ -30,7 +30,7 @@ static bool has_crc(const struct object *file, GElf_Word crc)
 	uLong sum = 0;
 	ssize_t got;
 
-	if (file->size > MAX_CHECKSUMMED_BYTES)
+	if (file->size > MAX_CHECKSUMMED_BYTES || file->size > plausible_bytes(&file->status))
 		return false;
 	for (uint64_t at = 0; at < file->size; at += got) {
 		got = pread(file->fd, bytes, sizeof(bytes), at);
@@ -76,16 +76,20 @@ static bool try_path(const struct search *search, char *path)
 	return search->object->debug;
 }
 
+char *debug_path_by_build_id(const struct build_id *id)
+{
+	char hex[2 * MAX_BUILD_ID_BYTES + 1] = "00";
+
+	for (size_t i = 0; i < id->size; i++)
+		sprintf(hex + 2 * i, "%02x", id->bytes[i]);
+	return xasprintf(DEBUG_FOLDER "/.build-id/%.2s/%s.debug", hex, hex + 2);
+}
+
 static bool try_build_id(const struct search *search)
 {
 	const struct build_id *id = &search->object->build_id;
-	char hex[2 * MAX_BUILD_ID_BYTES + 1];
 
-	if (id->size < 2)
-		return false;
-	for (size_t i = 0; i < id->size; i++)
-		sprintf(hex + 2 * i, "%02x", id->bytes[i]);
-	return try_path(search, xasprintf(DEBUG_FOLDER "/.build-id/%.2s/%s.debug", hex, hex + 2));
+	return id->size >= 2 && try_path(search, debug_path_by_build_id(id));
 }
 
 /* Only the folder is used, so a " (deleted)" after the name does no harm. */

@@ -9,6 +9,7 @@ struct object {
 	int fd; /* -1 for an image, and once closed */
 	char *image;
 	uint64_t size;
+	struct stat status; /* when it was opened; zeroed for an image */
 	Elf *elf;
 	struct build_id build_id;
 	struct object *debug;
@@ -22,5 +23,8 @@ Elf *object_begin_elf(const struct object *object);
 
 /* False if there is none. */
 bool object_has_build_id(const struct object *object, const struct build_id *id);
+
+/* Where a distribution puts that debug file. The caller frees it. */
+char *debug_path_by_build_id(const struct build_id *id);
 
 #endif

@@ -2,13 +2,17 @@
 #include "object/object.h"
 
 #include <elfutils/libdwelf.h>
+#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/memory.h"
 #include "object/internal.h"
+#include "object/safe_open.h"
 #include "object/sections.h"
 
 #define MAX_SEGMENTS 256
@@ -34,16 +38,68 @@ bool object_read(const struct object *object, uint64_t offset, void *bytes, size
  * With extended numbering, a sparse file can have elf_begin() set up billions of sections.
  * Only relocatable files have a use for it.
  */
-static bool is_safe_to_begin(const struct object *object)
+static bool is_safe_to_begin(const union file_header *header)
 {
-	union file_header header;
-
-	if (!object_read(object, 0, &header, sizeof(header)) ||
-	    memcmp(header.ident, ELFMAG, SELFMAG) != 0)
+	if (memcmp(header->ident, ELFMAG, SELFMAG) != 0)
 		return false;
-	if (header.ident[EI_CLASS] == ELFCLASS32)
-		return header.narrow.e_shnum || !header.narrow.e_shoff;
-	return header.wide.e_shnum || !header.wide.e_shoff;
+	if (header->ident[EI_CLASS] == ELFCLASS32)
+		return header->narrow.e_shnum || !header->narrow.e_shoff;
+	return header->wide.e_shnum || !header->wide.e_shoff;
+}
+
+/* A file of that size with nothing in it but the header, or -1. Past the limit lies SIGXFSZ. */
+static int make_stand_in(const union file_header *header, uint64_t size)
+{
+	struct rlimit limit;
+	int fd;
+
+	if (getrlimit(RLIMIT_FSIZE, &limit) || size > limit.rlim_cur)
+		return -1;
+	fd = memfd_create("elf-header", MFD_CLOEXEC);
+	if (fd < 0 ||
+	    (write(fd, header, sizeof(*header)) == sizeof(*header) && !ftruncate(fd, size)))
+		return fd;
+	close(fd);
+	return -1;
+}
+
+/*
+ * elf_begin() reads the header and the size, and nothing else. The file's owner could change both
+ * after our check, so for that one call the descriptor leads to a copy.
+ */
+static Elf *begin_as_checked(const struct object *object, const union file_header *header)
+{
+	int stand_in = make_stand_in(header, object->size);
+	int real = stand_in < 0 ? -1 : fcntl(object->fd, F_DUPFD_CLOEXEC, 0);
+	Elf *elf;
+
+	if (real >= 0)
+		dup3(stand_in, object->fd, O_CLOEXEC);
+	elf = elf_begin(object->fd, ELF_C_READ, NULL);
+	if (real >= 0) {
+		dup3(real, object->fd, O_CLOEXEC);
+		close(real);
+	}
+	if (stand_in >= 0)
+		close(stand_in);
+	return elf;
+}
+
+/* libelf reads all their headers at once, and keeps them. Had that failed, it would try again. */
+static bool empty_implausible_sections(Elf *elf, uint64_t most)
+{
+	for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
+		GElf_Shdr header;
+
+		if (!gelf_getshdr(section, &header))
+			return false;
+		if (header.sh_type == SHT_NOBITS || header.sh_size <= most)
+			continue;
+		header.sh_size = 0;
+		if (!gelf_update_shdr(section, &header))
+			return false;
+	}
+	return true;
 }
 
 /* libdw reads the names of sections, however large. libelf itself refuses what is past the end. */
@@ -64,13 +120,17 @@ static bool has_modest_headers(Elf *elf, uint64_t file_size)
 
 Elf *object_begin_elf(const struct object *object)
 {
+	union file_header header;
 	Elf *elf;
 
-	if (elf_version(EV_CURRENT) == EV_NONE || !is_safe_to_begin(object))
+	if (elf_version(EV_CURRENT) == EV_NONE ||
+	    !object_read(object, 0, &header, sizeof(header)) || !is_safe_to_begin(&header))
 		return NULL;
 	elf = object->image ? elf_memory(object->image, object->size) :
-			      elf_begin(object->fd, ELF_C_READ, NULL);
-	if (elf_kind(elf) == ELF_K_ELF && has_modest_headers(elf, object->size))
+			      begin_as_checked(object, &header);
+	if (elf_kind(elf) == ELF_K_ELF &&
+	    (object->image || empty_implausible_sections(elf, plausible_bytes(&object->status))) &&
+	    has_modest_headers(elf, object->size))
 		return elf;
 	elf_end(elf);
 	return NULL;
@@ -103,11 +163,11 @@ static void read_build_id(Elf *elf, struct build_id *id)
 	id->size = size;
 }
 
-static struct object *create(int fd, char *image, uint64_t size)
+static struct object *create(struct object source)
 {
 	struct object *object = xcalloc(1, sizeof(*object));
 
-	*object = (struct object){ .fd = fd, .image = image, .size = size };
+	*object = source;
 	object->elf = object_begin_elf(object);
 	if (!object->elf) {
 		object_destroy(object);
@@ -119,15 +179,19 @@ static struct object *create(int fd, char *image, uint64_t size)
 
 struct object *object_open(int fd)
 {
-	struct stat status;
+	struct object source = { .fd = fd };
 
-	return create(fd, NULL,
-		      !fstat(fd, &status) && S_ISREG(status.st_mode) ? status.st_size : 0);
+	if (!fstat(fd, &source.status) && S_ISREG(source.status.st_mode))
+		source.size = source.status.st_size;
+	return create(source);
 }
 
 struct object *object_from_image(const void *image, size_t size)
 {
-	return size ? create(-1, memcpy(xcalloc(size, 1), image, size), size) : NULL;
+	if (!size)
+		return NULL;
+	return create((struct object){
+		.fd = -1, .image = memcpy(xcalloc(size, 1), image, size), .size = size });
 }
 
 void object_close_files(struct object *object)
@@ -165,6 +229,11 @@ Elf *object_debug_elf(const struct object *object)
 const struct build_id *object_build_id(const struct object *object)
 {
 	return &object->build_id;
+}
+
+const struct stat *object_status(const struct object *object)
+{
+	return &object->status;
 }
 
 bool object_has_build_id(const struct object *object, const struct build_id *id)

@@ -7,6 +7,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <sys/stat.h>
 
 #define MAX_BUILD_ID_BYTES 64
 
@@ -39,6 +40,7 @@ void object_close_files(struct object *object);
 Elf *object_elf(const struct object *object);
 Elf *object_debug_elf(const struct object *object); /* or NULL */
 const struct build_id *object_build_id(const struct object *object);
+const struct stat *object_status(const struct object *object); /* zeroed for an image */
 
 /*
  * For an executable mapping of size bytes from this offset in the file: the address that the

@@ -3,7 +3,10 @@
 #ifndef PROFCTL_OBJECT_SAFE_OPEN_H
 #define PROFCTL_OBJECT_SAFE_OPEN_H
 
+#include <stdint.h>
 #include <sys/stat.h>
+
+#include "base/error.h"
 
 #define OWN_ROOT (-1)
 
@@ -18,5 +21,12 @@ int safe_open(int root_fd, const char *path, int flags, struct stat *status);
 
 /* The same, for what an O_PATH descriptor leads to. */
 int safe_reopen(int place, struct stat *status);
+
+/* For what the user names to be read: anyone's regular file, or a pipe or a device of our own. */
+must_check struct error *safe_open_input(const char *path, int *fd);
+
+/* The most that is worth reading or unpacking from a file. Holes and bombs cost their maker
+ * nothing. */
+uint64_t plausible_bytes(const struct stat *status);
 
 #endif

@@ -24,7 +24,9 @@ Elf_Scn *section_by_name(Elf *elf, const char *name)
 	Elf_Data *names;
 	size_t index;
 
-	if (elf_getshdrstrndx(elf, &index))
+	/* libdw sees no names in another kind of section, and we must agree on what is there. */
+	if (elf_getshdrstrndx(elf, &index) || !index ||
+	    section_header(elf_getscn(elf, index)).sh_type != SHT_STRTAB)
 		return NULL;
 	names = section_read(elf_getscn(elf, index), MAX_SECTION_NAMES_BYTES);
 	for (Elf_Scn *section = NULL; names && (section = elf_nextscn(elf, section));) {

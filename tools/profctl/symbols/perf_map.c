@@ -146,13 +146,15 @@ static void keep_last(struct witness *witness, const char *bytes, size_t length)
 	witness->length = kept + taken;
 }
 
-static void read_up_to(struct perf_map *map, uint64_t size)
+static void read_rest(struct perf_map *map, const struct stat *status)
 {
+	uint64_t size = status->st_size;
 	char bytes[65536];
 	ssize_t got;
 
 	/* What cannot be read might override any of the names. */
-	if (size > map->offset && map->bytes_read + (size - map->offset) > MAX_BYTES_READ) {
+	if (size > plausible_bytes(status) ||
+	    (size > map->offset && map->bytes_read + (size - map->offset) > MAX_BYTES_READ)) {
 		restart(map);
 		return;
 	}
@@ -182,7 +184,7 @@ void perf_map_update(struct perf_map *map)
 	if (!is_unchanged(&status, &map->seen)) {
 		if (!has_only_grown(map, &status))
 			restart(map);
-		read_up_to(map, status.st_size);
+		read_rest(map, &status);
 		map->seen = status;
 	}
 	/* Another file may have taken its place, which perf_map_open() will find. */
