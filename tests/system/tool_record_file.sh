@@ -32,6 +32,16 @@ test_earlier_files_are_kept_and_a_failed_start_moves_nothing() {
 	assert_equal 'first second' "$(<profctl.rec.old) $(<profctl.rec.old.2)"
 }
 
+test_a_link_of_another_user_leads_no_recording_elsewhere() {
+	mkdir private
+	echo precious >private/file
+	ln -s private link
+	chown -h 65534 link
+	run 1 profctl record -d 10ms -o link/file
+	assert_match "link: it is another user's symbolic link" err
+	assert_equal 'private/file precious' "$(echo private/*) $(<private/file)"
+}
+
 test_a_format_leaves_no_recording() {
 	SUDO_UID=65534 run 0 profctl record --format folded -- alpha 100
 	assert_match 'in_alpha' profctl.folded

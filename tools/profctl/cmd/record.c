@@ -8,6 +8,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "base/fd_path.h"
 #include "base/text.h"
 #include "output/format.h"
 #include "output/report.h"
@@ -54,8 +55,7 @@ static struct error *write_format(const struct record_flags *flags, const struct
 {
 	struct stat before, after;
 	bool existed = !lstat(flags->output, &before);
-	struct error *error = record_file_check_owner(flags->output) ?:
-				      output_format_write(flags->format, profile, flags->output);
+	struct error *error = output_format_write(flags->format, profile, flags->output);
 
 	if (error)
 		return error;
@@ -69,6 +69,7 @@ static struct error *write_format(const struct record_flags *flags, const struct
 	return NULL;
 }
 
+/* By now, whoever can write to the folder may have put another file under the name. */
 static struct error *read_back(const struct record_flags *flags, struct record_result *result)
 {
 	struct profile profile;
@@ -78,7 +79,7 @@ static struct error *read_back(const struct record_flags *flags, struct record_r
 	if (!result->file.path)
 		return error_create("--top needs a recording in a file, to read it back");
 	profile_init(&profile);
-	error = recording_read(&profile, result->file.path, &warning);
+	error = recording_read(&profile, fd_path(result->file.fd).text, &warning);
 	if (warning)
 		warnx("%s", warning);
 	if (!error && flags->format)
@@ -126,7 +127,7 @@ static struct error *check_format(const struct record_flags *flags, struct recor
 	error = output_format_check(flags->format, flags->output);
 	if (error && error->code == EINVAL)
 		result->status = EXIT_USAGE;
-	return error ?: record_file_check_owner(flags->output);
+	return error;
 }
 
 static struct error *make_output(const struct record_flags *flags,

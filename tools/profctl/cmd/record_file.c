@@ -13,8 +13,10 @@
 #include <unistd.h>
 
 #include "base/memory.h"
+#include "base/own_path.h"
+#include "base/owner.h"
 #include "base/text.h"
-#include "base/units.h"
+#include "object/safe_open.h"
 #include "profile/recording_name.h"
 
 /* What is already there may be anything, so opening it must neither follow nor wait. */
@@ -23,16 +25,6 @@
 static struct error *file_error(const char *what, const char *path)
 {
 	return text_wrap_error(error_from_errno(errno, "cannot %s", what), path);
-}
-
-/* Returns -1, which chown() takes for no change, if there is none. */
-static uint32_t sudo_id(const char *variable)
-{
-	const char *text = geteuid() ? NULL : getenv(variable);
-	uint64_t id;
-
-	return text && units_take_decimal(&text, &id) && !*text && id < UINT32_MAX ? id :
-										     UINT32_MAX;
 }
 
 static bool is_roots_alone(int fd)
@@ -46,7 +38,8 @@ static bool is_roots_alone(int fd)
 /* Some filesystems have no owners, and the file is of use there all the same. */
 static bool hand_over(int fd)
 {
-	return is_roots_alone(fd) && !fchown(fd, sudo_id("SUDO_UID"), sudo_id("SUDO_GID"));
+	return is_roots_alone(fd) &&
+	       !fchown(fd, owner_sudo_id("SUDO_UID"), owner_sudo_id("SUDO_GID"));
 }
 
 static void hand_over_entries(DIR *folder)
@@ -65,9 +58,10 @@ static void hand_over_entries(DIR *folder)
 /* A folder goes last, so that its new owner cannot add to what is handed over. */
 void record_file_hand_over(const char *path)
 {
-	int fd = open(path, LOOK_FLAGS);
 	DIR *folder;
+	int fd;
 
+	error_destroy(own_path_open(path, LOOK_FLAGS, 0, &fd));
 	if (fd < 0)
 		return;
 	folder = is_roots_alone(fd) ? fdopendir(fd) : NULL;
@@ -100,7 +94,7 @@ static struct error *create_beside(struct record_file *file, const char *name)
 
 static bool is_growing(const char *name)
 {
-	int fd = open(name, LOOK_FLAGS);
+	int fd = safe_open(OWN_ROOT, name, O_NOFOLLOW, &(struct stat){});
 	bool is_locked = fd >= 0 && flock(fd, LOCK_SH | LOCK_NB) && errno == EWOULDBLOCK;
 
 	if (fd >= 0)
@@ -108,34 +102,24 @@ static bool is_growing(const char *name)
 	return is_locked;
 }
 
-static bool is_ours(const struct stat *status)
-{
-	return !status->st_uid || status->st_uid == geteuid() ||
-	       status->st_uid == sudo_id("SUDO_UID");
-}
-
 /* Whoever owns a pipe gets what is written to it. */
 static bool is_trusted_stream(const struct stat *status)
 {
-	return (S_ISCHR(status->st_mode) || S_ISFIFO(status->st_mode)) && is_ours(status);
-}
-
-struct error *record_file_check_owner(const char *output)
-{
-	struct stat status;
-
-	if (!strcmp(output, "-") || lstat(output, &status) || is_ours(&status))
-		return NULL;
-	return text_wrap_error(error_create("it is another user's; give -o another name"), output);
+	return (S_ISCHR(status->st_mode) || S_ISFIFO(status->st_mode)) && owner_is_ours(status);
 }
 
 static struct error *open_stream(struct record_file *file, const char *name)
 {
 	bool is_stdout = !strcmp(name, "-");
+	struct error *error = NULL;
 	struct stat status;
 
-	file->fd = is_stdout ? fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1) :
-			       open(name, O_WRONLY | O_NOFOLLOW | O_NOCTTY | O_CLOEXEC);
+	if (is_stdout)
+		file->fd = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+	else
+		error = own_path_open(name, O_WRONLY | O_NOFOLLOW, 0, &file->fd);
+	if (error)
+		return text_wrap_error(error_wrap(error, "cannot open it"), name);
 	if (file->fd < 0 || fstat(file->fd, &status))
 		return file_error("open it", name);
 	if (!is_stdout && !is_trusted_stream(&status))
@@ -167,7 +151,7 @@ struct error *record_file_open(struct record_file *file, const char *name)
 	reason = exists ? objection(name, &status) : NULL;
 	if (reason)
 		return text_wrap_error(error_create("%s; give -o another name", reason), name);
-	return create_beside(file, name);
+	return text_wrap_error(own_path_check_folders(name), name) ?: create_beside(file, name);
 }
 
 struct error *record_file_open_scratch(struct record_file *file, const char *output)

@@ -18,9 +18,6 @@ must_check struct error *record_file_open(struct record_file *file, const char *
 /* For a recording that is only a step on the way to this output, and never takes a name. */
 must_check struct error *record_file_open_scratch(struct record_file *file, const char *output);
 
-/* For an output that is written in place: refuses a link or a file that another user put there. */
-must_check struct error *record_file_check_owner(const char *output);
-
 /* What had the name is renamed, and the user is told. */
 must_check struct error *record_file_take_name(struct record_file *file, const char *name);
 

@@ -3,11 +3,13 @@
 
 #include <err.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "base/memory.h"
+#include "base/own_path.h"
 #include "base/text.h"
 #include "cmd/script_flags.h"
 #include "cmd/script_list.h"
@@ -138,8 +140,23 @@ static struct error *compile(struct script *script)
 static struct error *open_output(struct script *script)
 {
 	const char *path = script->flags.output_path;
-	FILE *file = path ? fopen(path, "ae") : stdout;
+	struct error *error;
+	FILE *file;
+	int fd;
 
+	if (!path) {
+		script->out = stdout;
+		return NULL;
+	}
+	error = own_path_open(path, O_WRONLY | O_CREAT | O_APPEND, 0666, &fd);
+	if (error) {
+		char *name = text_escaped(path);
+
+		error = error_wrap(error, "failed to open output file %s", name);
+		free(name);
+		return error;
+	}
+	file = fdopen(fd, "a");
 	if (!file)
 		return file_error("open output file", path);
 	script->out = file;

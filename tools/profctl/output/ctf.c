@@ -9,6 +9,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/own_path.h"
 #include "base/text.h"
 #include "output/ctf_stream.h"
 
@@ -122,11 +123,18 @@ static struct error *write_streams(DIR *folder, const struct profile *profile)
 
 struct error *ctf_write(const struct profile *profile, const char *path)
 {
-	DIR *folder = !mkdir(path, 0700) || errno == EEXIST ? opendir(path) : NULL;
-	struct error *error;
+	int fd;
+	struct error *error = own_path_open(path, O_RDONLY | O_DIRECTORY | O_CREAT, 0700, &fd);
+	DIR *folder;
 
-	if (!folder)
-		return text_wrap_error(error_from_errno(errno, "cannot create the folder"), path);
+	if (error)
+		return text_wrap_error(error_wrap(error, "cannot create the folder"), path);
+	folder = fdopendir(fd);
+	if (!folder) {
+		error = error_from_errno(errno, "cannot read the folder");
+		close(fd);
+		return text_wrap_error(error, path);
+	}
 	error = check_folder(folder);
 	error = error ?: remove_old_trace(folder);
 	error = error ?: write_metadata(folder, profile);

@@ -10,7 +10,9 @@
 #include <unistd.h>
 
 #include "base/memory.h"
+#include "base/own_path.h"
 #include "base/text.h"
+#include "object/safe_open.h"
 #include "output/ctf.h"
 #include "output/flamegraph.h"
 #include "output/folded.h"
@@ -72,13 +74,9 @@ static bool is_recording(const char *path)
 {
 	char start[sizeof(RECORDING_MAGIC) - 1];
 	struct stat status;
+	int fd = safe_open(OWN_ROOT, path, 0, &status);
 	bool found;
-	int fd;
 
-	/* To open a pipe or a device just for a look could disturb it. */
-	if (stat(path, &status) || !S_ISREG(status.st_mode))
-		return false;
-	fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
 	if (fd < 0)
 		return false;
 	found = read(fd, start, sizeof(start)) == sizeof(start) &&
@@ -87,13 +85,18 @@ static bool is_recording(const char *path)
 	return found;
 }
 
-/* Not EINVAL, which is kept for mistakes of usage. */
+/* Not EINVAL, which is kept for mistakes of usage. Passes NULL through. */
+static struct error *cannot_write(struct error *error, const char *path)
+{
+	if (error)
+		error->code = 0;
+	return text_wrap_error(error_wrap(error, "cannot write"),
+			       is_stdout(path) ? "standard output" : path);
+}
+
 static struct error *write_error(int code, const char *path)
 {
-	struct error *error = error_from_errno(code, "cannot write");
-
-	error->code = 0;
-	return text_wrap_error(error, is_stdout(path) ? "standard output" : path);
+	return cannot_write(error_create("%s", strerror(code)), path);
 }
 
 /* So that a long recording does not end in a mistyped path. */
@@ -114,10 +117,14 @@ static struct error *check_writable(const char *path)
 
 struct error *output_format_check(const struct output_format *format, const char *path)
 {
+	struct error *refusal;
 	struct stat status;
 
 	if (is_stdout(path))
 		return check_stdout(format);
+	refusal = own_path_check(path);
+	if (refusal)
+		return cannot_write(refusal, path);
 	if (is_recording(path))
 		return text_wrap_error(error_create("is a recording; give -o another name"), path);
 	if (!format->write)
@@ -136,9 +143,9 @@ struct error *output_format_open(const struct output_format *format, const char 
 	*out = stdout;
 	if (error || is_stdout(path))
 		return error;
-	fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_NOCTTY | O_CLOEXEC, 0600);
-	if (fd < 0)
-		return write_error(errno, path);
+	error = own_path_open(path, O_WRONLY | O_CREAT | O_TRUNC, 0600, &fd);
+	if (error)
+		return cannot_write(error, path);
 	/* An old file may be open to all. Not every file system has modes, so this may fail. */
 	if (!fstat(fd, &status) && S_ISREG(status.st_mode))
 		fchmod(fd, 0600);

@@ -25,7 +25,7 @@ bool output_format_shows_hits(const struct output_format *format);
  */
 must_check struct error *output_format_check(const struct output_format *format, const char *path);
 
-/* Checks, and writes. A file is created 0600, and a recording is never replaced. */
+/* Checks, and writes. A file is created 0600. No recording is replaced, nor what is another's. */
 must_check struct error *output_format_write(const struct output_format *format,
 					     const struct profile *profile, const char *path);
 
