@@ -8,10 +8,10 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <sys/resource.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
+#include "base/child_limit.h"
 #include "base/memory.h"
 #include "cmd/child.h"
 
@@ -112,12 +112,6 @@ static FILE *input_file(const struct source *source)
 	return NULL;
 }
 
-/* This fails only where a lower limit already holds. */
-static void limit(pid_t pid, int resource, rlim_t most)
-{
-	prlimit(pid, resource, &(struct rlimit){ most, most }, NULL);
-}
-
 /* Reads one byte past the limit, so that the compiler can tell that it was passed. */
 static void read_output(int fd, struct source *source, struct arena *arena)
 {
@@ -137,8 +131,8 @@ static struct error *collect(struct child *cpp, int fd, struct source *source, s
 {
 	struct error *error;
 
-	limit(cpp->pid, RLIMIT_CPU, MAX_CPP_SECONDS);
-	limit(cpp->pid, RLIMIT_AS, MAX_CPP_BYTES);
+	child_limit(cpp->pid, RLIMIT_CPU, MAX_CPP_SECONDS);
+	child_limit(cpp->pid, RLIMIT_AS, MAX_CPP_BYTES);
 	error = child_release(cpp);
 	if (error)
 		return error;

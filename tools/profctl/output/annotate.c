@@ -174,6 +174,8 @@ static void count_and_print(FILE *out, struct annotator *annotator, struct copy 
 	copy->listing.whole = copy->heat.self;
 	tally_add(&copy->listing.whole, copy->heat.under);
 	copy->listing.sources = copy->binary->sources;
+	if (copy->binary->sources)
+		annotator->files.author = object_status(copy->binary->debug);
 	print_title(out, annotator, copy);
 	listing_print(out, &copy->listing, &annotator->files, annotator->wanted->top);
 }

@@ -10,12 +10,16 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/child_limit.h"
 #include "base/memory.h"
 #include "base/text.h"
 
 /* objdump reads the very file whose build-id was checked, whatever its path leads to by now. */
 #define BINARY_FD 3
 #define BINARY_PATH "/proc/self/fd/3"
+
+#define MAX_OBJDUMP_SECONDS 60
+#define MAX_OBJDUMP_BYTES (UINT64_C(4) << 30)
 
 void code_deinit(struct code *code)
 {
@@ -192,6 +196,10 @@ struct error *code_disassemble(struct code *code, int fd, uint64_t start, uint64
 	if (pipe2(ends, O_CLOEXEC))
 		return error_from_errno(errno, "cannot make a pipe");
 	failure = spawn(&pid, program, fd, ends[1], start, end);
+	if (!failure) {
+		child_limit(pid, RLIMIT_CPU, MAX_OBJDUMP_SECONDS);
+		child_limit(pid, RLIMIT_AS, MAX_OBJDUMP_BYTES);
+	}
 	close(ends[1]);
 	take_lines(code, ends[0]);
 	if (failure == ENOENT)

@@ -5,12 +5,16 @@
 
 #include <stdio.h>
 
+#include <sys/stat.h>
+
 #include "base/arena.h"
 #include "base/names.h"
 #include "object/source_map.h"
 
 struct source_files {
 	const char *folder; /* the user's, in which any tail of a path is tried first; or NULL */
+	const struct stat *author; /* of the debug info that the frames now come from */
+	size_t bytes_read, lines_read;
 	struct names known;
 	struct arena arena;
 };
