@@ -167,6 +167,12 @@ test_a_kernel_image_may_have_moved() {
 	assert_match '^ +1 100.00% .*:  nop$' out
 }
 
+test_kernel_modules_share_one_warning() {
+	recording <<<'sample k:ext4`read k:jbd2`start k:vmlinux`entry'
+	run 0 profctl report --by line
+	assert_equal 'loadable kernel modules,vmlinux' "$(cut -d: -f2 err | cut -c2- | paste -sd,)"
+}
+
 test_what_cannot_be_annotated() {
 	fixture
 	PATH=$build/sanitized "$build/sanitized/profctl" annotate main 2>err && fail 'no objdump'

@@ -84,4 +84,16 @@ test_our_own_links_and_pipes_work() {
 	assert_match 'Is a directory' err
 }
 
+test_a_recording_of_another_user_is_read_but_not_their_pipe() {
+	prepare
+	mkfifo pipe ours
+	ln -s ours link
+	give_away rec pipe link
+	shows report rec --format folded <<<'app;main 1'
+	for path in pipe link; do
+		run 1 timeout 120 profctl report "$path"
+		assert_match "cannot open the recording: .*it is another user's" err
+	done
+}
+
 run_tests

@@ -15,8 +15,8 @@
 #include "base/memory.h"
 #include "base/own_path.h"
 #include "base/owner.h"
+#include "base/safe_open.h"
 #include "base/text.h"
-#include "object/safe_open.h"
 #include "profile/recording_name.h"
 
 /* What is already there may be anything, so opening it must neither follow nor wait. */

@@ -9,8 +9,8 @@
 #include <zlib.h>
 
 #include "base/memory.h"
+#include "base/safe_open.h"
 #include "object/internal.h"
-#include "object/safe_open.h"
 #include "object/sections.h"
 
 #define DEBUG_FOLDER "/usr/lib/debug"

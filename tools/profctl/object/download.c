@@ -10,8 +10,8 @@
 #include <unistd.h>
 
 #include "base/memory.h"
+#include "base/safe_open.h"
 #include "object/internal.h"
-#include "object/safe_open.h"
 
 #define LIBRARY "libdebuginfod.so.1"
 #define FAILURE_MISMATCH (-1)

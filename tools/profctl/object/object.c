@@ -11,8 +11,8 @@
 #include <unistd.h>
 
 #include "base/memory.h"
+#include "base/safe_open.h"
 #include "object/internal.h"
-#include "object/safe_open.h"
 #include "object/sections.h"
 
 #define MAX_SEGMENTS 256

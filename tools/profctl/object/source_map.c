@@ -8,8 +8,10 @@
 
 #include "base/arena.h"
 #include "base/memory.h"
+#include "object/debug_info.h"
 
 #define MAX_NESTING 256
+#define MAX_RANGES (1U << 24) /* any number of scopes can share one long list */
 
 struct range {
 	uint64_t low, high;
@@ -32,7 +34,9 @@ struct scope {
 };
 
 struct source_map {
-	Dwarf *dwarf;
+	struct debug_info info;
+	size_t ranges_read;
+	const char *last_entry; /* in the unit that is being read */
 	struct ranges units;
 	struct arena arena;
 };
@@ -45,7 +49,9 @@ static struct scope *add_scope(struct source_map *map, struct ranges *ranges, Dw
 	Dwarf_Addr base, low, high;
 
 	*scope = (struct scope){ .die = *die, .caller = caller };
-	for (ptrdiff_t at = 0; (at = dwarf_ranges(die, at, &base, &low, &high)) > 0;) {
+	for (ptrdiff_t at = 0;
+	     map->ranges_read < MAX_RANGES && (at = dwarf_ranges(die, at, &base, &low, &high)) > 0;
+	     map->ranges_read++) {
 		if (!low || low >= high)
 			continue;
 		ranges->items = xgrow(ranges->items, &ranges->capacity, ranges->count + 1,
@@ -116,6 +122,10 @@ static void add_calls(struct source_map *map, struct ranges *calls, Dwarf_Die *p
 	do {
 		int tag = dwarf_tag(&die);
 
+		/* A sibling that is also a child would double the work at each level. */
+		if ((const char *)die.addr <= map->last_entry)
+			return;
+		map->last_entry = die.addr;
 		if (tag == DW_TAG_inlined_subroutine)
 			add_calls(map, calls, &die, add_scope(map, calls, &die, caller), depth + 1);
 		else if (tag != DW_TAG_subprogram)
@@ -129,6 +139,7 @@ static const struct ranges *unit_calls(struct source_map *map, struct scope *uni
 {
 	if (!unit->calls) {
 		unit->calls = arena_alloc(&map->arena, sizeof(*unit->calls));
+		map->last_entry = unit->die.addr;
 		add_calls(map, unit->calls, &unit->die, NULL, 0);
 		sort_ranges(unit->calls);
 	}
@@ -136,14 +147,14 @@ static const struct ranges *unit_calls(struct source_map *map, struct scope *uni
 }
 
 /* The units say where their code is themselves, since not every compiler writes .debug_aranges. */
-struct source_map *source_map_create(Elf *elf)
+struct source_map *source_map_create(const struct object *object)
 {
 	struct source_map *map = xcalloc(1, sizeof(*map));
 	Dwarf_CU *unit = NULL;
 	Dwarf_Die die;
 
-	map->dwarf = dwarf_begin_elf(elf, DWARF_C_READ, NULL);
-	while (map->dwarf && !dwarf_get_units(map->dwarf, unit, &unit, NULL, NULL, &die, NULL))
+	debug_info_init(&map->info, object);
+	while (!dwarf_get_units(map->info.dwarf, unit, &unit, NULL, NULL, &die, NULL))
 		if (die.addr)
 			add_scope(map, &map->units, &die, NULL);
 	sort_ranges(&map->units);
@@ -166,7 +177,7 @@ void source_map_destroy(struct source_map *map)
 	}
 	free(map->units.items);
 	arena_deinit(&map->arena);
-	dwarf_end(map->dwarf);
+	debug_info_deinit(&map->info);
 	free(map);
 }
 

@@ -3,9 +3,10 @@
 #ifndef PROFCTL_OBJECT_SOURCE_MAP_H
 #define PROFCTL_OBJECT_SOURCE_MAP_H
 
-#include <libelf.h>
 #include <stddef.h>
 #include <stdint.h>
+
+#include "object/object.h"
 
 #define MAX_SOURCE_FRAMES 64
 
@@ -19,8 +20,8 @@ struct source_frame {
 	unsigned int line;
 };
 
-/* NULL if the file has no debug info. The handle must outlast the map. */
-struct source_map *source_map_create(Elf *elf);
+/* NULL if the file has no debug info. The object must outlast the map. */
+struct source_map *source_map_create(const struct object *object);
 void source_map_destroy(struct source_map *map);
 
 /*

@@ -8,7 +8,7 @@
 
 #include "base/memory.h"
 #include "base/owner.h"
-#include "object/safe_open.h"
+#include "base/safe_open.h"
 
 #define MAX_SOURCE_BYTES (64 << 20)
 #define MAX_ALL_BYTES (256 << 20)

@@ -11,8 +11,8 @@
 
 #include "base/memory.h"
 #include "base/own_path.h"
+#include "base/safe_open.h"
 #include "base/text.h"
-#include "object/safe_open.h"
 #include "output/ctf.h"
 #include "output/flamegraph.h"
 #include "output/folded.h"

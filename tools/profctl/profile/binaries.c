@@ -9,8 +9,8 @@
 #include <unistd.h>
 
 #include "base/memory.h"
+#include "base/safe_open.h"
 #include "base/text.h"
-#include "object/safe_open.h"
 #include "object/sections.h"
 #include "profile/totals.h"
 
@@ -38,6 +38,7 @@ struct binaries {
 	struct names known;
 	struct fetcher *fetcher;
 	bool has_tried_fetcher;
+	bool has_reported_module;
 };
 
 struct binaries *binaries_create(struct fetch_reporter reporter)
@@ -138,7 +139,7 @@ static void take(struct binary *binary, struct object *file, int fd, const char 
 		binary->code_path = xstrdup(path);
 	}
 	if (!binary->sources && is_linked(file)) {
-		binary->sources = source_map_create(object_elf(file));
+		binary->sources = source_map_create(file);
 		binary->debug = binary->sources ? file : NULL;
 	}
 	if (file != binary->code && file != binary->debug)
@@ -258,12 +259,16 @@ static void explain(struct search *search, const struct profile_module *module)
 	struct binary *binary = &search->binary;
 
 	binary->why_no_code = explain_absence(search, module);
-	binary->why_no_sources =
-		binary->code ?
+	if (!binary->code)
+		binary->why_no_sources = xstrdup(binary->why_no_code);
+	else if (section_by_name(object_elf(binary->code), ".debug_info"))
+		binary->why_no_sources =
+			xstrdup("its debug info is damaged, too large, or covers no code");
+	else
+		binary->why_no_sources =
 			xasprintf("no debug info for build-id %s; build with -g, or name its "
 				  "debug file with --binaries",
-				  search->hex) :
-			xstrdup(binary->why_no_code);
+				  search->hex);
 }
 
 static struct search *find(struct binaries *binaries, const struct profile *profile, uint32_t index)
@@ -294,20 +299,36 @@ const struct binary *binaries_find(struct binaries *binaries, const struct profi
 	return &find(binaries, profile, module)->binary;
 }
 
-const struct binary *binaries_find_sources(struct binaries *binaries, const struct profile *profile,
-					   uint32_t module)
+static bool is_loadable(const struct profile_module *module)
 {
-	struct search *search = find(binaries, profile, module);
+	return module->kind == CODE_KERNEL && *module->name && strcmp(module->name, "vmlinux") != 0;
+}
 
-	if (!search->binary.sources && !search->is_reported) {
-		char *name = text_escaped(module_display_name(&profile->modules[module]));
-		char *line =
-			xasprintf("%s: no source lines: %s", name, search->binary.why_no_sources);
+static void report_no_sources(struct binaries *binaries, const char *subject, const char *reason)
+{
+	char *name = text_escaped(subject);
+	char *line = xasprintf("%s: no source lines: %s", name, reason);
 
-		binaries->reporter.report(binaries->reporter.context, line);
-		search->is_reported = true;
-		free(line);
-		free(name);
-	}
+	binaries->reporter.report(binaries->reporter.context, line);
+	free(line);
+	free(name);
+}
+
+const struct binary *binaries_find_sources(struct binaries *binaries, const struct profile *profile,
+					   uint32_t index)
+{
+	const struct profile_module *module = &profile->modules[index];
+	struct search *search = find(binaries, profile, index);
+	bool *is_reported =
+		is_loadable(module) ? &binaries->has_reported_module : &search->is_reported;
+
+	if (search->binary.sources || *is_reported)
+		return &search->binary;
+	*is_reported = true;
+	if (is_loadable(module))
+		report_no_sources(binaries, "loadable kernel modules", "their files are not read");
+	else
+		report_no_sources(binaries, module_display_name(module),
+				  search->binary.why_no_sources);
 	return &search->binary;
 }

@@ -30,7 +30,7 @@ const struct binary *binaries_find(struct binaries *binaries, const struct profi
 
 /* The same, and the first time that it has no sources, the reporter hears why. */
 const struct binary *binaries_find_sources(struct binaries *binaries, const struct profile *profile,
-					   uint32_t module);
+					   uint32_t index);
 
 /* Both look in the symbol tables, and give 0 for what is not there. */
 uint64_t binary_function_size(const struct binary *binary, uint64_t address);

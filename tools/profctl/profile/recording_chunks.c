@@ -11,6 +11,7 @@
 #include <zlib.h>
 
 #include "base/memory.h"
+#include "base/safe_open.h"
 #include "profile/recording_format.h"
 
 #define COMPRESSION_LEVEL 3
@@ -128,12 +129,20 @@ static struct error *read_file_head(struct chunk_reader *reader)
 
 struct error *chunk_reader_init(struct chunk_reader *reader, const char *path)
 {
+	struct error *error;
+	int fd;
+
 	*reader = (struct chunk_reader){ .zstd = ZSTD_createDCtx() };
 	if (!reader->zstd)
 		return error_from_errno(ENOMEM, "cannot read the recording");
-	reader->file = fopen(strcmp(path, "-") ? path : "/dev/stdin", "re");
-	if (!reader->file)
-		return error_from_errno(errno, "cannot open the recording");
+	error = safe_open_input(strcmp(path, "-") ? path : "/dev/stdin", &fd);
+	if (error)
+		return error_wrap(error, "cannot open the recording");
+	reader->file = fdopen(fd, "r");
+	if (!reader->file) {
+		close(fd);
+		return error_from_errno(ENOMEM, "cannot read the recording");
+	}
 	return read_file_head(reader);
 }
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-#include "object/safe_open.h"
+#include "base/safe_open.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
 /* Opens files at paths that other users control. */
-#ifndef PROFCTL_OBJECT_SAFE_OPEN_H
-#define PROFCTL_OBJECT_SAFE_OPEN_H
+#ifndef PROFCTL_BASE_SAFE_OPEN_H
+#define PROFCTL_BASE_SAFE_OPEN_H
 
 #include <stdint.h>
 #include <sys/stat.h>
