@@ -103,13 +103,8 @@ static bool has_unnamed_leaf(const struct profile *profile, const struct profile
 
 static void print_losses(FILE *out, const struct profile *profile)
 {
-	struct loss sum = {};
+	struct loss sum = frames_losses(profile);
 
-	for (size_t i = 0; i < profile->loss_count; i++) {
-		sum.dropped += profile->losses[i].loss.dropped;
-		sum.missed += profile->losses[i].loss.missed;
-		sum.throttled += profile->losses[i].loss.throttled;
-	}
 	fprintf(out, "%" PRIu64 " dropped, %" PRIu64 " missed, %" PRIu64 " throttled", sum.dropped,
 		sum.missed, sum.throttled);
 }

@@ -11,6 +11,7 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "output/frames.h"
 
 #define PLAIN_OWNER_WIDTH 32
 
@@ -45,13 +46,8 @@ static struct tally weigh(const struct profile *profile, bool user, bool kernel)
 
 static void print_losses(FILE *out, const struct profile *profile)
 {
-	struct loss sum = {};
+	struct loss sum = frames_losses(profile);
 
-	for (size_t i = 0; i < profile->loss_count; i++) {
-		sum.dropped += profile->losses[i].loss.dropped;
-		sum.missed += profile->losses[i].loss.missed;
-		sum.throttled += profile->losses[i].loss.throttled;
-	}
 	fprintf(out, "%" PRIu64 " dropped, %" PRIu64 " missed", sum.dropped, sum.missed);
 	if (sum.throttled)
 		fprintf(out, ", %" PRIu64 " throttled", sum.throttled);
