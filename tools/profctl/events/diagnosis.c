@@ -9,6 +9,8 @@
 #include "base/text.h"
 
 #define RELOAD "'sudo rmmod dtrace_profile && sudo modprobe dtrace_profile'"
+#define MATCH_VERSIONS \
+	"after an upgrade, reload it with " RELOAD "; otherwise install one version of both"
 
 static printf_like(2) struct finding find(enum verdict verdict, const char *format, ...)
 {
@@ -136,15 +138,14 @@ static struct finding check_version(const struct machine *machine)
 	if (!machine->open_errno && machine->abi_version != DTP_ABI_VERSION)
 		return find(
 			VERDICT_FAILURE,
-			"the loaded module is version %s (ABI %u) but profctl is %s (ABI %d); run 'sudo make install', then " RELOAD,
+			"the loaded module is version %s (ABI %u) but profctl is %s (ABI %d); " MATCH_VERSIONS,
 			version, machine->abi_version, PROFCTL_VERSION, DTP_ABI_VERSION);
 	if (!*version)
 		return (struct finding){};
 	if (strcmp(version, PROFCTL_VERSION) != 0)
-		return find(
-			VERDICT_WARNING,
-			"the loaded module is version %s but profctl is %s; run 'sudo make install', then " RELOAD,
-			version, PROFCTL_VERSION);
+		return find(VERDICT_WARNING,
+			    "the loaded module is version %s but profctl is %s; " MATCH_VERSIONS,
+			    version, PROFCTL_VERSION);
 	return find(VERDICT_OK, "the module and profctl are both %s", version);
 }
 
