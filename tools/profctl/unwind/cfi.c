@@ -132,7 +132,8 @@ static struct rule keep_general(const struct row *row, struct rule_cache *cache)
 	if (row->is_signal)
 		rule.flags = RULE_SIGNAL | RULE_INTERRUPTS | RULE_SWITCHES;
 	/* A function that realigns its stack builds a frame record with a copy of the address. */
-	else if (expression_is_at_fp(&copy->regs[ARCH_FP]) && copy->cfa.ops[0].atom != DW_OP_bregx)
+	else if (expression_is_at_fp(&copy->regs[ARCH_FP]) && !copy->regs[ARCH_FP].ops[1].number &&
+		 copy->cfa.ops[0].atom != DW_OP_bregx)
 		rule.flags = RULE_KEEPS_FP;
 	return rule;
 }

@@ -4,6 +4,7 @@
 #include <dwarf.h>
 
 #define MAX_DEPTH 16
+#define BRANCH_BYTES 3
 
 struct machine {
 	struct cursor *cursor;
@@ -45,12 +46,32 @@ static uint64_t register_value(struct machine *machine, uint64_t reg)
 	return machine->cursor->pc;
 }
 
-static uint64_t load(struct machine *machine, uint64_t address)
+static uint64_t load(struct machine *machine, uint64_t address, uint64_t bytes)
 {
 	uint64_t word = 0;
 
-	machine->failed |= !cursor_read(machine->cursor, address, &word);
-	return word;
+	machine->failed |= !bytes || bytes > WORD || !cursor_read(machine->cursor, address, &word);
+	return bytes < WORD ? word & ((UINT64_C(1) << 8 * bytes) - 1) : word;
+}
+
+static uint64_t magnitude(uint64_t value)
+{
+	return (int64_t)value < 0 ? -value : value;
+}
+
+/* DWARF's division has a sign, and its modulus has none. */
+static uint64_t divide(struct machine *machine, uint8_t atom, uint64_t left, uint64_t right)
+{
+	uint64_t quotient;
+
+	if (!right) {
+		machine->failed = true;
+		return 0;
+	}
+	if (atom == DW_OP_mod)
+		return left % right;
+	quotient = magnitude(left) / magnitude(right);
+	return (int64_t)(left ^ right) < 0 ? -quotient : quotient;
 }
 
 static uint64_t compare(struct machine *machine, uint8_t atom, int64_t left, int64_t right)
@@ -95,6 +116,11 @@ static uint64_t combine(struct machine *machine, uint8_t atom)
 		return right < 64 ? left << right : 0;
 	case DW_OP_shr:
 		return right < 64 ? left >> right : 0;
+	case DW_OP_shra:
+		return (int64_t)left >> (right < 64 ? right : 63);
+	case DW_OP_div:
+	case DW_OP_mod:
+		return divide(machine, atom, left, right);
 	default:
 		return compare(machine, atom, left, right);
 	}
@@ -120,8 +146,14 @@ static uint64_t operate(struct machine *machine, const Dwarf_Op *op)
 		return peek(machine, 0);
 	case DW_OP_over:
 		return peek(machine, 1);
+	case DW_OP_pick:
+		return peek(machine, op->number);
 	case DW_OP_deref:
-		return load(machine, pop(machine));
+		return load(machine, pop(machine), WORD);
+	case DW_OP_deref_size:
+		return load(machine, pop(machine), op->number);
+	case DW_OP_abs:
+		return magnitude(pop(machine));
 	case DW_OP_plus_uconst:
 		return pop(machine) + op->number;
 	case DW_OP_neg:
@@ -133,19 +165,59 @@ static uint64_t operate(struct machine *machine, const Dwarf_Op *op)
 	}
 }
 
+/* Moves the top of the stack down, under so many others. */
+static void sink(struct machine *machine, size_t others)
+{
+	uint64_t top = peek(machine, 0), *place;
+
+	peek(machine, others);
+	if (machine->failed)
+		return;
+	place = &machine->stack[machine->depth - 1 - others];
+	memmove(place + 1, place, others * sizeof(*place));
+	*place = top;
+}
+
+/*
+ * The distance is in bytes. libdw does not say where the last operation ends, so a target past its
+ * start is taken for the end.
+ */
+static size_t jump(struct machine *machine, const struct expression *expression, size_t from)
+{
+	const Dwarf_Op *ops = expression->ops;
+	uint64_t target = ops[from].offset + BRANCH_BYTES + ops[from].number;
+	size_t to = from + 1;
+
+	while (to < expression->count && ops[to].offset < target)
+		to++;
+	machine->failed |= (int64_t)ops[from].number < 0 ||
+			   (to < expression->count && ops[to].offset != target);
+	return to;
+}
+
+/* Returns the place of the next operation. */
+static size_t run(struct machine *machine, const struct expression *expression, size_t at)
+{
+	const Dwarf_Op *op = &expression->ops[at];
+
+	if (op->atom == DW_OP_skip || (op->atom == DW_OP_bra && pop(machine)))
+		return jump(machine, expression, at);
+	if (op->atom == DW_OP_drop)
+		pop(machine);
+	else if (op->atom == DW_OP_swap || op->atom == DW_OP_rot)
+		sink(machine, op->atom == DW_OP_swap ? 1 : 2);
+	else if (op->atom != DW_OP_nop && op->atom != DW_OP_stack_value && op->atom != DW_OP_bra)
+		push(machine, operate(machine, op));
+	return at + 1;
+}
+
 bool expression_evaluate(const struct expression *expression, struct cursor *cursor, uint64_t cfa,
 			 uint64_t *result)
 {
 	struct machine machine = { .cursor = cursor, .cfa = cfa };
 
-	for (size_t i = 0; i < expression->count && !machine.failed; i++) {
-		const Dwarf_Op *op = &expression->ops[i];
-
-		if (op->atom == DW_OP_drop)
-			pop(&machine);
-		else if (op->atom != DW_OP_nop && op->atom != DW_OP_stack_value)
-			push(&machine, operate(&machine, op));
-	}
+	for (size_t at = 0; at < expression->count && !machine.failed;)
+		at = run(&machine, expression, at);
 	*result = pop(&machine);
 	return !machine.failed;
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
-/* The DWARF expressions that appear in CFI. They can't branch, so they always end. */
+/* The DWARF expressions of CFI. Branches may only go forwards, so they always end. */
 #ifndef PROFCTL_UNWIND_EXPRESSION_H
 #define PROFCTL_UNWIND_EXPRESSION_H
 

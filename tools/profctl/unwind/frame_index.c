@@ -2,6 +2,7 @@
 #include "unwind/frame_index.h"
 
 #include <dwarf.h>
+#include <stddef.h>
 #include <string.h>
 #include <sys/param.h>
 
@@ -15,31 +16,66 @@ struct index_entry {
 	int32_t start, description;
 };
 
-/* Only the encodings that linkers write are read. */
-static size_t count_entries(const struct span *index)
+static bool is_usual(const struct span *index)
 {
 	static const uint8_t usual[] = { 1, DW_EH_PE_pcrel | DW_EH_PE_sdata4, DW_EH_PE_udata4,
 					 DW_EH_PE_datarel | DW_EH_PE_sdata4 };
-	struct index_header header;
 
-	if (index->size < sizeof(header) || memcmp(index->bytes, usual, sizeof(usual)) != 0)
-		return 0;
-	memcpy(&header, index->bytes, sizeof(header));
-	return MIN(header.count, (index->size - sizeof(header)) / sizeof(struct index_entry));
+	return index->size >= sizeof(struct index_header) &&
+	       !memcmp(index->bytes, usual, sizeof(usual));
 }
 
-static uint64_t start_at(const struct span *index, size_t position)
+static struct index_header header_of(const struct span *index)
+{
+	struct index_header header;
+
+	memcpy(&header, index->bytes, sizeof(header));
+	return header;
+}
+
+static struct index_entry entry_at(const struct span *index, size_t position)
 {
 	struct index_entry entry;
 
 	memcpy(&entry, index->bytes + sizeof(struct index_header) + position * sizeof(entry),
 	       sizeof(entry));
-	return index->address + entry.start;
+	return entry;
+}
+
+size_t frame_index_count(const struct span *index)
+{
+	if (!is_usual(index))
+		return 0;
+	return MIN(header_of(index).count,
+		   (index->size - sizeof(struct index_header)) / sizeof(struct index_entry));
+}
+
+/* A linker that cannot sort the FDEs writes a header alone. */
+bool frame_index_is_odd(const struct span *index)
+{
+	size_t at = offsetof(struct index_header, entry_encoding);
+
+	return index->size > at && index->bytes[at] != DW_EH_PE_omit && !is_usual(index);
+}
+
+uint64_t frame_index_section(const struct span *index)
+{
+	return index->address + offsetof(struct index_header, pointer) + header_of(index).pointer;
+}
+
+uint64_t frame_index_description(const struct span *index, size_t position)
+{
+	return index->address + entry_at(index, position).description;
+}
+
+static uint64_t start_at(const struct span *index, size_t position)
+{
+	return index->address + entry_at(index, position).start;
 }
 
 uint64_t frame_index_find(const struct span *index, uint64_t address)
 {
-	size_t low = 0, high = count_entries(index);
+	size_t low = 0, high = frame_index_count(index);
 
 	while (low < high) {
 		size_t middle = low + (high - low) / 2;

@@ -5,6 +5,16 @@
 
 #include "object/span.h"
 
+/* How many entries can be read. Only the encodings that linkers write are. */
+size_t frame_index_count(const struct span *index);
+
+/* Whether it may have entries in other encodings. */
+bool frame_index_is_odd(const struct span *index);
+
+/* For an index with entries: the address of .eh_frame, and that of an entry's FDE. */
+uint64_t frame_index_section(const struct span *index);
+uint64_t frame_index_description(const struct span *index, size_t position);
+
 /* The last start at or before the address, or 0. */
 uint64_t frame_index_find(const struct span *index, uint64_t address);
 

@@ -5,6 +5,7 @@
 
 #include "base/memory.h"
 #include "unwind/cfi.h"
+#include "unwind/cfi_limits.h"
 #include "unwind/debug_frame.h"
 #include "unwind/frame_index.h"
 #include "unwind/lookup.h"
@@ -15,18 +16,6 @@ static bool is_native(Elf *elf, GElf_Ehdr *header)
 	       header->e_ident[EI_CLASS] == ELFCLASS64 && header->e_ident[EI_DATA] == ELFDATA2LSB;
 }
 
-/* With no section to say where it ends, libdw reads on to the end of the file. */
-static Dwarf_CFI *open_eh_frame(Elf *elf)
-{
-	uint64_t size = section_header(section_by_name(elf, ".eh_frame")).sh_size;
-	uint64_t index_size = section_header(section_by_name(elf, ".eh_frame_hdr")).sh_size;
-
-	if (size > MAX_TABLE_BYTES || index_size > MAX_TABLE_BYTES ||
-	    (!size && elf_getdata_rawchunk(elf, MAX_TABLE_BYTES, 1, ELF_T_BYTE)))
-		return NULL;
-	return dwarf_getcfi_elf(elf);
-}
-
 static void open_debug_frame(struct frame_table *table, Elf *elf)
 {
 	GElf_Ehdr header;
@@ -34,7 +23,8 @@ static void open_debug_frame(struct frame_table *table, Elf *elf)
 	if (table->dwarf || !is_native(elf, &header))
 		return;
 	table->dwarf = debug_frame_open(elf);
-	table->debug_frame = table->dwarf ? dwarf_getcfi(table->dwarf) : NULL;
+	if (table->dwarf && debug_frame_is_modest(elf))
+		table->debug_frame = dwarf_getcfi(table->dwarf);
 }
 
 struct frame_table *frame_table_create(Elf *elf, Elf *debug)
@@ -45,7 +35,7 @@ struct frame_table *frame_table_create(Elf *elf, Elf *debug)
 	rule_cache_init(&table->cache);
 	if (!is_native(elf, &header))
 		return table;
-	table->eh_frame = open_eh_frame(elf);
+	table->eh_frame = eh_frame_is_modest(elf) ? dwarf_getcfi_elf(elf) : NULL;
 	table->index = span_of_section(elf, ".eh_frame_hdr");
 	if (ARCH_IS_X86) {
 		stubs_init(&table->stubs, elf, header.e_entry);
