@@ -3,6 +3,7 @@
 #include "folder.h"
 
 #include <fcntl.h>
+#include <zlib.h>
 
 #include "profile/recording.h"
 #include "profile/recording_chunks.h"
@@ -291,6 +292,90 @@ static void a_record_of_a_later_version_is_skipped(void **state)
 	packer_deinit(&all);
 }
 
+static void assert_refused(const char *why)
+{
+	struct profile profile;
+	struct error *error;
+	char *warning;
+
+	profile_init(&profile);
+	error = recording_read(&profile, "changed", &warning);
+	assert_non_null(error);
+	assert_non_null(strstr(error->message, why));
+	error_destroy(error);
+	profile_deinit(&profile);
+}
+
+/* The module's name is a megabyte long, which packs to nearly nothing. */
+static void store_long_name(uint32_t functions, uint32_t places, uint16_t depth)
+{
+	static const uint32_t frames[DTP_MAX_FRAMES];
+	char *name = memset(xcalloc(MAX_TEXT_BYTES + 1, 1), 'a', MAX_TEXT_BYTES);
+	int fd = open("changed", O_WRONLY | O_CREAT | O_TRUNC, 0600);
+	struct recording_writer *writer;
+	struct profile profile;
+
+	profile_init(&profile);
+	profile.header.online_cpus = profile.header.interval_ns = 1;
+	profile_add_module(&profile, &(struct profile_module){ .name = name, .path = "" });
+	for (uint32_t i = 0; i < functions; i++)
+		profile_add_function(&profile, &(struct profile_function){ "", i, 0 });
+	for (uint32_t i = 0; i < places; i++)
+		profile_add_place(&profile, &(struct profile_place){ .address = i });
+	profile_add_stack(&profile, &(struct profile_stack){ frames, .user_depth = depth });
+	assert_error(recording_writer_create(&writer, fd, &profile), "");
+	assert_error(recording_finish(writer), "");
+	recording_writer_destroy(writer);
+	profile_deinit(&profile);
+	close(fd);
+	free(name);
+}
+
+static void a_text_counts_each_time_that_a_report_would_copy_it(void **state)
+{
+	static const uint16_t rows[][3] = { { 500, 1, 1 }, { 1, 500, 1 }, { 1, 1, 500 } };
+	bool warned;
+
+	(void)state;
+	store_long_name(5, 5, 5);
+	assert_int_equal(read_changed(&warned), 0);
+	for (size_t i = 0; i < ARRAY_SIZE(rows); i++) {
+		store_long_name(rows[i][0], rows[i][1], rows[i][2]);
+		assert_refused("it expands to far more than its size can hold");
+	}
+}
+
+static void store_with_chunk(const void *frames, uint32_t size)
+{
+	struct chunk_head head = { size, crc32(0, (const void *)&size, sizeof(size)) };
+	uint8_t bytes[4096], *end = bytes + load(bytes);
+
+	end = mempcpy(mempcpy(end, &head, sizeof(head)), frames, size);
+	store(bytes, end - bytes);
+}
+
+static void a_chunk_is_one_frame_with_a_checksum(void **state)
+{
+#define EMPTY_FRAME "\x28\xb5\x2f\xfd\x24\0\1\0\0\x99\xe9\xd8\x51"
+	static const char unchecked[] = "\x28\xb5\x2f\xfd\x20\2\x11\0\0\x7f\1";
+	static const char skippable[] = "\x50\x2a\x4d\x18\4\0\0\0abcd";
+	static const char two[] = EMPTY_FRAME EMPTY_FRAME;
+	static const char why[] = "it is not one zstd frame with a checksum";
+	off_t ends[FLUSHES];
+	bool warned;
+
+	(void)state;
+	write_recording(ends);
+	store_with_chunk(two, sizeof(two) / 2);
+	assert_int_equal(read_changed(&warned), FLUSHES * PER_FLUSH);
+	store_with_chunk(two, sizeof(two) - 1);
+	assert_refused(why);
+	store_with_chunk(unchecked, sizeof(unchecked) - 1);
+	assert_refused(why);
+	store_with_chunk(skippable, sizeof(skippable) - 1);
+	assert_refused(why);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -299,6 +384,8 @@ int main(void)
 		test_in_folder(no_changed_bit_gives_other_samples_in_silence),
 		test_in_folder(false_contents_under_a_good_checksum_do_no_harm),
 		test_in_folder(a_record_of_a_later_version_is_skipped),
+		test_in_folder(a_text_counts_each_time_that_a_report_would_copy_it),
+		test_in_folder(a_chunk_is_one_frame_with_a_checksum),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -15,6 +15,7 @@
 #include "profile/recording_format.h"
 
 #define COMPRESSION_LEVEL 3
+#define FRAME_HAS_CHECKSUM 4 /* in the byte after a zstd frame's magic number */
 
 static uint32_t check_of(const struct chunk_head *head)
 {
@@ -167,6 +168,16 @@ static void resize(struct packer *packer, size_t length)
 	packer->length = length;
 }
 
+/* zstd also takes a frame with no checksum, several frames, and ones that it is to skip. */
+static bool is_one_checked_frame(const struct packer *packed)
+{
+	const uint32_t magic = htole32(ZSTD_MAGICNUMBER);
+
+	return packed->length > sizeof(magic) && !memcmp(packed->bytes, &magic, sizeof(magic)) &&
+	       packed->bytes[sizeof(magic)] & FRAME_HAS_CHECKSUM &&
+	       ZSTD_findFrameCompressedSize(packed->bytes, packed->length) == packed->length;
+}
+
 /* Returns the problem, if there is one. */
 static const char *decompress(struct chunk_reader *reader)
 {
@@ -177,6 +188,8 @@ static const char *decompress(struct chunk_reader *reader)
 		return "it does not start as a zstd frame with a size";
 	if (bytes > MAX_CHUNK_BYTES)
 		return "its contents are too large";
+	if (!is_one_checked_frame(packed))
+		return "it is not one zstd frame with a checksum";
 	resize(&reader->contents, bytes);
 	if (ZSTD_decompressDCtx(reader->zstd, reader->contents.bytes, bytes, packed->bytes,
 				packed->length) != bytes)

@@ -37,6 +37,7 @@ struct reader {
 	struct sample_history history;
 	struct hit_history hit_history;
 	uint64_t cost; /* in bytes, but for the samples and hits */
+	size_t longest_frame, deepest_stack; /* some formats hold all of a stack's texts at once */
 	bool has_header, has_end;
 };
 
@@ -90,6 +91,16 @@ static void take_module(struct reader *reader, struct unpacker *from)
 	ADD_UNMERGED(reader->profile, module, module);
 }
 
+/* A text is stored once, but reports make a copy for each function or place that has it. */
+static void charge_texts(struct reader *reader, const struct profile_function *function)
+{
+	const struct profile_module *module = &reader->profile->modules[function->module];
+	size_t bytes = strlen(function->name) + strlen(module->name) + strlen(module->path);
+
+	reader->cost += bytes;
+	reader->longest_frame = MAX(reader->longest_frame, bytes);
+}
+
 static void take_function(struct reader *reader, struct unpacker *from)
 {
 	struct profile_function function;
@@ -98,7 +109,10 @@ static void take_function(struct reader *reader, struct unpacker *from)
 		unpack_below(from, reader->profile->module_count, "a function's module is missing");
 	function.start = unpack_signed(from);
 	function.name = take_text(reader, from);
+	if (!unpack_ok(from))
+		return;
 	ADD_UNMERGED(reader->profile, function, function);
+	charge_texts(reader, &function);
 }
 
 static uint32_t take_function_position(const struct reader *reader, struct unpacker *from)
@@ -119,6 +133,7 @@ static void take_place(struct reader *reader, struct unpacker *from)
 	place.file_offset = flags & PLACE_HAS_FILE ? place.address + to_file : 0;
 	place.is_return = flags & PLACE_IS_RETURN;
 	PROFILE_APPEND(reader->profile, place, place);
+	charge_texts(reader, &reader->profile->functions[place.function]);
 }
 
 static void take_rename(struct reader *reader, struct unpacker *from)
@@ -127,8 +142,10 @@ static void take_rename(struct reader *reader, struct unpacker *from)
 		unpack_below(from, reader->profile->place_count, "a renamed place is missing");
 	uint32_t function = take_function_position(reader, from);
 
-	if (unpack_ok(from))
-		reader->profile->places[place].function = function;
+	if (!unpack_ok(from))
+		return;
+	reader->profile->places[place].function = function;
+	charge_texts(reader, &reader->profile->functions[function]);
 }
 
 static void take_frames(const struct profile *profile, struct unpacker *from, uint32_t *places,
@@ -162,6 +179,7 @@ static void take_stack(struct reader *reader, struct unpacker *from)
 	stack.user_depth = unpack_below(from, DTP_MAX_FRAMES + 1, "a stack is too deep");
 	take_frames(reader->profile, from, places, profile_depth(&stack));
 	reader->cost += profile_depth(&stack) * sizeof(*places);
+	reader->deepest_stack = MAX(reader->deepest_stack, profile_depth(&stack));
 	if (unpack_ok(from))
 		ADD_UNMERGED(reader->profile, stack, stack);
 }
@@ -264,8 +282,9 @@ static bool is_affordable(const struct reader *reader)
 	uint64_t events = profile->sample_count * sizeof(*profile->samples) +
 			  profile->hit_count * (sizeof(*profile->hits) + sizeof(*profile->calls)) +
 			  profile->argument_count * sizeof(*profile->arguments);
+	uint64_t one_stack = (uint64_t)reader->longest_frame * reader->deepest_stack;
 
-	return reader->cost + events <= FREE_BYTES + MAX_GROWTH * reader->chunks.end;
+	return reader->cost + events + one_stack <= FREE_BYTES + MAX_GROWTH * reader->chunks.end;
 }
 
 static void take_entry(struct reader *reader, struct unpacker *from)
@@ -274,14 +293,13 @@ static void take_entry(struct reader *reader, struct unpacker *from)
 	struct unpacker fields = unpack_span(from);
 
 	reader->cost += ENTRY_COST + fields.left;
-	unpack_require(from, is_affordable(reader),
-		       "it expands to far more than its size can hold");
-	if (type >= ARRAY_SIZE(takers) || !takers[type])
-		return;
-	unpack_require(from, !reader->has_end, "there is more after the end");
-	if (unpack_require(from, reader->has_header == (type != ENTRY_HEADER),
+	if (type < ARRAY_SIZE(takers) && takers[type] &&
+	    unpack_require(from, !reader->has_end, "there is more after the end") &&
+	    unpack_require(from, reader->has_header == (type != ENTRY_HEADER),
 			   "the header is missing or repeated"))
 		takers[type](reader, &fields);
+	unpack_require(from, is_affordable(reader),
+		       "it expands to far more than its size can hold");
 }
 
 static struct error *take_chunks(struct reader *reader)
