@@ -1,0 +1,167 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+/*
+ * The input is two bytes that say where in the rings it lies, and then records. They are decoded
+ * one by one, and then go through the rings to D: with and without the short cut for repeats.
+ */
+#include "session.h"
+
+#include <sys/param.h>
+
+#include "events/feed.h"
+#include "events/hit.h"
+#include "events/record.h"
+#include "space/spaces.h"
+
+#define RING_BYTES 4096
+#define PROBES 3
+
+static const char script[] =
+	"#pragma D option ustackmode=fp\n"
+	"profile-97 { @a[execname, stack(), ustack()] = count(); @b[func(arg0)] = count(); }"
+	"profile-199 { @c[pid, tid, cpu, uid, curthread, umod(arg1)] = quantize(arg2);"
+	"	self->t = vtimestamp; printf(\"%Y %s %a\", walltimestamp, execname, caller); }"
+	"tick-1 { printa(@a); trunc(@a, 1); } tick-1 /pid == 1/ { exit(0); }";
+
+static void require_within(const struct dtp_record *record, const void *bytes, size_t size)
+{
+	size_t offset = (uintptr_t)bytes - (uintptr_t)record;
+
+	require(!size || (offset >= sizeof(*record) && offset <= record->size &&
+			  size <= record->size - offset));
+}
+
+static void decode_hit(const struct dtp_record *record)
+{
+	static const struct point_argument arguments[] = {
+		{ .bytes = 8 },
+		{ .bytes = 1, .shift = 8, .is_signed = true },
+		{ .bytes = 8, .unsupported = "why" },
+	};
+	static const struct point point = { .arguments = arguments,
+					    .argument_count = ARRAY_SIZE(arguments) };
+	const struct dtp_hit *raw = hit_find(record);
+	struct site site = { .point = &point, .needs.arguments = raw ? raw->site : 0 };
+	struct hit hit;
+
+	if (!raw || !hit_decode(&hit, &site, raw, record))
+		return;
+	require(hit.argument_count <= point.argument_count);
+	for (uint32_t i = 0; i < hit.argument_count; i++) {
+		const struct hit_string *string = &hit.arguments[i].string;
+
+		require_within(record, string->bytes, string->length);
+		require(!string->bytes || !memchr(string->bytes, 0, string->length));
+	}
+}
+
+static void check_sample(const struct dtp_record *record, const struct sample *sample,
+			 const struct thread_state *state)
+{
+	size_t length =
+		strnlen(((const struct dtp_sample *)record)->comm, sizeof(sample->comm) - 1);
+	char comm[sizeof(sample->comm)] = {};
+
+	memcpy(comm, ((const struct dtp_sample *)record)->comm, length);
+	require(!memcmp(comm, sample->comm, sizeof(comm)));
+	require_within(record, sample->kernel_stack.frames, sample->kernel_stack.depth * 8UL);
+	require_within(record, sample->user_stack.frames, sample->user_stack.depth * 8UL);
+	require_within(record, state->regs, state->reg_count * 8);
+	for (size_t i = 0; i < state->piece_count; i++)
+		require_within(record, state->pieces[i].bytes, state->pieces[i].size);
+	decode_hit(record);
+}
+
+/* Alone in its memory, so that the sanitizer sees a read past its end. */
+static void decode(const uint8_t *bytes, size_t size)
+{
+	struct dtp_record *record = memcpy(xcalloc(size, 1), bytes, size);
+	struct user_side side;
+	struct event event;
+	enum record_status status = record_decode(record, &event, &side);
+
+	if ((status == RECORD_EVENT || status == RECORD_STRIPPED) && event.type == EVENT_SAMPLE)
+		check_sample(record, &event.sample, &side.state);
+	free(record);
+}
+
+struct rings {
+	struct ring rings[SESSION_CPUS];
+	uint64_t heads[SESSION_CPUS], tails[SESSION_CPUS];
+};
+
+static void put(struct rings *rings, size_t cpu, const uint8_t *bytes, size_t size)
+{
+	uint8_t *data = (uint8_t *)rings->rings[cpu].data;
+	size_t at = rings->heads[cpu] % RING_BYTES, first = MIN(size, RING_BYTES - at);
+
+	for (size_t copy = 0; copy <= RING_BYTES; copy += RING_BYTES) {
+		memcpy(data + copy + at, bytes, first);
+		memcpy(data + copy, bytes + first, size - first);
+	}
+	rings->heads[cpu] += size;
+}
+
+/* A record goes to its CPU's ring. What is no record goes there too, with all that follows it. */
+static void fill(struct rings *rings, struct input input)
+{
+	uint64_t start = (uint64_t)(int16_t)input_number(&input, 2) * 8;
+
+	for (size_t i = 0; i < SESSION_CPUS; i++) {
+		rings->rings[i] = (struct ring){ xcalloc(2, RING_BYTES), RING_BYTES,
+						 &rings->heads[i], &rings->tails[i] };
+		rings->heads[i] = rings->tails[i] = start;
+	}
+	for (size_t size, left = MIN(input.left, RING_BYTES); left; left -= size) {
+		struct dtp_record head = {};
+
+		memcpy(&head, input.at, MIN(left, sizeof(head)));
+		size = head.size < sizeof(head) || head.size > left ? left : head.size;
+		if (size == head.size && size >= sizeof(head))
+			decode(input.at, size);
+		put(rings, head.cpu % SESSION_CPUS, input.at, size);
+		input.at += size;
+	}
+}
+
+/* Returns false if a record was found to be damaged. */
+static bool run(struct session *session, struct input input, bool takes_short_cut)
+{
+	static struct program *program;
+	struct rings rings;
+	struct feed feed;
+	bool is_sound;
+
+	program = program ?: session_compile(script);
+	fill(&rings, input);
+	session_begin(session, program);
+	require(session->sink.repeats);
+	session->sink.repeats = takes_short_cut ? session->sink.repeats : NULL;
+	feed_init(&feed, rings.rings, SESSION_CPUS, PROBES);
+	feed.resolver =
+		resolver_create(user_names_spaces(session->namers.user), program->requests, PROBES);
+	is_sound = succeeded(feed_drain(&feed, &session->sink,
+					&(struct dtp_sync){ .watermark = 50 })) &&
+		   succeeded(feed_drain(&feed, &session->sink,
+					&(struct dtp_sync){ .watermark = UINT64_MAX,
+							    .lost_notices = input.left % 2 }));
+	for (uint32_t cpu = 0; cpu < SESSION_CPUS; cpu++) {
+		require(rings.heads[cpu] - rings.tails[cpu] <= RING_BYTES);
+		feed_settle(&feed, &session->sink, 0, cpu, &(struct dtp_counts){ .dropped = 3 });
+		free((void *)rings.rings[cpu].data);
+	}
+	feed_total(&feed, &session->sink, 0, &(struct dtp_counts){ .delivered = 100 });
+	resolver_destroy(feed.resolver);
+	feed_deinit(&feed);
+	session_end(session);
+	return is_sound;
+}
+
+bool fuzz_one(const uint8_t *data, size_t size)
+{
+	struct session plain, quick;
+	bool is_sound = run(&plain, (struct input){ data, size }, false);
+
+	require(run(&quick, (struct input){ data, size }, true) || !is_sound);
+	require(!is_sound || drains_agree(&plain.out, &quick.out));
+	return is_sound;
+}

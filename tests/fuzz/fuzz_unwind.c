@@ -1,0 +1,202 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+/*
+ * The input is a thread's registers and stack, and the CFI of one of its functions. The unwinder
+ * must find the same frames with all its short cuts as with none.
+ */
+#include "fuzz.h"
+
+#include <sys/param.h>
+
+#include "code.h"
+#include "unwind/arch.h"
+
+#define STACK 0x7ffc00000000
+#define MAX_WORDS 512
+#define KEY_BIAS (UINT64_C(1) << 40)
+
+enum flag {
+	FLAG_TRUNCATED = 1,
+	FLAG_32BIT = 2,
+	FLAG_SPLIT = 4, /* the copy has a hole */
+	FLAG_SHORT = 8, /* it ends early, and only the chain goes on */
+};
+
+struct thread {
+	uint64_t regs[ARCH_REG_COUNT], words[MAX_WORDS], chain[MAX_WORDS];
+	size_t word_count;
+	unsigned int flags, limit;
+	struct stack_piece pieces[2];
+	struct thread_state state;
+};
+
+/* Random numbers would seldom be addresses, so four bytes say what a word points to. */
+static uint64_t take_word(struct input *input, const struct code *code, size_t place)
+{
+	unsigned int kind = input_number(input, 1), offset = input_number(input, 1);
+	unsigned int number = input_number(input, 2);
+
+	if (kind % 16 < CODE_REGIONS)
+		return code_address(code, kind % 16, number, kind & 16 ? offset : offset % 8);
+	if (kind % 16 < 13)
+		return STACK + (place + offset % 32) * WORD;
+	if (kind % 16 == 13)
+		return STACK + (int16_t)number;
+	return kind % 16 == 14 ? (uint64_t)(int8_t)offset : input_number(input, 8);
+}
+
+/* As the module does. */
+static struct frame_chain follow_frame_pointers(struct thread *thread)
+{
+	struct frame_chain chain = { thread->chain, 1, STACK_INCOMPLETE };
+	uint64_t fp = thread->regs[ARCH_FP];
+
+	thread->chain[0] = thread->state.pc;
+	for (size_t at; (at = (fp - STACK) / WORD) + 1 < thread->word_count;
+	     fp = thread->words[at]) {
+		if (chain.depth == MIN(thread->limit + 1, MAX_WORDS))
+			return (struct frame_chain){ chain.frames, chain.depth, STACK_TRUNCATED };
+		thread->chain[chain.depth++] = thread->words[at + 1];
+	}
+	chain.end = fp ? STACK_INCOMPLETE : STACK_WHOLE;
+	return chain;
+}
+
+static void take_thread(struct thread *thread, struct input *input, const struct code *code)
+{
+	thread->flags = input_number(input, 1);
+	thread->limit = 1 + input_number(input, 2) % DTP_MAX_FRAMES;
+	thread->state = (struct thread_state){ .pc = take_word(input, code, 0),
+					       .regs = thread->regs,
+					       .reg_count = ARCH_REG_COUNT,
+					       .is_32bit = thread->flags == FLAG_32BIT,
+					       .pieces = thread->pieces,
+					       .piece_count = ARRAY_SIZE(thread->pieces),
+					       .pieces_truncated = thread->flags & FLAG_TRUNCATED };
+	for (size_t i = 0; i < ARCH_REG_COUNT; i++)
+		thread->regs[i] = take_word(input, code, 0);
+	if (thread->flags >> 4)
+		thread->regs[ARCH_SP] = STACK + (uint64_t)(thread->flags >> 5) * WORD;
+	for (thread->word_count = 0; input->left && thread->word_count < MAX_WORDS;
+	     thread->word_count++)
+		thread->words[thread->word_count] = take_word(input, code, thread->word_count);
+}
+
+/* Alone in its memory, so that the sanitizer sees a read past either end. */
+static struct stack_piece copy_piece(const struct thread *thread, size_t first, size_t end)
+{
+	size_t size = (end - first) * WORD;
+
+	return (struct stack_piece){ STACK + first * WORD, size,
+				     memcpy(xcalloc(size, 1), thread->words + first, size) };
+}
+
+static void capture(struct thread *thread)
+{
+	size_t end = thread->word_count / (thread->flags & FLAG_SHORT ? 4 : 1);
+	size_t hole = thread->flags & FLAG_SPLIT ? end / 2 : end;
+
+	thread->pieces[0] = copy_piece(thread, 0, hole);
+	thread->pieces[1] = copy_piece(thread, MIN(hole + 1, end), end);
+	thread->state.chain = follow_frame_pointers(thread);
+}
+
+static const struct code_region *find(void *context, uint64_t address)
+{
+	const struct code_region *regions = context;
+
+	for (size_t i = 0; i < CODE_REGIONS; i++)
+		if (region_holds(&regions[i], address))
+			return &regions[i];
+	return NULL;
+}
+
+static uint64_t key(void *context, const struct code_region *region, uint64_t address,
+		    bool is_return)
+{
+	(void)context;
+	(void)region;
+	return address + KEY_BIAS + (is_return ? KEY_RETURN : 0);
+}
+
+/* Every short cut depends on a region's key_bias. */
+static struct unwinder {
+	struct code_region regions[CODE_REGIONS];
+	struct code_finder finder;
+	struct frames frames;
+} plain, quick;
+
+static void prepare(struct unwinder *unwinder, const struct code *code, uint64_t key_bias)
+{
+	memcpy(unwinder->regions, code->regions, sizeof(code->regions));
+	for (size_t i = 0; i < CODE_REGIONS; i++)
+		unwinder->regions[i].key_bias = code->regions[i].is_generated ? 0 : key_bias;
+	unwinder->finder = (struct code_finder){ find, key, unwinder->regions, .layout = 1 };
+}
+
+static void require_same_frames(const struct frames *a, const struct frames *b)
+{
+	require(a->depth >= 1 && a->depth <= a->limit);
+	require(a->depth == b->depth && a->end == b->end);
+	for (uint32_t i = 0; i < a->depth; i++) {
+		require(a->addresses[i] == b->addresses[i] && a->keys[i] == b->keys[i]);
+		require(!i || find(plain.regions, a->addresses[i] - 1) ||
+			find(plain.regions, a->addresses[i]));
+	}
+}
+
+/* Returns the depth. */
+static uint32_t compare(struct thread *thread)
+{
+	capture(thread);
+	plain.frames.limit = quick.frames.limit = thread->limit;
+	unwind_chain(&thread->state.chain, &plain.finder, &plain.frames);
+	unwind_chain(&thread->state.chain, &quick.finder, &quick.frames);
+	require_same_frames(&plain.frames, &quick.frames);
+	/* So the next walk leaves a trail, if it can. */
+	quick.frames.known.misses = UINT32_MAX;
+	unwind(&thread->state, &plain.finder, &plain.frames);
+	unwind(&thread->state, &quick.finder, &quick.frames);
+	require_same_frames(&plain.frames, &quick.frames);
+	free((void *)thread->pieces[0].bytes);
+	free((void *)thread->pieces[1].bytes);
+	return plain.frames.depth;
+}
+
+/* Later samples meet what the first left in the caches, with one word changed, and then another. */
+static uint32_t sample_often(struct thread *thread, size_t changed)
+{
+	uint32_t depth = compare(thread);
+
+	require(compare(thread) == depth);
+	thread->words[changed % MAX(thread->word_count, 1)] += WORD;
+	compare(thread);
+	thread->regs[ARCH_FP] += WORD;
+	compare(thread);
+	return depth;
+}
+
+bool fuzz_one(const uint8_t *data, size_t size)
+{
+	struct input input = { data, size };
+	size_t changed = input_number(&input, 1), length = input_number(&input, 1) % 64;
+	struct thread thread = {};
+	struct code code;
+	uint32_t depth;
+
+	/* From the end, so that its length does not move the rest. */
+	length = MIN(length, input.left);
+	input.left -= length;
+	code_init(&code, input.at + input.left, length);
+	take_thread(&thread, &input, &code);
+	prepare(&plain, &code, 0);
+	prepare(&quick, &code, KEY_BIAS);
+	depth = sample_often(&thread, changed);
+	for (size_t i = 0; i < CODE_REGIONS; i++)
+		if (code.regions[i].table && region_holds(&code.regions[i], thread.state.pc))
+			frame_table_function_start(code.regions[i].table,
+						   thread.state.pc - code.regions[i].bias);
+	known_calls_deinit(&quick.frames.known);
+	memset(&quick.frames.known, 0, sizeof(quick.frames.known));
+	code_deinit(&code);
+	return depth > 1;
+}

@@ -1,0 +1,29 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
+/* A D program that runs on a made-up machine. */
+#ifndef TESTS_FUZZ_SESSION_H
+#define TESTS_FUZZ_SESSION_H
+
+#include "fuzz.h"
+
+#include "run/runner.h"
+
+#define SESSION_CPUS 4
+#define KERNEL_TEXT 0xffffffff81000000 /* as in proc/kallsyms */
+
+struct session {
+	struct drain out;
+	struct namers namers;
+	struct runner *runner;
+	struct sink sink;
+};
+
+/* Fires BEGIN. Returns false if the program has ended already; it must be ended either way. */
+bool session_begin(struct session *session, const struct program *program);
+
+/* Fires END, prints the aggregations, and leaves only the output's checksum. */
+void session_end(struct session *session);
+
+/* For programs that must compile. */
+struct program *session_compile(const char *text);
+
+#endif
