@@ -6,6 +6,7 @@
 #include <linux/vmalloc.h>
 
 #include "compat/kernel.h"
+#include "compat/pages.h"
 
 /* A profiler's buffer is never worth an OOM kill. */
 #define GFP_BUFFER (GFP_KERNEL_ACCOUNT | __GFP_ZERO | __GFP_RETRY_MAYFAIL | __GFP_NOWARN)
@@ -71,5 +72,5 @@ int dtp_pages_mmap(const struct dtp_pages *pages, struct vm_area_struct *vma, bo
 	/* Records hold other tasks' data: keep them out of children and core dumps. */
 	vm_flags_mod(vma, VM_DONTCOPY | VM_DONTDUMP | VM_DONTEXPAND,
 		     VM_MAYEXEC | (writable ? 0 : VM_MAYWRITE));
-	return vm_map_pages_zero(vma, pages->pages, total);
+	return dtp_map_pages(vma, pages->pages, total);
 }
