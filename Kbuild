@@ -19,7 +19,7 @@ probes := $(basename $(notdir $(wildcard $(src)/module/compat/probes/*.c)))
 compile_probe = $(CC) $(filter-out -Wp$(comma)-M%,$(c_flags)) -fsyntax-only $<
 
 $(obj)/%.feature: $(src)/module/compat/probes/%.c
-	$(Q)if $(compile_probe) 2>/dev/null; then echo "#define HAVE_$$(echo $* | tr a-z A-Z)"; fi >$@
+	$(Q)if $(compile_probe) >/dev/null 2>&1; then echo "#define HAVE_$$(echo $* | tr a-z A-Z)"; fi >$@
 
 $(obj)/baseline.feature: $(src)/module/compat/probes/baseline.c
 	$(Q)$(compile_probe) || { echo "$(CC) cannot compile for this kernel; see above" >&2; exit 1; }
