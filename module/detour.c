@@ -10,7 +10,7 @@
 #define NOTES 64
 
 struct call {
-	unsigned long slot; /* where its return address was */
+	unsigned long slot; /* sp at its entry, where a call that pushes has its return address */
 	unsigned long return_address;
 };
 
@@ -35,12 +35,6 @@ void __init dtp_detour_init(void)
 static struct note *current_note(void)
 {
 	return &notes[current->pid % NOTES];
-}
-
-/* The trampoline starts its page. Looking for it tells a live slot from one that longjmp() left. */
-static bool may_be_trampoline(unsigned long address)
-{
-	return address && PAGE_ALIGNED(address);
 }
 
 static bool is_ours(const struct note *note)
@@ -75,27 +69,41 @@ static void take_note(unsigned long sp, unsigned long return_address)
 
 void dtp_detour_note(struct pt_regs *regs)
 {
-	if (DTP_ARCH_CALLS_PUSH && (current->utask->depth || is_ours(current_note())))
+	if (current->utask->depth || is_ours(current_note()))
 		take_note(user_stack_pointer(regs), 0);
 }
 
 /* After a tail call the slot has been replaced already, and the kernel's list has the original. */
 void dtp_detour_note_call(struct pt_regs *regs)
 {
-	unsigned long sp = user_stack_pointer(regs), word;
+	unsigned long sp = user_stack_pointer(regs);
+	unsigned long word = dtp_arch_dwarf_reg(regs, DTP_ARCH_LINK_REG);
 
-	if (DTP_ARCH_CALLS_PUSH && !get_user(word, (unsigned long __user *)sp))
-		take_note(sp, may_be_trampoline(word) ? 0 : word);
+	if (!DTP_ARCH_CALLS_PUSH || !get_user(word, (unsigned long __user *)sp))
+		take_note(sp, dtp_arch_may_be_trampoline(word) ? 0 : word);
 }
 
+/* A function that is called by link register saves that somewhere below its sp at entry. */
+static const struct call *call_at(const struct note *note, unsigned long slot)
+{
+	const struct call *call, *nearest = NULL;
+
+	for (call = note->calls; call < note->calls + note->count; call++) {
+		if (DTP_ARCH_CALLS_PUSH && call->slot == slot)
+			return call;
+		if (!DTP_ARCH_CALLS_PUSH && call->slot > slot &&
+		    (!nearest || call->slot < nearest->slot))
+			nearest = call;
+	}
+	return nearest;
+}
+
+/* Looking for the trampoline tells a live slot from one that longjmp() left. */
 static unsigned long original(const struct note *note, unsigned long slot, unsigned long word)
 {
-	unsigned int i;
+	const struct call *call = dtp_arch_may_be_trampoline(word) ? call_at(note, slot) : NULL;
 
-	for (i = 0; may_be_trampoline(word) && i < note->count; i++)
-		if (note->calls[i].slot == slot)
-			return note->calls[i].return_address;
-	return word;
+	return call ? call->return_address : word;
 }
 
 /* Once a function has returned to the trampoline, the PC is at its breakpoint or just after. */
@@ -105,8 +113,10 @@ static unsigned long mended_pc(const struct note *note, struct pt_regs *regs)
 		      stepped = READ_ONCE(current->utask->xol_vaddr);
 	unsigned long slot = user_stack_pointer(regs) - sizeof(long), word;
 
-	if (stepped && pc - stepped < UPROBE_XOL_SLOT_BYTES)
+	if (stepped && pc - stepped <= UPROBE_XOL_SLOT_BYTES)
 		return READ_ONCE(current->utask->vaddr) + pc - stepped;
+	if (!DTP_ARCH_CALLS_PUSH)
+		return original(note, slot, pc);
 	if (offset_in_page(pc) > UPROBE_SWBP_INSN_SIZE ||
 	    dtp_ucopy_bytes(&word, slot, sizeof(word)) < sizeof(word) || word != (pc & PAGE_MASK))
 		return pc;
@@ -127,7 +137,25 @@ static void mend_frames(const struct note *note, struct dtp_stack *stack, struct
 	}
 }
 
-static void mend_bytes(const struct note *note, struct dtp_user_bytes *piece)
+static void mend_regs(const struct note *note, struct dtp_user_regs *out, struct pt_regs *regs)
+{
+	u64 *link = &out->regs[DTP_ARCH_LINK_REG];
+
+	out->pc = mended_pc(note, regs);
+	if (!DTP_ARCH_CALLS_PUSH)
+		*link = original(note, user_stack_pointer(regs) - sizeof(long), *link);
+}
+
+static void mend_every_word(const struct note *note, struct dtp_user_bytes *piece)
+{
+	unsigned long i, count = (piece->section.size - sizeof(*piece)) / sizeof(u64);
+	u64 *words = (u64 *)piece->bytes;
+
+	for (i = 0; note->count && i < count; i++)
+		words[i] = original(note, piece->address + i * sizeof(u64), words[i]);
+}
+
+static void mend_slots(const struct note *note, struct dtp_user_bytes *piece)
 {
 	unsigned long size = piece->section.size - sizeof(*piece);
 	unsigned int i;
@@ -136,7 +164,7 @@ static void mend_bytes(const struct note *note, struct dtp_user_bytes *piece)
 		unsigned long at = note->calls[i].slot - piece->address;
 		u64 *word = (u64 *)(piece->bytes + at);
 
-		if (at < size && IS_ALIGNED(at, sizeof(*word)) && may_be_trampoline(*word))
+		if (at < size && IS_ALIGNED(at, sizeof(*word)) && dtp_arch_may_be_trampoline(*word))
 			*word = note->calls[i].return_address;
 	}
 }
@@ -148,10 +176,13 @@ static void mend_section(const struct note *note, void *section, struct pt_regs 
 		mend_frames(note, section, regs);
 		break;
 	case DTP_SECTION_USER_REGS:
-		((struct dtp_user_regs *)section)->pc = mended_pc(note, regs);
+		mend_regs(note, section, regs);
 		break;
 	case DTP_SECTION_USER_BYTES:
-		mend_bytes(note, section);
+		if (DTP_ARCH_CALLS_PUSH)
+			mend_slots(note, section);
+		else
+			mend_every_word(note, section);
 		break;
 	}
 }

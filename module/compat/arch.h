@@ -3,6 +3,7 @@
 #ifndef DTP_COMPAT_ARCH_H
 #define DTP_COMPAT_ARCH_H
 
+#include <linux/mm.h>
 #include <linux/ptrace.h>
 #include <linux/sched.h>
 #include <linux/sched/task_stack.h>
@@ -12,6 +13,7 @@
 
 #if defined(CONFIG_X86_64)
 
+#include <asm/fsgsbase.h>
 #include <asm/unwind.h>
 
 /* The unwinder is exported, so a walk can start from the interrupted registers. */
@@ -19,6 +21,7 @@
 #define DTP_ARCH_RED_ZONE 128
 #define DTP_ARCH_REGS 16
 #define DTP_ARCH_CALLS_PUSH true /* at entry, the return address is at the stack pointer */
+#define DTP_ARCH_LINK_REG 0 /* there is none */
 
 /* Completes earlier stores before a later reading of the clock. */
 #define dtp_arch_clock_barrier() smp_mb()
@@ -38,14 +41,21 @@ static inline bool dtp_arch_is_last_frame(const struct unwind_state *state)
 #endif
 }
 
+/* Where a task can write the register itself, the saved copy may be stale. */
 static inline unsigned long dtp_arch_thread_pointer(void)
 {
-	return current->thread.fsbase;
+	return cpu_feature_enabled(X86_FEATURE_FSGSBASE) ? rdfsbase() : current->thread.fsbase;
 }
 
 static inline unsigned long dtp_arch_return_address(unsigned long saved)
 {
 	return saved;
+}
+
+/* That of return probes starts its page. */
+static inline bool dtp_arch_may_be_trampoline(unsigned long address)
+{
+	return address && PAGE_ALIGNED(address);
 }
 
 static inline u64 dtp_arch_dwarf_reg(const struct pt_regs *regs, unsigned int number)
@@ -76,6 +86,7 @@ static inline void dtp_arch_dwarf_regs(u64 *out, const struct pt_regs *regs)
 #define DTP_ARCH_RED_ZONE 0
 #define DTP_ARCH_REGS 32
 #define DTP_ARCH_CALLS_PUSH false
+#define DTP_ARCH_LINK_REG 30
 
 /* The counter is not memory, so smp_mb() does not order it. */
 #define dtp_arch_clock_barrier() mb()
@@ -94,6 +105,15 @@ static inline unsigned long dtp_arch_thread_pointer(void)
 static inline unsigned long dtp_arch_return_address(unsigned long saved)
 {
 	return saved & GENMASK_ULL(vabits_actual - 1, 0);
+}
+
+/*
+ * Any word of a frame may be the return address, so this must be exact. The trampoline takes the
+ * last page, unless the stack has it for want of randomization.
+ */
+static inline bool dtp_arch_may_be_trampoline(unsigned long address)
+{
+	return dtp_arch_return_address(address) == TASK_SIZE - PAGE_SIZE;
 }
 
 static inline u64 dtp_arch_dwarf_reg(const struct pt_regs *regs, unsigned int number)
