@@ -18,6 +18,7 @@
 #define ARCH_SAVED_COUNT 5
 #define ARCH_SAVED_MASK 0xf008U
 #define ARCH_RED_ZONE 128
+#define ARCH_CODE_UNIT 1
 #define ARCH_CODE_MASK UINT64_MAX
 #elif defined(__aarch64__)
 #define ARCH_MACHINE EM_AARCH64
@@ -30,6 +31,7 @@
 #define ARCH_SAVED_COUNT 10
 #define ARCH_SAVED_MASK 0x1ff80000U
 #define ARCH_RED_ZONE 0
+#define ARCH_CODE_UNIT 4
 #define ARCH_CODE_MASK (UINT64_MAX >> 16) /* strips pointer authentication */
 #else
 #error "The unwinder does not know this architecture."

@@ -46,6 +46,11 @@ static inline bool cursor_knows(const struct cursor *cursor, uint64_t reg)
 	return reg < ARCH_REG_COUNT && cursor->known & REG_BIT(reg);
 }
 
+static inline bool cursor_knows_sp(const struct cursor *cursor)
+{
+	return ARCH_IS_X86 || cursor_knows(cursor, ARCH_SP);
+}
+
 static inline bool cursor_read(struct cursor *cursor, uint64_t address, uint64_t *word)
 {
 	if (address - cursor->window.address >= cursor->window.size &&

@@ -37,10 +37,11 @@ struct frame_table *frame_table_create(Elf *elf, Elf *debug)
 		return table;
 	table->eh_frame = eh_frame_is_modest(elf) ? dwarf_getcfi_elf(elf) : NULL;
 	table->index = span_of_section(elf, ".eh_frame_hdr");
-	if (ARCH_IS_X86) {
+	if (ARCH_IS_X86)
 		stubs_init(&table->stubs, elf, header.e_entry);
-		go_table_init(&table->go, elf);
-	}
+	else
+		arm64_stubs_init(&table->arm64_stubs, elf);
+	go_table_init(&table->go, elf);
 	if (table->go.function_count)
 		return table;
 	open_debug_frame(table, elf);
@@ -73,7 +74,8 @@ static struct rule debug_frame_rule(struct frame_table *table, uint64_t address)
 
 static struct rule best_rule(struct frame_table *table, uint64_t address)
 {
-	struct rule rule = stubs_rule(&table->stubs, address);
+	struct rule rule = ARCH_IS_X86 ? stubs_rule(&table->stubs, address) :
+					 arm64_stubs_rule(&table->arm64_stubs, address);
 
 	if (is_unknown(&rule))
 		rule = cfi_rule(table->eh_frame, address, &table->cache);

@@ -3,6 +3,7 @@
 #ifndef PROFCTL_UNWIND_LOOKUP_H
 #define PROFCTL_UNWIND_LOOKUP_H
 
+#include "unwind/arm64.h"
 #include "unwind/go.h"
 #include "unwind/rule_cache.h"
 #include "unwind/stubs.h"
@@ -14,6 +15,7 @@ struct frame_table {
 	struct span index; /* .eh_frame_hdr */
 	Dwarf *dwarf; /* owns debug_frame */
 	struct stubs stubs;
+	struct arm64_stubs arm64_stubs;
 	struct go_table go;
 };
 

@@ -26,7 +26,8 @@ static bool step_by_frame_pointer(struct cursor *cursor, const struct rule *rule
 		return false;
 	cursor->regs[ARCH_FP] = next;
 	cursor->regs[ARCH_SP] = fp + FRAME_RECORD;
-	cursor->known = REG_BIT(ARCH_FP) | REG_BIT(ARCH_SP);
+	/* On arm64 a frame record may be anywhere in its frame, so that sp is only a bound. */
+	cursor->known = REG_BIT(ARCH_FP) | (ARCH_IS_X86 ? REG_BIT(ARCH_SP) : 0);
 	cursor->pending_count = 0;
 	cursor->pc = pc & ARCH_CODE_MASK;
 	return true;
@@ -101,6 +102,10 @@ static bool step_by_offsets(struct cursor *cursor, const struct rule *rule)
 		if (!cursor_knows(cursor, ARCH_FP))
 			return false;
 		cfa = cursor->regs[ARCH_FP];
+	} else if (!cursor_knows_sp(cursor)) {
+		if (!(rule->flags & RULE_KEEPS_FP) || !cursor_knows(cursor, ARCH_FP))
+			return false;
+		cfa = cursor->regs[ARCH_FP] - rule->fp_offset - rule->cfa_offset;
 	}
 	cfa += rule->cfa_offset;
 	if (cfa <= sp || !cursor_read(cursor, cfa + rule->return_offset, &pc))
@@ -112,6 +117,8 @@ static bool step_by_offsets(struct cursor *cursor, const struct rule *rule)
 		cursor_settle(cursor);
 	cursor->pending[cursor->pending_count++] = (struct pending_save){ cfa, rule->saved };
 	cursor->regs[ARCH_SP] = cfa;
+	if (!ARCH_IS_X86)
+		cursor->known |= REG_BIT(ARCH_SP);
 	cursor->pc = pc & ARCH_CODE_MASK;
 	return true;
 }

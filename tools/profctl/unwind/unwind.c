@@ -118,7 +118,7 @@ static void walk(struct cursor *cursor, const struct rule *rule, const struct co
 {
 	for (; rule; rule = add_frame(cursor, code, out)) {
 		if (rule_is_common(rule) && cursor_knows(cursor, ARCH_FP) &&
-		    out->last_region->key_bias)
+		    cursor_knows_sp(cursor) && out->last_region->key_bias)
 			rule = hurry(cursor, rule, out);
 		if (!rule)
 			continue;
