@@ -90,11 +90,12 @@ static inline uint64_t deadline_of(const struct dtp_sample *sample)
 uint64_t now(void);
 void sleep_ns(uint64_t duration);
 unsigned int online_cpus(void);
+void need_two_cpus(void); /* or the test is skipped */
 void set_online(unsigned int cpu, bool online);
 void pin_to(unsigned int cpu);
 int try_write(const char *path, const char *text);
 long get_sysctl(const char *name);
-int try_sysctl(const char *name, long value);
+int try_sysctl(const char *name, long long value);
 void set_sysctl(const char *name, long value);
 pid_t spawn(void (*body)(void));
 void kill_later(pid_t pid);

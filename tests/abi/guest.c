@@ -35,6 +35,14 @@ unsigned int online_cpus(void)
 	return sysconf(_SC_NPROCESSORS_ONLN);
 }
 
+void need_two_cpus(void)
+{
+	if (online_cpus() > 1)
+		return;
+	print_message("# skipped, since it needs two CPUs\n");
+	skip();
+}
+
 int try_write(const char *path, const char *text)
 {
 	int fd = open(path, O_WRONLY), result;
@@ -88,15 +96,15 @@ long get_sysctl(const char *name)
 	return strtol(text, NULL, 10);
 }
 
-static int write_sysctl(const char *name, long value)
+static int write_sysctl(const char *name, long long value)
 {
 	char text[32];
 
-	snprintf(text, sizeof(text), "%ld", value);
+	snprintf(text, sizeof(text), "%lld", value);
 	return try_write(sysctl_path(name), text);
 }
 
-int try_sysctl(const char *name, long value)
+int try_sysctl(const char *name, long long value)
 {
 	long old = get_sysctl(name);
 	int err = write_sysctl(name, value);

@@ -40,7 +40,7 @@ static void values_out_of_range_are_refused(void **state)
 		set_sysctl(ranges[i].name, ranges[i].most);
 		assert_int_equal(try_sysctl(ranges[i].name, ranges[i].least - 1), EINVAL);
 		assert_int_equal(try_sysctl(ranges[i].name, ranges[i].most + 1), EINVAL);
-		assert_int_equal(try_sysctl(ranges[i].name, (1L << 32) + 100000), EINVAL);
+		assert_int_equal(try_sysctl(ranges[i].name, (1LL << 32) + 100000), EINVAL);
 		assert_int_equal(get_sysctl(ranges[i].name), ranges[i].most);
 	}
 }
@@ -95,6 +95,7 @@ static void rates_add_up_for_each_cpu(void **state)
 {
 	const uint8_t first = 1, second = 2;
 
+	need_two_cpus();
 	set_sysctl("max_rate_hz", 1000);
 	add_profile(*state, MS, .cpus = (uintptr_t)&first, .cpu_bytes = 1);
 	add_profile(*state, MS, .cpus = (uintptr_t)&second, .cpu_bytes = 1);

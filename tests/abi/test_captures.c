@@ -12,8 +12,21 @@
 #define NOINLINE __attribute__((noinline))
 #define MARKER 0x1122334455667788ULL
 #define DEPTH 10
+
+/* These spin, with one register set to operand 1, once they have set the flag that is operand 0. */
+#ifdef __x86_64__
 #define BP 6
 #define SP 7
+#define SPIN_WITH_BP "mov %1, %%rbp; movb $1, %0; 1: jmp 1b"
+#define SPIN_WITH_SP "mov %1, %%rsp; movb $1, %0; 1: jmp 1b"
+#define RED_ZONE 128
+#else
+#define BP 29
+#define SP 31
+#define SPIN_WITH_BP "mov x29, %1; mov w16, 1; strb w16, %0; 1: b 1b"
+#define SPIN_WITH_SP "mov sp, %1; mov w16, 1; strb w16, %0; 1: b 1b"
+#define RED_ZONE 0
+#endif
 
 /* Where a child that is ready to be sampled leaves what the test must know. */
 static volatile struct {
@@ -150,7 +163,7 @@ static void spin_with_frame_pointer(void)
 	uint64_t cycle[2] = { (uintptr_t)cycle, MARKER };
 
 	sched_yield(); /* Without a call, the cycle would sit below the stack pointer. */
-	__asm__ volatile("mov %1, %%rbp; movb $1, %0; 1: jmp 1b"
+	__asm__ volatile(SPIN_WITH_BP
 			 : "=m"(shared->ready)
 			 : "r"(shared->frame_pointer ?: (uintptr_t)cycle)
 			 : "memory");
@@ -192,7 +205,7 @@ static void assert_whole_stack_copied(struct client *client, void (*body)(void))
 	} while (shared->marker_address - regs->regs[SP] > 64);
 
 	assert_int_equal(regs->pc, sample->arg1);
-	assert_in_range(regs->regs[SP] - bytes->address, 0, 128);
+	assert_in_range(regs->regs[SP] - bytes->address, 0, RED_ZONE);
 	assert_int_equal(bytes->section.flags, 0);
 	memcpy(&word, bytes->bytes + (shared->marker_address - bytes->address), sizeof(word));
 	assert_int_equal(word, MARKER);
@@ -236,13 +249,11 @@ static void a_stack_copy_over_the_limit_is_marked(void **state)
 
 static void spin_below_a_hole(void)
 {
-	char *pages = mmap(NULL, 8192, PROT_READ | PROT_WRITE,
-			   MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE | MAP_32BIT, -1, 0);
+	char *pages = mmap((void *)(1UL << 30), 8192, PROT_READ | PROT_WRITE,
+			   MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
 
 	munmap(pages + 4096, 4096);
-	__asm__ volatile("mov %1, %%rsp; movb $1, %0; 1: jmp 1b"
-			 : "=m"(shared->ready)
-			 : "r"(pages + 64));
+	__asm__ volatile(SPIN_WITH_SP : "=m"(shared->ready) : "r"(pages + 64));
 }
 
 static void a_stack_copy_ends_at_the_first_hole(void **state)
@@ -251,7 +262,7 @@ static void a_stack_copy_ends_at_the_first_hole(void **state)
 
 	sample(*state, spin_below_a_hole, .captures = DTP_CAPTURE_USER_BYTES);
 	bytes = find_section(next_sample(*state), DTP_SECTION_USER_BYTES);
-	assert_int_equal(bytes->section.size, sizeof(*bytes) + 4096);
+	assert_int_equal(bytes->section.size, sizeof(*bytes) + (RED_ZONE ? 4096 : 4096 - 64));
 	assert_int_equal(bytes->section.flags, DTP_SECTION_INCOMPLETE);
 }
 

@@ -221,6 +221,7 @@ static void cpus(void **state)
 	struct client *client = *state;
 	const uint8_t cpu1 = 2;
 
+	need_two_cpus();
 	add_profile(client, INTERVAL, .cpus = (uintptr_t)&cpu1, .cpu_bytes = 1);
 	add_tick(client, INTERVAL, .cpus = (uintptr_t)&cpu1, .cpu_bytes = 1);
 	start(client);
@@ -236,6 +237,7 @@ static void a_tick_waits_elsewhere_while_its_cpus_are_offline(void **state)
 {
 	const uint8_t cpu1 = 2;
 
+	need_two_cpus();
 	add_tick(*state, INTERVAL, .cpus = (uintptr_t)&cpu1, .cpu_bytes = 1);
 	start(*state);
 	set_online(1, false);

@@ -177,6 +177,7 @@ static void every_hit_is_delivered_filtered_or_dropped(void **state)
 	uint8_t first_cpu = 1;
 	uint64_t read = 0;
 
+	need_two_cpus();
 	set_up(client, .ring_bytes = DTP_MIN_RING_BYTES);
 	add(client, .kind = DTP_UPROBE, .cpus = (uintptr_t)&first_cpu, .cpu_bytes = 1);
 	add_site(client);

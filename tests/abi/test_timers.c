@@ -215,6 +215,7 @@ static void probes_follow_hotplug(void **state)
 	uint64_t gone[MAX_CPUS] = {}, coming[MAX_CPUS] = {}, back;
 	unsigned int resumed[3] = {}, all = (1U << cpus) - 1;
 
+	need_two_cpus();
 	set_up(client, .ring_bytes = 8 << 20);
 	add_profile(client, 2 * MS);
 	add_tick(client, MS);
@@ -254,6 +255,7 @@ static void a_tick_waiting_on_a_dying_cpu_moves_on(void **state)
 	const struct dtp_sample *sample;
 	uint64_t gone;
 
+	need_two_cpus();
 	start(client);
 	assert_int_equal(next_sample(client)->record.cpu, 0);
 	set_online(1, false);
@@ -271,6 +273,7 @@ static void a_cpu_that_was_offline_at_the_start_joins_in(void **state)
 {
 	struct client *client = *state;
 
+	need_two_cpus();
 	set_online(1, false);
 	add_profile(client, 5 * MS);
 	start(client);
@@ -286,6 +289,7 @@ static void a_cpu_with_no_room_for_a_ring_drops_and_ticks_avoid_it(void **state)
 {
 	struct client *client = *state;
 
+	need_two_cpus();
 	set_online(1, false);
 	set_up(client, .ring_bytes = 4 << 20); /* Nobody reads while the CPU comes back. */
 	add_profile(client, 5 * MS);

@@ -18,6 +18,14 @@ scaled() {
 	if on_debug_kernel; then echo $(($1 / 5)); else echo "$1"; fi
 }
 
+on_arm64() {
+	[ "$HOSTTYPE" = aarch64 ]
+}
+
+need_two_cpus() {
+	(($(nproc) > 1)) || skip "it needs two CPUs"
+}
+
 load_module() {
 	[ -d /sys/module/dtrace_profile ] || insmod "$modules/dtrace_profile.ko"
 }

@@ -6,6 +6,10 @@
 
 measured=$(</proc/sys/kern/dtrace/profile/aframes)
 
+# The outermost of the artificial frames, when the kernel was interrupted.
+entry='vmlinux`asm_sysvec_apic_timer_interrupt'
+! on_arm64 || entry='vmlinux`el1h_64_irq'
+
 # Ends the run once it has its samples. The limit only turns a hang into a failure.
 until_enough='tick-100ms /++tenths >= 20 && taken >= 50/ { exit(0); } tick-120s { exit(1); }'
 
@@ -46,14 +50,14 @@ test_aframes_0_shows_the_timer_frames() {
 	for kind in profile tick; do
 		profile_dd "$kind-197"
 		assert_equal '' "$(grep -v "^dtrace_profile\`dtp_${kind}_fire+.*hrtimer_interrupt" folded)"
-		assert_equal 'vmlinux`asm_sysvec_apic_timer_interrupt' "$(hottest | sed -n "${measured}p")"
+		assert_equal "$entry" "$(hottest | sed -n "${measured}p")"
 	done
 }
 
 test_one_below_the_default_shows_one_timer_frame() {
 	set_sysctl aframes $((measured - 1))
 	profile_dd
-	assert_equal '' "$(grep -v '^vmlinux`asm_sysvec_apic_timer_interrupt+' folded)"
+	assert_equal '' "$(grep -v "^$entry+" folded)"
 }
 
 # Both runs are judged at one PC, since stacks of other depths may be nearly as hot.

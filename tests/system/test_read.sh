@@ -44,6 +44,7 @@ test_user_stacks_and_task_details() {
 }
 
 test_cpu_filter() {
+	need_two_cpus
 	run 0 profctl read --json --cpus 1 -n 20 profile-997
 	assert_all '.cpu == 1'
 }
@@ -97,6 +98,7 @@ test_a_signal_ends_it_cleanly() {
 }
 
 test_drops_are_reported() {
+	need_two_cpus
 	start_reading --bufsize 1 profile-997
 	kill -STOP "$reader"
 

@@ -9,7 +9,7 @@ PLAIN_PROGRAMS := $(call user_programs,shapes swap_libraries from_memfd overwrit
 $(PLAIN_PROGRAMS): $(BUILD)/%: %.c $(USER_DIR)/workload.h
 	$(USER_CC)
 
-variant_flags.fp := -fno-omit-frame-pointer
+variant_flags.fp := -fno-omit-frame-pointer -mno-omit-leaf-frame-pointer
 variant_flags.static := -static
 variant_flags.nopie := -no-pie
 variant_flags.lld := -fuse-ld=lld

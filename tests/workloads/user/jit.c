@@ -32,13 +32,19 @@ static void announce(const void *code, size_t size, int number)
 int main(void)
 {
 	/* Sets up a frame, counts its argument down, and returns. */
+#ifdef __x86_64__
 	static const unsigned char function[] = { 0x55, 0x48, 0x89, 0xe5, 0x48, 0xff,
 						  0xcf, 0x75, 0xfb, 0x5d, 0xc3 };
+#else
+	static const unsigned int function[] = { 0xa9be7bfd, 0x910003fd, 0xf1000400,
+						 0x54ffffe1, 0xa8c27bfd, 0xd65f03c0 };
+#endif
 	void *code = mmap(NULL, 4096, PROT_READ | PROT_WRITE | PROT_EXEC,
 			  MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 
 	signal(SIGUSR1, advance);
 	memcpy(code, function, sizeof(function));
+	__builtin___clear_cache(code, (char *)code + sizeof(function));
 	say_ready();
 	for (;;) {
 		int current = generation;

@@ -116,7 +116,11 @@ static KEPT void untouched(void)
 /* It has no call-frame information, so its frame pointer is all that there is to go by. */
 void spin_with_frame_pointer(uintptr_t value);
 __asm__(".pushsection .text; .type spin_with_frame_pointer, @function\n"
+#ifdef __x86_64__
 	"spin_with_frame_pointer: mov %rdi, %rbp; 1: jmp 1b\n"
+#else
+	".balign 4; spin_with_frame_pointer: mov x29, x0; 1: b 1b\n"
+#endif
 	".size spin_with_frame_pointer, . - spin_with_frame_pointer; .popsection");
 
 static KEPT void text(void)
