@@ -1,0 +1,17 @@
+# SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+# The other kernels and machines. Included by the top Makefile.
+
+.PHONY: check-all arm64-programs
+check-all:
+	@tools/packaging/need check
+	@tools/packaging/need qemu-system-arm
+	+@$(MAKE) --no-print-directory -j$$(nproc) test-programs
+	@tests/kernels/run
+
+# What the system tests run, where tests/kernels/cross has set the compilers.
+arm64-programs: tools $(ABI_TESTS) $(WORKLOADS) $(filter-out %.32,$(USER_WORKLOADS))
+arm64-programs: $(call probed_programs,statics calls calls.fp plugged)
+
+$(BUILD)/tests/kernels/suspend: tests/kernels/suspend.c $(addprefix tests/abi/,client.c client.h guest.c)
+	@mkdir -p $(@D)
+	$(call show,CC)$(CC) $(TEST_FLAGS) -O1 -g -pthread -o $@ $(filter %.c,$^) -lcmocka
