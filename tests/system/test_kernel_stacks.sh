@@ -54,10 +54,11 @@ test_aframes_0_shows_the_timer_frames() {
 	done
 }
 
+# Some kernels take a frame less when they are on the interrupt stack already, as in a softirq.
 test_one_below_the_default_shows_one_timer_frame() {
 	set_sysctl aframes $((measured - 1))
 	profile_dd
-	assert_equal '' "$(grep -v "^$entry+" folded)"
+	assert_equal '' "$(grep -v -e "^$entry+" -e softirq folded)"
 }
 
 # Both runs are judged at one PC, since stacks of other depths may be nearly as hot.
