@@ -24,10 +24,9 @@ headers-present:
 		exit 1; }
 
 module-tree: headers-present
-	@find $(MODULE_SOURCES) $(if $(WITH_TESTS),tests/kunit tests/modules) -type f | while read -r file; do \
-		link='$(MODULE_TREE)'/$$file; \
-		[ "$$link" -ef "$$file" ] || { mkdir -p "$${link%/*}" && ln -sf "$$PWD/$$file" "$$link"; }; \
-	done
+	@mkdir -p '$(MODULE_TREE)' $(if $(WITH_TESTS),'$(MODULE_TREE)/tests')
+	@cp -Rsf $(addprefix "$$PWD"/,$(MODULE_SOURCES)) '$(MODULE_TREE)'
+	$(if $(WITH_TESTS),@cp -Rsf "$$PWD"/tests/kunit "$$PWD"/tests/modules '$(MODULE_TREE)/tests')
 	+@$(MAKE) --no-print-directory -C '$(KDIR)' M='$(abspath $(MODULE_TREE))' modules
 
 module: module-tree
