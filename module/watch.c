@@ -52,9 +52,11 @@ static void insert(struct dtp_watch *watch, struct mm_struct *mm)
 	if (READ_ONCE(mm->map_count) > DTP_MAX_VMAS || !dtp_mmap_write_trylock(mm))
 		return;
 	if (READ_ONCE(watch->task->mm) == mm && mmget_not_zero(mm)) {
+		watch->since = ktime_get_ns(); /* From here on, the lock keeps unmaps out. */
 		watch->inserted = !mmu_interval_notifier_insert_locked(&watch->notifier, mm, 0,
 								       ULONG_MAX, &notifier_ops);
-		watch->since = is_put_off(watch) ? U64_MAX : ktime_get_ns();
+		if (is_put_off(watch))
+			watch->since = U64_MAX;
 		last = !atomic_add_unless(&mm->mm_users, -1, 1);
 	}
 	mmap_write_unlock(mm);

@@ -15,7 +15,7 @@ struct dtp_space;
 
 struct dtp_watch {
 	bool inserted;
-	u64 since; /* when the insertion took effect */
+	u64 since; /* no unmap after this goes unheard */
 	bool active; /* every unmap that starts from now on is heard */
 	struct task_struct *task; /* held from asking until the worker is done */
 	struct work_struct work;
