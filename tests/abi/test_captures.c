@@ -20,12 +20,14 @@
 #define SPIN_WITH_BP "mov %1, %%rbp; movb $1, %0; 1: jmp 1b"
 #define SPIN_WITH_SP "mov %1, %%rsp; movb $1, %0; 1: jmp 1b"
 #define RED_ZONE 128
+#define UNSIGNED(address) (address)
 #else
 #define BP 29
 #define SP 31
 #define SPIN_WITH_BP "mov x29, %1; mov w16, 1; strb w16, %0; 1: b 1b"
 #define SPIN_WITH_SP "mov sp, %1; mov w16, 1; strb w16, %0; 1: b 1b"
 #define RED_ZONE 0
+#define UNSIGNED(address) ((address) << 16 >> 16) /* without pointer authentication */
 #endif
 
 /* Where a child that is ready to be sampled leaves what the test must know. */
@@ -210,7 +212,7 @@ static void assert_whole_stack_copied(struct client *client, void (*body)(void))
 	memcpy(&word, bytes->bytes + (shared->marker_address - bytes->address), sizeof(word));
 	assert_int_equal(word, MARKER);
 	memcpy(&word, bytes->bytes + (regs->regs[BP] + 8 - bytes->address), sizeof(word));
-	assert_int_equal(word, shared->return_address);
+	assert_int_equal(UNSIGNED(word), shared->return_address);
 }
 
 static void registers_and_the_live_stack(void **state)

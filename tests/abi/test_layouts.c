@@ -79,7 +79,11 @@ static uint64_t layout_of(const struct dtp_sample *sample)
 /* A file of one page that counts down its argument and returns, from this offset. */
 static int make_code(const char *name, size_t offset)
 {
-	static const unsigned char count_down[] = { 0x48, 0xff, 0xcf, 0x75, 0xfb, 0xc3 };
+#ifdef __x86_64__
+	static const uint8_t count_down[] = { 0x48, 0xff, 0xcf, 0x75, 0xfb, 0xc3 };
+#else
+	static const uint32_t count_down[] = { 0xf1000400, 0x54ffffe1, 0xd65f03c0 };
+#endif
 	int fd = memfd_create(name, 0);
 
 	assert_return_code(ftruncate(fd, PAGE), errno);
@@ -397,8 +401,10 @@ static void spin_in_real_time(void)
 
 static void a_real_time_task_gets_its_layout_and_holds_nothing_up(void **state)
 {
-	pid_t pid = spawn(spin_in_real_time);
+	pid_t pid;
 
+	need_two_cpus();
+	pid = spawn(spin_in_real_time);
 	pin_to(0);
 	assert_int_equal(waitpid(pid, NULL, WUNTRACED), pid);
 	kill(pid, SIGCONT);
@@ -464,6 +470,7 @@ static void the_threads_last_only_as_long_as_a_consumer_wants_layouts(void **sta
 	const char *find = "grep -qs ^dtrace_maps/ /proc/[0-9]*/comm";
 	struct client *client = client_open();
 
+	need_two_cpus();
 	set_up(*state);
 	assert_int_not_equal(system(find), 0);
 	follow(client, spawn(spin), PLENTY);

@@ -30,6 +30,7 @@ has_descriptors() {
 
 test_a_parallel_build_has_files_for_its_leaves_and_leaves_no_descriptor() {
 	local before
+	! on_arm64 || skip "the arm64 guest has no compiler"
 	start_watching 'profile-199 /arg1/ { @[ustack()] = count(); }'
 	before=$(descriptors)
 	printf '%s\n' "$top"/tools/profctl/base/{arena,buffer,error,memory}.c |

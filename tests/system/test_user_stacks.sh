@@ -36,22 +36,26 @@ test_the_vdso() {
 }
 
 test_a_handler_on_a_signal_stack() {
+	local trampoline=
+	! on_arm64 || trampoline='.vdso..__kernel_rt_sigreturn;'
 	sample_shape shapes signalled
-	assert_share 100 "^shapes.leaf;shapes.handler;(libc.so.6.[^;]+;)+shapes.signalled;shapes$from_main"
+	assert_share 100 "^shapes.leaf;shapes.handler;$trampoline(libc.so.6.[^;]+;)+shapes.signalled;shapes$from_main"
 }
 
 # An interrupt enters the kernel too, from anywhere in the loop, and its softirqs can run modules.
 test_samples_in_the_kernel_have_both_stacks() {
 	local read='libc.so.6`[^;]*read;' stub='shapes`read@plt;' loop="shapes.zeros;shapes$from_main"
+	local call=entry_SYSCALL_64
+	! on_arm64 || call='el0_svc;vmlinux.el0t_64_sync_handler;vmlinux.el0t_64_sync'
 	start_target shapes zeros
 	run 0 profctl -q -p "$target" -x stackframes=100 -n "$warm_up" -n '
 		profile-499 /arg0 && pid == $target && warm/ { @[stack(), ustack()] = count(); taken++; }
 		tick-100ms /taken >= 200/ { exit(0); }'
 	fold
 	assert_share 100 "vmlinux.[^;]+;($read|$stub)?$loop"
-	assert_match 'vmlinux`entry_SYSCALL_64' folded
-	sed -i '/vmlinux`entry_SYSCALL_64/!d' folded
-	assert_share 100 "vmlinux.entry_SYSCALL_64[^;]*;$read$loop"
+	assert_match "vmlinux.$call" folded
+	sed -i "/vmlinux.$call/!d" folded
+	assert_share 100 "vmlinux.${call}[^;]*;$read$loop"
 }
 
 test_a_wild_frame_pointer_invents_no_frame() {
@@ -99,6 +103,7 @@ test_frame_pointer_mode() {
 }
 
 test_a_32_bit_program_has_its_leaf() {
+	! on_arm64 || skip "the arm64 guest has no 32-bit programs"
 	start_target alpha.32 600000
 	sample_target
 	assert_share 100 '^[^;]+;\[incomplete\];$'
@@ -118,18 +123,21 @@ test_debians_own_programs_unwind_to_their_entry() {
 }
 
 test_go_stripped_or_not() {
-	local program
+	local program last='[^;]+'
+	# There, Go 1.19 drops the goroutine's frame pointer when it switches stacks.
+	! on_arm64 || last='([^;]+|systemstack[^;]*;.incomplete.)'
 	for program in goroutines goroutines.stripped; do
 		start_target "$program"
 		sample_target
 		end_target
 		set_aside_unnamed
 		assert_match " $program.main.leaf;$program.main.middle;$program.main.worker;$program.runtime.goexit[^;]*;$" folded
-		assert_share 97 '`runtime\.[^;]+;$'
+		assert_share 97 '`runtime\.'"$last;$"
 	done
 }
 
 test_node() {
+	! on_arm64 || skip "the arm64 guest has no Node.js"
 	! on_debug_kernel || skip "too slow to start on the debug kernel"
 	start_target node --perf-basic-prof --no-turbo-inlining --interpreted-frames-native-stack \
 		"$top/tests/workloads/user/hot.js"
