@@ -19,6 +19,8 @@ static int enter_builder(void **state)
 			       "ffffffff81000010 T caller\n"
 			       "ffffffff81000020 T next\n"
 			       "ffffffff81000028 T asm_sysvec_apic_timer_interrupt\n"
+			       "ffffffff8100002c T el1h_64_irq\n"
+			       "ffffffff8100002e T el1h_64_irq_handler\n"
 			       "ffffffff81000030 T _etext\n");
 	kernel = kernel_symbols_create(".");
 	assert_error(kernel_symbols_load(kernel), "");
@@ -73,6 +75,17 @@ static void an_interrupted_kernel_frame_is_named_by_its_own_address(void **state
 	assert_false(profile.places[1].is_return);
 }
 
+static void only_the_stub_of_arm64_marks_an_interrupted_frame(void **state)
+{
+	static const uint64_t frames[] = { 0xffffffff8100002f, 0xffffffff8100002e,
+					   0xffffffff81000020 };
+
+	(void)state;
+	add_sample((struct sample){ .kernel_stack = { frames, 3 } });
+	assert_string_equal(function_at(1)->name, "el1h_64_irq");
+	assert_string_equal(function_at(2)->name, "next");
+}
+
 static void unnamed_code_is_grouped_by_function_and_keeps_its_origin(void **state)
 {
 	uint64_t start = (uintptr_t)add_sample - world.bias;
@@ -125,6 +138,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		test_with_builder(a_kernel_return_is_named_by_its_call),
 		test_with_builder(an_interrupted_kernel_frame_is_named_by_its_own_address),
+		test_with_builder(only_the_stub_of_arm64_marks_an_interrupted_frame),
 		test_with_builder(unnamed_code_is_grouped_by_function_and_keeps_its_origin),
 		test_with_builder(a_late_name_reaches_only_its_own_process),
 	};

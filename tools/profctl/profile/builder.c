@@ -171,11 +171,14 @@ static uint32_t find_place(struct builder *builder, struct frame_key frame)
 	return known ? *known : remember(&builder->places, &key, add_place(builder, frame));
 }
 
-/* The frame under one of x86's entry stubs was interrupted, maybe at its first byte. */
+/* The frame under one of x86's or arm64's entry stubs was interrupted, maybe at its first byte. */
 static bool is_interrupt_entry(const struct profile *profile, uint32_t place)
 {
 	const char *name = profile->functions[profile->places[place].function].name;
 
+	/* Each of arm64's calls a handler that is named after it. */
+	if (name[0] == 'e' && !strncmp(name, "el1h_64_", strlen("el1h_64_")))
+		return !strstr(name, "_handler");
 	return name[0] == 'a' && !strncmp(name, "asm_", strlen("asm_"));
 }
 
