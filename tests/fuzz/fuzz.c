@@ -131,10 +131,14 @@ bool drains_agree(const struct drain *a, const struct drain *b)
 
 const char *fixture_path(const char *name)
 {
-	static char path[2 * PATH_MAX];
-	char program[PATH_MAX];
+	static char program[PATH_MAX], path[2 * PATH_MAX];
+	static const char *folder;
 
-	require(realpath("/proc/self/exe", program));
-	snprintf(path, sizeof(path), "%s/../fixtures/%s", dirname(program), name);
+	/* Only once, since a new build may take this program's place. */
+	if (!folder) {
+		require(realpath("/proc/self/exe", program));
+		folder = dirname(program);
+	}
+	snprintf(path, sizeof(path), "%s/../fixtures/%s", folder, name);
 	return path;
 }

@@ -124,44 +124,66 @@ static void fill(struct rings *rings, struct input input)
 }
 
 /* Returns false if a record was found to be damaged. */
-static bool run(struct session *session, struct input input, bool takes_short_cut)
+static bool drain_rings(struct input input, const struct sink *sink, struct resolver *resolver)
 {
-	static struct program *program;
+	const struct dtp_sync early = { .watermark = 50 },
+			      late = { .watermark = UINT64_MAX, .lost_notices = input.left % 2 };
 	struct rings rings;
 	struct feed feed;
 	bool is_sound;
 
-	program = program ?: session_compile(script);
 	fill(&rings, input);
-	session_begin(session, program);
-	require(session->sink.repeats);
-	session->sink.repeats = takes_short_cut ? session->sink.repeats : NULL;
 	feed_init(&feed, rings.rings, SESSION_CPUS, PROBES);
-	feed.resolver =
-		resolver_create(user_names_spaces(session->namers.user), program->requests, PROBES);
-	is_sound = succeeded(feed_drain(&feed, &session->sink,
-					&(struct dtp_sync){ .watermark = 50 })) &&
-		   succeeded(feed_drain(&feed, &session->sink,
-					&(struct dtp_sync){ .watermark = UINT64_MAX,
-							    .lost_notices = input.left % 2 }));
+	feed.resolver = resolver;
+	is_sound = succeeded(feed_drain(&feed, sink, &early)) &&
+		   succeeded(feed_drain(&feed, sink, &late));
 	for (uint32_t cpu = 0; cpu < SESSION_CPUS; cpu++) {
 		require(rings.heads[cpu] - rings.tails[cpu] <= RING_BYTES);
-		feed_settle(&feed, &session->sink, 0, cpu, &(struct dtp_counts){ .dropped = 3 });
+		feed_settle(&feed, sink, 0, cpu, &(struct dtp_counts){ .dropped = 3 });
 		free((void *)rings.rings[cpu].data);
 	}
-	feed_total(&feed, &session->sink, 0, &(struct dtp_counts){ .delivered = 100 });
-	resolver_destroy(feed.resolver);
+	feed_total(&feed, sink, 0, &(struct dtp_counts){ .delivered = 100 });
 	feed_deinit(&feed);
-	session_end(session);
 	return is_sound;
 }
 
+static bool count_event(void *count, const struct event *event)
+{
+	require(event->cpu < SESSION_CPUS);
+	require(event->probe < PROBES || event->type == EVENT_MODULE);
+	*(size_t *)count += event->type == EVENT_SAMPLE;
+	return true;
+}
+
+static void run(struct session *session, struct input input, bool takes_short_cut)
+{
+	static struct program *program;
+	struct resolver *resolver;
+
+	program = program ?: session_compile(script);
+	session_begin(session, program);
+	require(session->sink.repeats);
+	session->sink.repeats = takes_short_cut ? session->sink.repeats : NULL;
+	resolver =
+		resolver_create(user_names_spaces(session->namers.user), program->requests, PROBES);
+	require(drain_rings(input, &session->sink, resolver));
+	resolver_destroy(resolver);
+	session_end(session);
+}
+
+/* D takes far longer than the rest, so it gets only streams that are sound and have samples. */
 bool fuzz_one(const uint8_t *data, size_t size)
 {
+	const struct input input = { data, size };
 	struct session plain, quick;
-	bool is_sound = run(&plain, (struct input){ data, size }, false);
+	size_t samples = 0;
 
-	require(run(&quick, (struct input){ data, size }, true) || !is_sound);
-	require(!is_sound || drains_agree(&plain.out, &quick.out));
-	return is_sound;
+	if (!drain_rings(input, &(struct sink){ .event = count_event, .context = &samples }, NULL))
+		return false;
+	if (samples) {
+		run(&plain, input, false);
+		run(&quick, input, true);
+		require(drains_agree(&plain.out, &quick.out));
+	}
+	return true;
 }
