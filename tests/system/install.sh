@@ -1,40 +1,26 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-# 'make install' and 'make uninstall', with the real DKMS.
-# shellcheck source=tests/system/lib.sh
-. "$(dirname "$0")/lib.sh"
+# 'make install' and 'make uninstall', with the real DKMS. 'make check-packages' goes further.
+# shellcheck source=tests/packages/lib.sh
+. "$(dirname "$0")/../packages/lib.sh"
 
-kernel=${kernel:?}
-release=$(uname -r)
-project_make=(make --no-print-directory -C "$top" "BUILD=$build")
-
-# The guest's root is the host's, which need have neither this kernel nor DKMS.
-give_guest_dkms() {
-	mkdir -p /lib/modules /var/lib/dkms
-	mount -t tmpfs modules /lib/modules
-	mount -t tmpfs dkms /var/lib/dkms
-	mkdir "/lib/modules/$release"
-	touch "/lib/modules/$release"/modules.{order,builtin,builtin.modinfo}
-	cp -R "$kernel"/../dkms/{etc,usr} /
-}
-
-installed_files() {
-	find /usr/src/dtrace* /usr/local/{bin,share/man/,share/bash-completion,share/profctl,share/doc/,include/linux} /lib/modules/ /var/lib/dkms \
-		\( -name 'profctl*' -o -name 'dtrace[-_]profile*' \) 2>/dev/null || true
+# With a build folder that has only profctl, make has no dependencies to read.
+project_make() {
+	install -D "$build/profctl" built/profctl
+	make --no-print-directory -C "$top" -o tools "BUILD=$PWD/built" "$1"
 }
 
 test_1_install_stops_without_headers() {
-	give_guest_dkms
-	run 2 "${project_make[@]}" install
-	assert_match "No kernel headers in /lib/modules/$release/build" err
+	set_up_guest
+	run 2 project_make install
+	assert_match "No kernel headers in /lib/modules/$running/build" err
+	assert_equal '' "$(leftovers)"
 }
 
 test_2_install_gives_a_module_that_modprobe_finds() {
-	ln -s "$kernel/build" "/lib/modules/$release/build"
-	rmmod dtrace_profile
-	run 0 "${project_make[@]}" install
-	run 0 dkms status
-	assert_match "^dtrace-profile/.*, $release, x86_64: installed$" out
+	add_headers "$kernel"
+	run 0 project_make install
+	assert_installed "$new" "$kernel"
 
 	for name in dtrace_profile profile; do
 		modprobe "$name"
@@ -50,11 +36,9 @@ test_2_install_gives_a_module_that_modprobe_finds() {
 
 test_3_uninstall_leaves_nothing() {
 	modprobe profile
-	test -n "$(installed_files)"
-	run 0 "${project_make[@]}" uninstall
-	assert_equal '' "$(installed_files)"
-	test ! -e /dev/dtrace/profile
-	run 1 modprobe profile
+	test -n "$(leftovers)"
+	run 0 project_make uninstall
+	assert_nothing_is_left
 }
 
 run_tests
