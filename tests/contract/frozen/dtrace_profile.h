@@ -1,0 +1,462 @@
+/* SPDX-License-Identifier: ((GPL-2.0 WITH Linux-syscall-note) OR BSD-2-Clause) */
+/*
+ * The interface of /dev/dtrace/profile. Documentation/abi.md explains its use
+ * and lists every error.
+ *
+ * Each ioctl takes a struct that starts with its own size, so structs can grow.
+ * Zero the struct, set size, and fill in what you need: zero is always the
+ * default. Unknown bits and non-zero reserved fields are refused.
+ *
+ * Times are nanoseconds of the initial time namespace's CLOCK_MONOTONIC.
+ */
+#ifndef _UAPI_LINUX_DTRACE_PROFILE_H
+#define _UAPI_LINUX_DTRACE_PROFILE_H
+
+#include <linux/ioctl.h>
+#include <linux/types.h>
+
+#define DTP_DEVICE "/dev/dtrace/profile"
+
+/* Changes only if old programs would break. Additions get a feature bit. */
+#define DTP_ABI_VERSION 1
+
+#define DTP_IOC_TYPE 0xDF
+#define DTP_IOC_INFO _IO(DTP_IOC_TYPE, 0) /* struct dtp_info */
+#define DTP_IOC_SETUP _IO(DTP_IOC_TYPE, 1) /* struct dtp_setup */
+#define DTP_IOC_ADD_PROBE _IO(DTP_IOC_TYPE, 2) /* struct dtp_add_probe */
+#define DTP_IOC_SET_RATE _IO(DTP_IOC_TYPE, 3) /* struct dtp_set_rate */
+#define DTP_IOC_START _IO(DTP_IOC_TYPE, 4) /* struct dtp_switch */
+#define DTP_IOC_STOP _IO(DTP_IOC_TYPE, 5) /* struct dtp_switch */
+#define DTP_IOC_COUNTERS _IO(DTP_IOC_TYPE, 6) /* struct dtp_counters */
+#define DTP_IOC_SYNC _IO(DTP_IOC_TYPE, 7) /* struct dtp_sync */
+#define DTP_IOC_LAYOUT _IO(DTP_IOC_TYPE, 8) /* struct dtp_layout */
+#define DTP_IOC_MAPPED_FILE _IO(DTP_IOC_TYPE, 9) /* struct dtp_mapped_file */
+#define DTP_IOC_DROP_LAYOUT _IO(DTP_IOC_TYPE, 10) /* struct dtp_drop_layout */
+#define DTP_IOC_ADD_SITE _IO(DTP_IOC_TYPE, 11) /* struct dtp_add_site */
+#define DTP_IOC_RELEASE _IO(DTP_IOC_TYPE, 12) /* struct dtp_release */
+
+#define DTP_FEATURE_CGROUP (1ULL << 0) /* DTP_PROBE_CGROUP */
+#define DTP_FEATURE_DESCENDANTS (1ULL << 1) /* DTP_PROBE_DESCENDANTS */
+#define DTP_FEATURE_UPROBES (1ULL << 2) /* DTP_UPROBE */
+
+struct dtp_info {
+	__u32 size;
+	__u32 flags; /* none yet */
+	/* out */
+	__u32 abi_version;
+	__u32 cpus; /* every CPU number is below this */
+	__u64 features; /* DTP_FEATURE_* */
+	__u64 captures; /* the DTP_CAPTURE_* bits that this caller may use */
+	__u64 min_interval_ns; /* this and the next three are the sysctls */
+	__u64 max_probes;
+	__u64 max_rate_hz;
+	__u64 max_buffer_kb;
+	char version[32]; /* the module's release, NUL-terminated */
+	__u64 max_sites; /* a sysctl */
+};
+
+#define DTP_SETUP_MODULES (1U << 0) /* send DTP_RECORD_MODULE */
+
+#define DTP_MIN_RING_BYTES (16U << 10)
+#define DTP_MAX_RING_BYTES (1U << 30)
+#define DTP_RING_BYTES_PER_TICK 4096 /* a ring serves one tick probe for each */
+#define DTP_MIN_WAKEUP_NS 10000000ULL
+#define DTP_MAX_WAKEUP_NS 3600000000000ULL
+#define DTP_MIN_LAYOUT_BYTES (16U << 10)
+#define DTP_MAX_LAYOUT_BYTES (1U << 30)
+
+/* Makes the rings. Once only; the first DTP_IOC_ADD_PROBE does it if nobody has. */
+struct dtp_setup {
+	__u32 size;
+	__u32 flags; /* DTP_SETUP_* */
+	/* in, and out as applied */
+	__u64 ring_bytes; /* per CPU, rounded up to a power of two; default 512 KB */
+	__u64 wakeup_bytes; /* wake after this much in one ring; default 1/4, at most 1/2 */
+	__u64 wakeup_ns; /* or after about this long; default 100 ms */
+	__u64 layout_bytes; /* memory for DTP_CAPTURE_LAYOUT; by default there is none */
+	/* out: the arguments for mmap(), which must be MAP_SHARED */
+	__u64 tails_offset; /* writable: a __u64 for each CPU, the bytes consumed */
+	__u64 tails_bytes;
+	__u64 heads_offset; /* read-only: a __u64 for each CPU, the bytes produced */
+	__u64 heads_bytes;
+	__u64 rings_offset; /* read-only: ring N is at + N * 2 * ring_bytes, twice over */
+	__u32 tail_stride; /* bytes from one CPU's position to the next */
+	__u32 head_stride;
+};
+
+enum dtp_probe_kind {
+	DTP_PROFILE = 1, /* fires on every CPU */
+	DTP_TICK = 2, /* fires on one CPU, each in turn */
+	DTP_UPROBE = 3, /* fires when a process reaches one of its sites; needs CAP_SYS_ADMIN */
+};
+
+#define DTP_PROBE_JITTER (1U << 0) /* fire at a random point of each period */
+#define DTP_PROBE_DESCENDANTS (1U << 1) /* pids also match their descendants */
+#define DTP_PROBE_CGROUP (1U << 2) /* cgroup_fd is set */
+
+#define DTP_CAPTURE_KERNEL_STACK (1ULL << 0)
+#define DTP_CAPTURE_USER_STACK (1ULL << 1) /* walked by frame pointers */
+#define DTP_CAPTURE_TASK (1ULL << 2)
+#define DTP_CAPTURE_USER_REGS (1ULL << 3) /* needs CAP_SYS_ADMIN */
+#define DTP_CAPTURE_USER_BYTES (1ULL << 4) /* needs CAP_SYS_ADMIN */
+#define DTP_CAPTURE_LAYOUT (1ULL << 5) /* needs layout_bytes */
+
+/* What the timer interrupted. There will be no others: a finer distinction would be a flag. */
+enum dtp_context {
+	DTP_CONTEXT_USER = 0,
+	DTP_CONTEXT_KERNEL = 1, /* a task in the kernel */
+	DTP_CONTEXT_INTERRUPT = 2, /* a softirq or another interrupt, on any task */
+	DTP_CONTEXT_IDLE = 3, /* the idle loop itself */
+};
+
+#define DTP_MAX_INTERVAL_NS (1ULL << 61)
+#define DTP_MAX_FRAMES 2048
+#define DTP_MAX_USER_BYTES (1U << 20)
+#define DTP_MAX_USER_PIECES 8 /* of DTP_SECTION_USER_BYTES in one sample */
+#define DTP_MAX_PIDS 64
+
+/* A probe added to a running consumer starts at once. A sample must pass every filter. */
+struct dtp_add_probe {
+	__u32 size;
+	__u32 flags; /* DTP_PROBE_* */
+	__u32 kind; /* enum dtp_probe_kind */
+	__u32 contexts; /* filter: 1 << enum dtp_context for each to keep; 0 keeps all */
+	__u64 interval_ns; /* 0 for DTP_UPROBE */
+	__u64 captures; /* DTP_CAPTURE_* */
+	__u32 kernel_frames; /* default 128 */
+	__u32 user_frames; /* default 128 */
+	__u32 user_bytes; /* a multiple of 8; default 32 KB */
+	__s32 cgroup_fd; /* filter: this cgroup v2 directory and all below it */
+	__u64 pids; /* filter: address of pid_count __u32 process ids */
+	__u64 cpus; /* filter: address of cpu_bytes bytes; CPU N is bit N % 8 of byte N / 8 */
+	__u32 pid_count;
+	__u32 cpu_bytes;
+	/* out */
+	__u32 probe; /* its id: 1 for a consumer's first, and so on */
+	__u32 reserved;
+	__u64 time; /* when its periods start, or 0 if the consumer is stopped */
+};
+
+#define DTP_MAX_FETCHES 12
+#define DTP_MAX_STRING_BYTES 4096
+
+#define DTP_REG(dwarf_number) ((dwarf_number) + 1) /* 0 is no register */
+#define DTP_REG_PC 255 /* the address of the site */
+
+#define DTP_FETCH_THREAD (1U << 0) /* add the thread pointer */
+#define DTP_FETCH_INDEX_U32 (1U << 1) /* only the index's low half counts */
+#define DTP_FETCH_INDEX_S32 (1U << 2) /* the same, with its sign */
+
+/*
+ * A value to take at a site: offset + base + (index << shift), or what lies at that address.
+ * This struct never grows.
+ */
+struct dtp_fetch {
+	__s64 offset;
+	__u8 base, index; /* DTP_REG() or DTP_REG_PC */
+	__u8 shift; /* at most 4 */
+	__u8 load_bytes; /* 0 for the sum itself; or 1, 2, 4 or 8, zero-extended */
+	__u16 flags; /* DTP_FETCH_* */
+	__u16 string_bytes; /* also take up to this much of the string that the value points to */
+};
+
+#define DTP_SITE_RETURN (1U << 0) /* fire when the function that starts here returns */
+#define DTP_SITE_HOLD (1U << 1) /* make no record, and wait for DTP_IOC_RELEASE */
+
+/* Puts a breakpoint into one process, now or when it maps the file, until the consumer closes. */
+struct dtp_add_site {
+	__u32 size;
+	__u32 flags; /* DTP_SITE_*, one at most */
+	__u32 probe; /* a DTP_UPROBE */
+	__u32 pid;
+	__s32 fd; /* the file, open for reading */
+	__u32 fetch_count;
+	__u64 fetches; /* address of fetch_count struct dtp_fetch */
+	__u64 offset; /* in the file, of the start of an instruction */
+	__u64 semaphore; /* in the file, of a __u16 to add 1 to meanwhile; or 0 */
+	__u64 captures; /* those of the probe's that this site needs */
+	/* out */
+	__u32 site; /* its id: 1 for a probe's first, and so on */
+	__u32 reserved;
+};
+
+#define DTP_HOLD_NS 5000000000ULL /* the longest that a thread is held */
+
+struct dtp_release {
+	__u32 size;
+	__u32 flags; /* none yet */
+	__u64 holds; /* from DTP_IOC_SYNC: the threads that it counted may go on */
+};
+
+struct dtp_set_rate {
+	__u32 size;
+	__u32 flags; /* none yet */
+	__u32 probe;
+	__u32 reserved;
+	__u64 interval_ns;
+	/* out */
+	__u64 time; /* the old periods end, and the new ones start, here */
+};
+
+struct dtp_switch {
+	__u32 size;
+	__u32 flags; /* none yet */
+	/* out */
+	__u64 time; /* when the periods of every probe start, or end */
+};
+
+/*
+ * Once the consumer has stopped, the first six add up to the periods that elapsed. A later count
+ * will be a part of one of those, as the last is, and will go at the end of struct dtp_counters.
+ */
+struct dtp_counts {
+	__u64 delivered;
+	__u64 filtered;
+	__u64 dropped; /* the ring was full */
+	__u64 missed; /* the timer was late, or the kernel would not follow a call to its return */
+	__u64 offline; /* the CPU was offline */
+	__u64 throttled; /* sampling had taken a quarter of the CPU */
+	__u64 stripped; /* of those delivered, with DTP_SAMPLE_STRIPPED */
+};
+
+#define DTP_ALL_CPUS 0xffffffffU
+
+struct dtp_counters {
+	__u32 size;
+	__u32 flags; /* none yet */
+	__u32 probe;
+	__u32 cpu; /* or DTP_ALL_CPUS for the sum */
+	/* out */
+	__u64 interval_ns;
+	struct dtp_counts counts;
+};
+
+struct dtp_sync {
+	__u32 size;
+	__u32 flags; /* none yet */
+	/* out */
+	__u64 watermark; /* every record older than this is now in its ring */
+	__u64 lost_notices; /* module records that found no room, so far */
+	__u64 layouts; /* how many wait; those of the older records are among them */
+	__u64 lost_layouts; /* that could not be taken or kept, so far */
+	__u64 holds; /* times that a thread has reached a DTP_SITE_HOLD, so far */
+	__u64 lost_holds; /* of those, that ended for want of a DTP_IOC_RELEASE */
+};
+
+/*
+ * Layouts. A layout lists the executable mappings of an address space, and each
+ * sample names the one that was in force. They wait in a queue of their own,
+ * which a full ring does not affect. These commands work on the oldest.
+ */
+#define DTP_MAX_MAPPINGS 4096
+
+/* Take a kind that you don't know as anonymous. */
+enum dtp_mapping_kind {
+	DTP_MAPPING_FILE = 1, /* a regular file, also a memfd or shared anonymous memory */
+	DTP_MAPPING_VDSO = 2,
+	DTP_MAPPING_ANONYMOUS = 3, /* anything else, such as a JIT compiler's code */
+};
+
+/* Equal bytes mean one file with the same contents. This struct never grows. */
+struct dtp_file_identity {
+	__u64 inode;
+	__u32 device; /* of the filesystem that stores it, which stat() may not show */
+	__u32 generation;
+	__u64 size;
+	__s64 mtime_sec;
+	__u32 mtime_nsec;
+	__u32 reserved;
+};
+
+struct dtp_mapping {
+	__u64 start, end;
+	__u64 offset; /* of start, in the file */
+	__u32 kind; /* enum dtp_mapping_kind */
+	__u32 flags; /* none yet */
+	struct dtp_file_identity file; /* zero unless it is a file */
+};
+
+#define DTP_LAYOUT_END (1U << 0) /* the space is forgotten; only id, space and time are set */
+#define DTP_LAYOUT_TRUNCATED (1U << 1) /* there were too many mappings */
+
+struct dtp_layout {
+	__u32 size;
+	__u32 flags; /* none yet */
+	__u64 mappings; /* address of an array to fill, in order of address */
+	__u32 mapping_size; /* of an item: sizeof(struct dtp_mapping) */
+	__u32 mapping_count; /* in, the array's length; out, how many were filled */
+	/* out */
+	__u64 id; /* never 0, and never used again by this consumer */
+	__u64 space; /* the address space; one that is sampled after its end gets a new number */
+	__u64 time; /* only older samples name the space's earlier layouts */
+	__u64 start_time; /* of the process */
+	__u32 state; /* DTP_LAYOUT_* */
+	__u32 pid; /* as in a sample */
+	__u32 own_pid; /* as the process itself sees it */
+	__u32 uid; /* that owns the files it makes, in the initial user namespace */
+};
+
+#define DTP_MAPPED_FILE_OPEN (1U << 0) /* needs CAP_SYS_ADMIN */
+
+struct dtp_mapped_file {
+	__u32 size;
+	__u32 flags; /* DTP_MAPPED_FILE_* */
+	__u64 layout; /* the oldest one's id */
+	__u32 mapping; /* which of its mappings, from 0 */
+	__u32 path_bytes; /* the room at path; 0 asks for none */
+	__u64 path; /* address; gets the text that /proc/PID/maps shows, unescaped, and a NUL */
+	/* out */
+	__u64 stat_device, stat_inode; /* as stat() shows them, or 0 */
+	__s32 fd; /* read-only and close-on-exec; -1 unless asked for */
+	__u32 reserved;
+};
+
+/* Removes the oldest layout, and with it the hold on its files. */
+struct dtp_drop_layout {
+	__u32 size;
+	__u32 flags; /* none yet */
+	__u64 layout; /* its id */
+};
+
+/*
+ * Records. Each is a fixed part, then sections up to its size. Sizes are
+ * multiples of 8. Fixed parts may grow at their ends, and so may sections that
+ * don't end in an array; struct dtp_record and struct dtp_section never do.
+ * Skip types and module states, and ignore flags, that you don't know.
+ */
+enum dtp_record_type {
+	DTP_RECORD_SAMPLE = 1,
+	DTP_RECORD_LOSS = 2,
+	DTP_RECORD_RATE = 3,
+	DTP_RECORD_MODULE = 4,
+};
+
+struct dtp_record {
+	__u32 size; /* of the whole record */
+	__u16 type; /* enum dtp_record_type */
+	__u16 fixed_size; /* where the first section starts */
+	__u32 probe; /* 0 if it concerns none */
+	__u32 cpu;
+	__u64 time;
+};
+
+#define DTP_SAMPLE_FOREIGN (1U << 0) /* the task has no pid in the opener's namespace */
+#define DTP_SAMPLE_STRIPPED (1U << 1) /* a tick that gave up its stacks to get through */
+
+struct dtp_sample {
+	struct dtp_record record;
+	__u64 arg0; /* the kernel PC, or 0 */
+	__u64 arg1; /* the user PC, or 0 */
+	__u64 lateness_ns; /* time minus this firing's deadline */
+	__u64 interval_ns; /* the time that this sample stands for */
+	__u32 pid;
+	__u32 tid;
+	char comm[16]; /* any bytes, NUL-terminated */
+	__u32 context; /* enum dtp_context */
+	__u32 flags; /* DTP_SAMPLE_* */
+};
+
+/* Periods lost on this CPU since the probe's last such record. Precedes a sample. */
+struct dtp_loss {
+	struct dtp_record record;
+	__u64 dropped;
+	__u64 missed;
+	__u64 throttled;
+};
+
+/* A running probe's rate changed at record.time. */
+struct dtp_rate {
+	struct dtp_record record;
+	__u64 interval_ns;
+};
+
+enum dtp_module_state {
+	DTP_MODULE_LOADING = 1, /* none of its code has run yet */
+	DTP_MODULE_LIVE = 2, /* its init text is about to be freed */
+	DTP_MODULE_GONE = 3, /* all of its text is about to be freed */
+};
+
+/* A kernel module came or went, so kernel addresses change their meaning. */
+struct dtp_module {
+	struct dtp_record record;
+	__u64 text_address;
+	__u64 init_address;
+	__u32 text_bytes;
+	__u32 init_bytes;
+	__u32 state; /* enum dtp_module_state */
+	__u32 reserved;
+	char name[64]; /* NUL-terminated */
+};
+
+/* A section with nothing to hold, such as a kernel thread's user stack, is left out. */
+enum dtp_section_type {
+	DTP_SECTION_KERNEL_STACK = 1, /* struct dtp_stack */
+	DTP_SECTION_USER_STACK = 2, /* struct dtp_stack */
+	DTP_SECTION_TASK = 3, /* struct dtp_task */
+	DTP_SECTION_USER_REGS = 4, /* struct dtp_user_regs */
+	DTP_SECTION_USER_BYTES = 5, /* struct dtp_user_bytes; there can be several */
+	DTP_SECTION_LAYOUT = 6, /* struct dtp_layout_id */
+	DTP_SECTION_HIT = 7, /* struct dtp_hit */
+	DTP_SECTION_STRING = 8, /* struct dtp_string; there can be several */
+};
+
+#define DTP_SECTION_TRUNCATED (1U << 0) /* there was more than the probe's limit */
+#define DTP_SECTION_INCOMPLETE (1U << 1) /* the rest could not be followed or read */
+#define DTP_SECTION_32BIT (1U << 2) /* the task was running 32-bit code */
+
+struct dtp_section {
+	__u32 size; /* with this header */
+	__u16 type; /* enum dtp_section_type */
+	__u16 flags; /* DTP_SECTION_TRUNCATED and the like */
+};
+
+struct dtp_stack {
+	struct dtp_section section;
+	__u64 frames[]; /* the leaf first */
+};
+
+struct dtp_task {
+	struct dtp_section section;
+	__u64 start_time; /* tells a thread from a later one with its tid */
+	__u64 cpu_time_ns; /* as the scheduler last accounted it */
+	__u64 cgroup_id; /* the inode number of its cgroup v2 directory */
+	__u32 ppid;
+	__u32 uid; /* real ids, in the initial user namespace */
+	__u32 gid;
+	__s32 priority; /* as in /proc/PID/stat */
+	__u32 policy; /* SCHED_* */
+	__u32 reserved;
+};
+
+struct dtp_user_regs {
+	struct dtp_section section;
+	__u64 pc;
+	__u64 regs[]; /* by DWARF number: x86-64 has 16, arm64 32 */
+};
+
+struct dtp_user_bytes {
+	struct dtp_section section;
+	__u64 address; /* of bytes[0] */
+	__u8 bytes[];
+};
+
+struct dtp_layout_id {
+	struct dtp_section section;
+	__u64 id; /* a layout that was lost has an id too, or 0 */
+};
+
+struct dtp_hit {
+	struct dtp_section section;
+	__u32 site;
+	__u32 faults; /* bit N: fetch N could not be loaded, and its value is the address */
+	__u64 values[]; /* one for each of the site's fetches */
+};
+
+struct dtp_string {
+	struct dtp_section section;
+	__u32 fetch; /* from 0 */
+	__u32 length; /* up to its NUL, the limit, or memory that can't be read */
+	__u8 bytes[]; /* padded with NULs to a multiple of 8, so there may be none */
+};
+
+#endif
