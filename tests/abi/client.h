@@ -90,7 +90,6 @@ static inline uint64_t deadline_of(const struct dtp_sample *sample)
 uint64_t now(void);
 void sleep_ns(uint64_t duration);
 unsigned int online_cpus(void);
-void need_two_cpus(void); /* or the test is skipped */
 void set_online(unsigned int cpu, bool online);
 void pin_to(unsigned int cpu);
 int try_write(const char *path, const char *text);
@@ -101,6 +100,10 @@ pid_t spawn(void (*body)(void));
 void kill_later(pid_t pid);
 void spin(void);
 void restore_guest(void);
+
+/* These skip the test on a guest that it does not apply to. */
+void need(bool holds, const char *what);
+void need_two_cpus(void);
 
 int before_test(void **state);
 int after_test(void **state);

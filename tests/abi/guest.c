@@ -35,12 +35,17 @@ unsigned int online_cpus(void)
 	return sysconf(_SC_NPROCESSORS_ONLN);
 }
 
+void need(bool holds, const char *what)
+{
+	if (holds)
+		return;
+	print_message("# skipped, since it needs %s\n", what);
+	skip();
+}
+
 void need_two_cpus(void)
 {
-	if (online_cpus() > 1)
-		return;
-	print_message("# skipped, since it needs two CPUs\n");
-	skip();
+	need(online_cpus() > 1, "two CPUs");
 }
 
 int try_write(const char *path, const char *text)

@@ -2,6 +2,8 @@
 /* The sysctls, and the caps that they put on all consumers together. */
 #include "client.h"
 
+#include <time.h>
+
 static int try_rate(struct client *client, uint32_t probe, uint64_t interval)
 {
 	return try_ioctl(client, DTP_IOC_SET_RATE, dtp_set_rate, .probe = probe,
@@ -144,8 +146,11 @@ static void costly_samples_are_throttled(void **state)
 	const uint8_t cpu0 = 1;
 	struct dtp_counts counts;
 	const char *heads;
+	struct timespec step;
 	uint64_t *tails;
 
+	assert_return_code(clock_getres(CLOCK_MONOTONIC, &step), errno);
+	need(step.tv_nsec == 1, "high-resolution timers");
 	for (size_t i = 0; i < sizeof(deep); i += 1024)
 		deep[i] = 1;
 	pin_to(0);

@@ -7,6 +7,7 @@
 #include <pthread.h>
 #include <sys/prctl.h>
 #include <sys/stat.h>
+#include <sys/utsname.h>
 #include <sys/wait.h>
 
 #define INTERVAL (2 * MS)
@@ -75,7 +76,11 @@ static void send_packets(void)
 static void softirq_work_on_an_idle_cpu_is_not_idle(void **state)
 {
 	struct client *client = *state;
+	struct utsname kernel;
 
+	need_two_cpus();
+	assert_return_code(uname(&kernel), errno);
+	need(!strstr(kernel.version, "PREEMPT_RT"), "softirqs that run outside threads");
 	pin_to(0);
 	assert_int_equal(try_write(STEERING, "2"), 0);
 	spawn(send_packets);

@@ -42,7 +42,7 @@ static void await_both_probes_on_every_cpu(struct client *client)
 static void sample_through(struct client *client, const char *kind)
 {
 	spawn(spin);
-	set_up(client, .ring_bytes = 16 << 20);
+	set_up(client, .ring_bytes = 16 << 20, .layout_bytes = 4 << 20);
 	add_profile(client, PROFILE_INTERVAL,
 		    .captures = DTP_CAPTURE_KERNEL_STACK | DTP_CAPTURE_USER_STACK |
 				DTP_CAPTURE_USER_REGS | DTP_CAPTURE_LAYOUT);
