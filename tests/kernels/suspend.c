@@ -16,12 +16,11 @@ static uint64_t time_asleep(void)
 	return time.tv_sec * SECOND + time.tv_nsec - now();
 }
 
-/* The clock's alarm wakes the guest. It is far enough off for the guest to fall asleep first. */
-static void suspend(const char *kind)
+/* As far as that level of the kernel's pm_test, which turns back by itself unless it is "none". */
+static void suspend(const char *level)
 {
-	assert_int_equal(try_write("/sys/power/mem_sleep", kind), 0);
-	assert_int_equal(try_write(ALARM, "0"), 0);
-	assert_int_equal(try_write(ALARM, "+12"), 0);
+	assert_int_equal(try_write("/sys/power/mem_sleep", "deep"), 0);
+	assert_int_equal(try_write("/sys/power/pm_test", level), 0);
 	assert_int_equal(try_write("/sys/power/state", "mem"), 0);
 }
 
@@ -39,7 +38,8 @@ static void await_both_probes_on_every_cpu(struct client *client)
 	}
 }
 
-static void sample_through(struct client *client, const char *kind)
+/* Every CPU but the first goes offline on the way. */
+static void sample_through(struct client *client, const char *level)
 {
 	spawn(spin);
 	set_up(client, .ring_bytes = 16 << 20, .layout_bytes = 4 << 20);
@@ -49,33 +49,34 @@ static void sample_through(struct client *client, const char *kind)
 	add_tick(client, TICK_INTERVAL);
 	start(client);
 	await_both_probes_on_every_cpu(client);
-	suspend(kind);
+	suspend(level);
 	await_both_probes_on_every_cpu(client);
 	stop(client);
 	assert_profile_accounted(client, 1, periods_run(client, PROFILE_INTERVAL));
 	assert_tick_accounted(client, 2, periods_run(client, TICK_INTERVAL));
+	assert_int_not_equal(counters(client, 1, 1).counts.offline, 0);
 }
 
-static void suspend_to_idle(void **state)
+static void a_suspend_that_turns_back_at_the_last_step(void **state)
 {
-	sample_through(*state, "s2idle");
+	sample_through(*state, "core");
 }
 
-/* Every CPU but the first goes offline on the way. */
-static void suspend_to_ram(void **state)
+/* The alarm is far enough off for the guest to fall asleep first. */
+static void a_suspend_to_ram(void **state)
 {
 	uint64_t before = time_asleep();
 
-	sample_through(*state, "deep");
+	assert_int_equal(try_write(ALARM, "+15"), 0);
+	sample_through(*state, "none");
 	assert_in_range(time_asleep() - before, SECOND / 2, INT64_MAX);
-	assert_int_not_equal(counters(*state, 1, 1).counts.offline, 0);
 }
 
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		TEST(suspend_to_idle),
-		TEST(suspend_to_ram),
+		TEST(a_suspend_that_turns_back_at_the_last_step),
+		TEST(a_suspend_to_ram),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

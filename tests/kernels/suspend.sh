@@ -5,7 +5,7 @@
 set -euo pipefail
 cd "$(dirname "$0")/../.."
 
-[ -d /dev/.guest ] || exec tools/vm/run --append no_console_suspend --timeout 400 6.12 bash tests/kernels/suspend.sh
+[ -d /dev/.guest ] || exec tools/vm/run --append 'no_console_suspend loglevel=7' --timeout 200 6.12 bash tests/kernels/suspend.sh
 
 program=$BUILD/tests/kernels/suspend
 insmod "${modules:?}/dtrace_profile.ko"
