@@ -13,6 +13,7 @@
 #define REGION_BITS 32
 #define MADE_FUNCTION 0x1000
 #define MAX_INSTRUCTIONS 256
+#define DAMAGE_BYTES 6
 
 /* Those that tests/unit/unwind.mk builds. The static one has libc's CFI, signal frame and all. */
 static struct program {
@@ -108,6 +109,15 @@ static const struct image blank = {
 		 .size = 0x80 },
 };
 
+/* Pairs of bytes say where in the CIE or the FDE's head to put what. */
+static void damage(struct image *image, const uint8_t *pairs, size_t length)
+{
+	size_t size = sizeof(image->cie) + offsetof(typeof(image->fde), instructions);
+
+	for (size_t i = 0; i + 1 < length; i += 2)
+		((uint8_t *)image)[offsetof(struct image, cie) + pairs[i] % size] = pairs[i + 1];
+}
+
 /* One length in four makes it a signal frame. For the rest, the S is cut out. */
 static struct frame_table *make_file(struct code *code, const uint8_t *instructions, size_t length)
 {
@@ -119,6 +129,8 @@ static struct frame_table *make_file(struct code *code, const uint8_t *instructi
 	if (length % 4)
 		memmove(&image->cie.augmentation[2], &image->cie.augmentation[3],
 			(uint8_t *)&image->fde - &image->cie.augmentation[3]);
+	if (length % 8 >= DAMAGE_BYTES)
+		damage(image, instructions + length - DAMAGE_BYTES, DAMAGE_BYTES);
 	code->elf = elf_memory(code->image, sizeof(*image));
 	return frame_table_create(code->elf, NULL);
 }

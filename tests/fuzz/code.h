@@ -13,7 +13,7 @@ struct code {
 	Elf *elf;
 };
 
-/* The last region's one function gets these call-frame instructions. */
+/* The last region's one function gets these instructions. Some lengths also damage its entry. */
 void code_init(struct code *code, const uint8_t *instructions, size_t length);
 void code_deinit(struct code *code);
 
