@@ -78,7 +78,7 @@ leftovers() {
 
 assert_nothing_is_left() {
 	assert_equal '' "$(leftovers)"
-	assert_equal '' "$(grep -l dtrace_profile /lib/modules/*/modules.{dep,alias})"
+	assert_equal '' "$(sed -n /dtrace_profile/p /lib/modules/*/modules.{dep,alias})"
 	test ! -e /sys/module/dtrace_profile
 	test ! -e /dev/dtrace
 	run 1 modprobe profile
