@@ -16,7 +16,7 @@ takes_seeds() {
 	((accepted >= $2)) || fail "$(<out)"
 }
 
-test_d() { takes_seeds d 150; }
+test_d() { takes_seeds d 400; }
 test_perf_map() { takes_seeds perf_map 15; }
 test_probe_name() { takes_seeds probe_name 10; }
 test_recording() { takes_seeds recording 10; }
