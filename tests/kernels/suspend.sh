@@ -10,5 +10,7 @@ cd "$(dirname "$0")/../.."
 program=$BUILD/tests/kernels/suspend
 insmod "${modules:?}/dtrace_profile.ko"
 ldd "$program" | grep -oE '/[^ ]+' | xargs cp -t /dev/shm "$program"
+# At the end, BusyBox's reboot looks there for wtmp.
+mount -t tmpfs none /var
 cd /dev/shm
 CMOCKA_MESSAGE_OUTPUT=TAP exec ./ld-linux-x86-64.so.2 --library-path . ./suspend
