@@ -89,10 +89,13 @@ test_frame_pointers_go_on_past_the_copied_bytes() {
 }
 
 test_100_kb_of_locals() {
+	local caller=
+	# There the return address lies below the locals.
+	! on_arm64 || caller='shapes`touched;'
 	sample_shape shapes untouched
 	assert_share 100 "^shapes.leaf;shapes.large_frame;shapes.untouched;shapes$from_main"
 	sample_shape shapes touched
-	assert_share 100 '^shapes`leaf;shapes`large_frame;\[truncated\];$'
+	assert_share 100 '^shapes`leaf;shapes`large_frame;'"$caller"'\[truncated\];$'
 	sample_shape shapes touched -x ustacksize=128k
 	assert_share 100 "^shapes.leaf;shapes.large_frame;shapes.touched;shapes$from_main"
 }
