@@ -26,6 +26,11 @@ need_two_cpus() {
 	(($(nproc) > 1)) || skip "it needs two CPUs"
 }
 
+# A host that stalls the guest makes timers late, or a capture so long that the CPU is throttled.
+assert_no_complaint() {
+	! grep -vE 'timers were late|throttled periods? on CPU' err || fail "profctl complained"
+}
+
 load_module() {
 	[ -d /sys/module/dtrace_profile ] || insmod "$modules/dtrace_profile.ko"
 }

@@ -116,7 +116,7 @@ test_a_buffer_shrinks_to_fit_unless_resizing_is_manual() {
 	run 0 profctl -b 8g -qn 'tick-10ms { exit(0); }'
 	assert_match '^profctl: buffer size lowered to [0-9]+[km]$' err
 	run 0 profctl -b 256m -x quietresize -qn 'tick-10ms { exit(0); }'
-	assert_equal '' "$(grep -v '^profctl: timers were late' err)"
+	assert_no_complaint
 	run 1 profctl -b 256m -x bufresize=manual -qn 'tick-10ms { exit(0); }'
 	assert_match 'max_buffer_kb' err
 }

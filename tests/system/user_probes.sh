@@ -14,11 +14,6 @@ assert_lines() {
 		fail "line ${BASH_LINENO[0]}: $1 differs: $(head err)"
 }
 
-# Late timers are the host's doing.
-assert_no_complaint() {
-	! grep -v 'timers were late' err || fail "profctl complained"
-}
-
 # trace COMMAND PROGRAM [FLAG...]: until the command ends, with nothing to complain of.
 trace() {
 	run 0 profctl -q -c "$1" -n "$2" "${@:3}"
