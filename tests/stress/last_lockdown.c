@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-/* Lockdown can't be lowered again, and it closes debugfs, so this runs last in its guest. */
+/* Lockdown can't be lowered again, so this runs last in its guest, which needs securityfs. */
 #include "module.h"
 #include "target.h"
 
