@@ -77,12 +77,15 @@ static void softirq_work_on_an_idle_cpu_is_not_idle(void **state)
 {
 	struct client *client = *state;
 	struct utsname kernel;
+	int error;
 
 	need_two_cpus();
 	assert_return_code(uname(&kernel), errno);
 	need(!strstr(kernel.version, "PREEMPT_RT"), "softirqs that run outside threads");
 	pin_to(0);
-	assert_int_equal(try_write(STEERING, "2"), 0);
+	error = try_write(STEERING, "2");
+	need(error != EINVAL, "a second CPU that is not isolated");
+	assert_int_equal(error, 0);
 	spawn(send_packets);
 	add_profile(client, INTERVAL, .contexts = 0xf & ~(1 << DTP_CONTEXT_IDLE));
 	start(client);
