@@ -28,7 +28,8 @@ need_two_cpus() {
 
 # A host that stalls the guest makes timers late, or a capture so long that the CPU is throttled.
 assert_no_complaint() {
-	! grep -vE 'timers were late|throttled periods? on CPU' err || fail "profctl complained"
+	! grep -vE '^profctl: (timers were late for|[0-9]+ throttled periods? on CPU) ' err ||
+		fail "profctl complained"
 }
 
 load_module() {
