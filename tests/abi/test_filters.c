@@ -3,6 +3,7 @@
 #include "client.h"
 
 #include <arpa/inet.h>
+#include <ctype.h>
 #include <net/if.h>
 #include <pthread.h>
 #include <sys/prctl.h>
@@ -73,19 +74,30 @@ static void send_packets(void)
 		sendto(fd, "x", 1, 0, (void *)&address, length);
 }
 
+/* No packet can be steered to such a CPU. An empty list may read "(null)". */
+static bool some_cpu_is_isolated(void)
+{
+	int fd = open("/sys/devices/system/cpu/nohz_full", O_RDONLY);
+	char first = 0;
+
+	if (fd < 0)
+		return false;
+	assert_return_code(read(fd, &first, 1), errno);
+	close(fd);
+	return isdigit(first);
+}
+
 static void softirq_work_on_an_idle_cpu_is_not_idle(void **state)
 {
 	struct client *client = *state;
 	struct utsname kernel;
-	int error;
 
 	need_two_cpus();
 	assert_return_code(uname(&kernel), errno);
 	need(!strstr(kernel.version, "PREEMPT_RT"), "softirqs that run outside threads");
+	need(!some_cpu_is_isolated(), "a second CPU that is not isolated");
 	pin_to(0);
-	error = try_write(STEERING, "2");
-	need(error != EINVAL, "a second CPU that is not isolated");
-	assert_int_equal(error, 0);
+	assert_int_equal(try_write(STEERING, "2"), 0);
 	spawn(send_packets);
 	add_profile(client, INTERVAL, .contexts = 0xf & ~(1 << DTP_CONTEXT_IDLE));
 	start(client);
