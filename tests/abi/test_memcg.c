@@ -31,6 +31,21 @@ static uint64_t charged_bytes(void)
 	return strtoull(text, NULL, 10);
 }
 
+/* The cap is charged just over 512 KB for each, which an allocator might round up to twice that. */
+static void lineages_take_what_the_cap_is_charged(void **state)
+{
+	uint32_t root = getpid();
+	uint64_t before;
+
+	pin_to(0);
+	set_up(*state, .ring_bytes = DTP_MIN_RING_BYTES);
+	before = charged_bytes();
+	for (int i = 0; i < 8; i++)
+		add_profile(*state, SECOND, .flags = DTP_PROBE_DESCENDANTS,
+			    .pids = (uintptr_t)&root, .pid_count = 1);
+	assert_in_range(charged_bytes() - before, 3 << 20, 6 << 20);
+}
+
 static void rings_are_charged_to_the_reader_and_can_be_mapped(void **state)
 {
 	struct client *client = *state;
@@ -57,6 +72,7 @@ static void rings_are_charged_to_the_reader_and_can_be_mapped(void **state)
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
+		TEST(lineages_take_what_the_cap_is_charged),
 		TEST(rings_are_charged_to_the_reader_and_can_be_mapped),
 	};
 
