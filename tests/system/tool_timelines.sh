@@ -89,6 +89,14 @@ test_a_running_process_by_its_pid_in_the_background() {
 	assert_calls 10 '^main;serve;do_request;do_parse '
 }
 
+test_z_charts_a_library_each_time_that_it_is_loaded() {
+	timeline -Z --probe 'pid$target:libloaded:plugin_call:entry' \
+		--probe 'pid$target:libloaded:plugin_call:return' -- \
+		"$build/tests/workloads/probed/plugged" linked loaded loaded
+	assert_calls 2 .
+	assert_calls 2 '^plugin_call module:libloaded.so.3,arg0:20,.*value:21$'
+}
+
 test_a_description_that_matches_nothing() {
 	run 1 profctl record --probe 'calls$target:::absent' -- calls.plain serve
 	assert_match 'absent: it matches no probe' err
