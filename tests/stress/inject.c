@@ -3,6 +3,8 @@
 
 #include "../abi/client.h"
 
+#include <glob.h>
+
 /* On x86-64. A module that is yet to be loaded has no address of its own. */
 #define MODULES_START 0xffffffffa0000000
 #define MODULES_END 0xffffffffff000000
@@ -67,10 +69,27 @@ void inject_under(const char *function)
 	confine(start, end, spared_start, spared_end);
 }
 
+/*
+ * So are its scan areas, by their cache, as only one function can be spared. It reports the lack of
+ * one under a lock, which lockdep may then find in a circle with the console's.
+ */
+static void spare_scan_areas(void)
+{
+	glob_t caches;
+
+	assert_int_equal(glob("/sys/kernel/slab/*/failslab", 0, NULL, &caches), 0);
+	for (char **path = caches.gl_pathv; *path; path++)
+		if (!strstr(*path, "/kmemleak_scan_area/"))
+			assert_int_equal(try_write(*path, "1"), 0);
+	globfree(&caches);
+	set("failslab", "cache-filter", true);
+}
+
 int inject_begin(void **state)
 {
 	(void)state;
 	inject_under(NULL);
+	spare_scan_areas();
 	spare_usual_allocations(false);
 	return 0;
 }
@@ -80,6 +99,7 @@ int inject_end(void **state)
 	(void)state;
 	confine(0, UINT64_MAX, 0, 0);
 	spare_usual_allocations(true);
+	set("failslab", "cache-filter", false);
 	return 0;
 }
 

@@ -29,6 +29,11 @@ test_no_ring_is_still_mapped() {
 	assert_no_match 'dtrace_profile.*vmap' /proc/vmallocinfo
 }
 
+test_no_injected_fault_has_hit_kmemleak() {
+	dmesg >log
+	assert_no_match 'kmemleak: Cannot' log
+}
+
 test_lockdep_is_still_watching() {
 	assert_match '^ debug_locks: +1$' /proc/lockdep_stats
 }
