@@ -90,13 +90,25 @@ test_a_signal_runs_end_and_prints_aggregations() {
 }
 
 # Nobody reads past END's first bytes, so profctl is stuck in a write.
-test_a_second_signal_abandons_the_output() {
+interrupt_into_a_blocked_write() {
 	mkfifo pipe
 	profctl -qn 'BEGIN { printf("up\n"); } END { printf("%65535d%65535d%65535d", 1, 2, 3); }' >pipe &
 	exec 3<pipe
 	read -r _ <&3
 	kill -INT $!
 	read -r -N 2 _ <&3
+}
+
+test_a_signal_that_comes_twice_as_from_timeout_loses_nothing() {
+	interrupt_into_a_blocked_write
+	kill -INT $!
+	(($(wc -c <&3) >= 3 * 65535 - 2)) || fail "the output was cut short"
+	wait $!
+}
+
+test_a_second_signal_abandons_the_output() {
+	interrupt_into_a_blocked_write
+	sleep 1
 	kill -INT $!
 	wait $!
 	(($(wc -c <&3) < 3 * 65535 - 2))

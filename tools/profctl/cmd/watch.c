@@ -7,17 +7,29 @@
 #include <stdlib.h>
 #include <sys/epoll.h>
 #include <sys/eventfd.h>
+#include <time.h>
 #include <unistd.h>
+
+#include "base/units.h"
 
 static volatile sig_atomic_t interrupted;
 static volatile sig_atomic_t signal_fd = -1;
 
-static void take_signal(int number)
+/* timeout(1) and its like send their signal twice: to the process, and then to its group. */
+static void take_signal(int number, siginfo_t *info, void *context)
 {
+	static uint64_t first_ns;
 	int saved_errno = errno;
+	struct timespec now;
+	uint64_t now_ns;
 
 	(void)number;
-	if (interrupted)
+	(void)context;
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	now_ns = (uint64_t)now.tv_sec * NS_PER_SECOND + (uint64_t)now.tv_nsec;
+	if (!interrupted)
+		first_ns = now_ns;
+	else if (info->si_code == SI_KERNEL || now_ns - first_ns >= NS_PER_SECOND)
 		_exit(EXIT_SUCCESS);
 	interrupted = true;
 	eventfd_write(signal_fd, 1);
@@ -26,7 +38,8 @@ static void take_signal(int number)
 
 static void catch_signals(void)
 {
-	struct sigaction action = { .sa_handler = take_signal, .sa_flags = SA_RESTART };
+	struct sigaction action = { .sa_sigaction = take_signal,
+				    .sa_flags = SA_RESTART | SA_SIGINFO };
 
 	sigemptyset(&action.sa_mask);
 	sigaddset(&action.sa_mask, SIGINT);

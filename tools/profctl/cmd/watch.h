@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
 /*
  * One descriptor for all that can end a run from outside: SIGINT, SIGTERM and the exit of a
- * target. A second signal ends the process on the spot, even in a blocked write.
+ * target. A second signal ends the process on the spot, even in a blocked write. Within a
+ * second of the first, only one from the terminal does.
  */
 #ifndef PROFCTL_CMD_WATCH_H
 #define PROFCTL_CMD_WATCH_H
