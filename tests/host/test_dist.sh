@@ -37,4 +37,14 @@ test_destdir_takes_everything_and_gives_it_back() {
 	assert_equal '' "$(find stage -type f)"
 }
 
+test_each_link_of_the_installed_pages_leads_somewhere() {
+	local link
+	make -s -C "$top" -o tools "BUILD=$build" "DESTDIR=$PWD/stage" PREFIX=/opt install
+	grep -hoP '\]\(\K[^)#]+' stage/opt/share/doc/profctl/*.md | sort -u >links
+	assert_match 'examples/.*\.d$' links
+	while read -r link; do
+		[ -e "stage/opt/share/doc/profctl/$link" ] || fail "$link is not installed"
+	done <links
+}
+
 run_tests
