@@ -23,7 +23,7 @@ test_bad_usage_exits_2() {
 	run 2 profctl -n
 	assert_match '^profctl: -n: this option needs an argument$' err
 	run 2 profctl docter
-	assert_match '^profctl: docter: unknown command$' err
+	assert_match '^profctl: docter: unknown command \(a script needs -s\)$' err
 }
 
 test_bad_options_exit_1() {

@@ -66,7 +66,7 @@ void record_flags_print_help(FILE *out)
 	      "Output:\n"
 	      "  -o, --output FILE    instead of " DEFAULT_RECORDING_NAME
 	      "; - for standard output\n"
-	      "                       (a recording that is there becomes FILE.old)\n"
+	      "                       (a recording that is there becomes FILE.old[.N])\n"
 	      "      --top N          print the N hottest functions at the end\n"
 	      "      --format FORMAT  write this instead of a recording; one of\n"
 	      "                       " OUTPUT_FORMAT_NAMES "\n"

@@ -150,7 +150,8 @@ static struct error *require_program(const struct script_flags *flags)
 	if (flags->source_count || (flags->action != SCRIPT_RUN && flags->action != SCRIPT_COMPILE))
 		return NULL;
 	if (flags->argument_count)
-		return text_wrap_error(error_create("unknown command"), flags->arguments[0]);
+		return text_wrap_error(error_create("unknown command (a script needs -s)"),
+				       flags->arguments[0]);
 	return error_create("no program: give one with -n or -s");
 }
 
