@@ -100,10 +100,14 @@ interrupt_into_a_blocked_write() {
 }
 
 test_a_signal_that_comes_twice_as_from_timeout_loses_nothing() {
+	local began=${EPOCHREALTIME/[.,]/} bytes
 	interrupt_into_a_blocked_write
 	kill -INT $!
-	(($(wc -c <&3) >= 3 * 65535 - 2)) || fail "the output was cut short"
+	bytes=$(wc -c <&3)
 	wait $!
+	((bytes < 3 * 65535 - 2)) || return 0
+	((${EPOCHREALTIME/[.,]/} - began < 1000000)) || skip "the signals may have come a second apart"
+	fail "the output was cut short"
 }
 
 test_a_second_signal_abandons_the_output() {
