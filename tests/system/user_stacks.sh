@@ -25,7 +25,7 @@ samples() {
 assert_share() {
 	(($(samples "$2") * 100 >= $(samples) * $1)) ||
 		fail "line ${BASH_LINENO[0]}: only $(samples "$2") of $(samples) match /$2/; not these:
-$(sort -rn folded | grep -vE -- "^[0-9]+ (${2/#^/})" | cut -c1-600 | head -8) $(cat err)"
+$(sort -rn folded | sed 's/ /\t/' | pattern=$2 awk -F'\t' '$2 !~ ENVIRON["pattern"]' | cut -c1-600 | head -8) $(cat err)"
 }
 
 # A survey can come too late, above all in a slow guest. Takes as many bare leaves out of 'folded'
