@@ -21,6 +21,8 @@ test_500_programs_that_came_and_went_while_the_reader_was_stopped() {
 	set_aside_unnamed
 	assert_share 99 '^[^;]+`'
 	assert_share 99 '[^]];$'
+	# The first page fault of each is at the loader's first instruction.
+	! on_arm64 || assert_no_match ' ld-linux[^;]+;.incomplete.;$' folded
 	assert_no_match 'copy[0-9]+`0x[^;]*;copy[0-9]+`run' folded
 	assert_match 'copy[0-9]+`in_alpha;' folded
 }

@@ -29,6 +29,15 @@ test_a_callback_through_libc() {
 	assert_match ' shapes`compare;(libc.so.6`[^;]+;)+shapes`sort;' folded
 }
 
+# With this, the loader resolves a function anew at each call.
+test_the_lazy_resolver() {
+	start_target env LD_BIND_NOT=1 shapes clocks
+	sample_target
+	assert_share 100 "shapes.clocks;shapes$from_main"
+	assert_match ' (ld-linux[^;]+;){2,}shapes`clocks;' folded
+	assert_no_match 'clocks;.*clocks;' folded
+}
+
 test_the_vdso() {
 	sample_shape shapes clocks
 	assert_share 100 "shapes.clocks;shapes$from_main"

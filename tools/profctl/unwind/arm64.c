@@ -77,6 +77,20 @@ struct rule arm64_frameless_rule(void)
 	return (struct rule){ .kind = RULE_GENERAL, .general = &unchanged };
 }
 
+/* No other function finds its return address in its caller's frame. */
+bool arm64_is_resolver_rule(const struct rule *rule)
+{
+	return rule->kind == RULE_OFFSETS && !rule->flags && !rule->fp_offset &&
+	       rule->return_offset == WORD && rule->cfa_offset <= INT32_MAX - 2 * WORD;
+}
+
+struct rule arm64_mend_resolver_rule(struct rule rule)
+{
+	rule.cfa_offset += 2 * WORD;
+	rule.return_offset = -WORD;
+	return rule.cfa_offset ? rule : arm64_frameless_rule();
+}
+
 #define SLOT(reg) \
 	{ \
 		&(const Dwarf_Op){ DW_OP_bregx, ARCH_SP, SIGNAL_REGS + (reg)*WORD, 0 }, 1 \

@@ -72,13 +72,29 @@ static struct rule debug_frame_rule(struct frame_table *table, uint64_t address)
 	return table->go.is_go ? go_complete_rule(rule) : rule;
 }
 
+/* glibc's assembly starts with a landing pad, and says what is special about it only after that. */
+static struct rule arm64_cfi_rule(struct frame_table *table, uint64_t address)
+{
+	struct rule rule = cfi_rule(table->eh_frame, address, &table->cache);
+	uint64_t second = address + ARCH_CODE_UNIT;
+
+	if (rule.kind == RULE_GENERAL && frame_table_function_start(table, second) == address) {
+		struct rule next = cfi_rule(table->eh_frame, second, &table->cache);
+
+		if (next.kind == RULE_OUTERMOST || arm64_is_resolver_rule(&next))
+			rule = next;
+	}
+	return arm64_is_resolver_rule(&rule) ? arm64_mend_resolver_rule(rule) : rule;
+}
+
 static struct rule best_rule(struct frame_table *table, uint64_t address)
 {
 	struct rule rule = ARCH_IS_X86 ? stubs_rule(&table->stubs, address) :
 					 arm64_stubs_rule(&table->arm64_stubs, address);
 
 	if (is_unknown(&rule))
-		rule = cfi_rule(table->eh_frame, address, &table->cache);
+		rule = ARCH_IS_X86 ? cfi_rule(table->eh_frame, address, &table->cache) :
+				     arm64_cfi_rule(table, address);
 	if (is_unknown(&rule))
 		rule = go_table_rule(&table->go, address);
 	if (is_unknown(&rule))
