@@ -5,8 +5,10 @@
 #include <pthread.h>
 #include <sched.h>
 #include <signal.h>
+#include <sys/auxv.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 
 #define NOINLINE __attribute__((noinline))
@@ -15,6 +17,9 @@
 
 /* These spin, with one register set to operand 1, once they have set the flag that is operand 0. */
 #ifdef __x86_64__
+#include <asm/hwcap2.h>
+#include <asm/prctl.h>
+#define DX 1
 #define BP 6
 #define SP 7
 #define SPIN_WITH_BP "mov %1, %%rbp; movb $1, %0; 1: jmp 1b"
@@ -268,6 +273,46 @@ static void a_stack_copy_ends_at_the_first_hole(void **state)
 	assert_int_equal(bytes->section.flags, DTP_SECTION_INCOMPLETE);
 }
 
+#ifdef __x86_64__
+/* While rdx counts down, rbp is the thread pointer. */
+#define KEEP_MOVING_FS(set_from_rbp, page) \
+	__asm__ volatile("lea 512(%1), %%rsp; lea 1024(%1), %%rbp;" \
+			 "1: xor $2048, %%rbp;" set_from_rbp "; movb $1, %0; mov $10000, %%edx;" \
+			 "2: dec %%edx; jnz 2b; jmp 1b" \
+			 : "=m"(shared->ready) \
+			 : "r"(page), "D"(ARCH_SET_FS), [call] "i"(SYS_arch_prctl) \
+			 : "rax", "rcx", "rdx", "rsi", "r11")
+
+/* wrfsbase leaves the kernel's saved copy stale. */
+static void keep_moving_the_thread_pointer(void)
+{
+	char *page = mmap(NULL, 4096, PROT_READ | PROT_WRITE,
+			  MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
+
+	if (getauxval(AT_HWCAP2) & HWCAP2_FSGSBASE)
+		KEEP_MOVING_FS("wrfsbase %%rbp", page);
+	else
+		KEEP_MOVING_FS("mov %%rbp, %%rsi; mov %[call], %%eax; syscall", page);
+}
+
+static void a_stack_copy_ends_at_the_thread_pointer_of_the_moment(void **state)
+{
+	sample(*state, keep_moving_the_thread_pointer,
+	       .captures = DTP_CAPTURE_USER_REGS | DTP_CAPTURE_USER_BYTES);
+	for (int checked = 0; checked < 50;) {
+		const struct dtp_sample *sample = next_sample(*state);
+		const struct dtp_user_regs *regs = find_section(sample, DTP_SECTION_USER_REGS);
+		const struct dtp_user_bytes *bytes = find_section(sample, DTP_SECTION_USER_BYTES);
+
+		if (!regs->regs[DX])
+			continue;
+		assert_int_equal(bytes->address + bytes->section.size - sizeof(*bytes),
+				 regs->regs[BP]);
+		checked++;
+	}
+}
+#endif
+
 /* Returns the word that the sample's pieces have at that address. */
 static uint64_t copied_word(const struct dtp_sample *sample, uint64_t address, unsigned int *pieces)
 {
@@ -402,6 +447,9 @@ int main(void)
 		TEST(the_live_stack_of_a_second_thread),
 		TEST(a_stack_copy_over_the_limit_is_marked),
 		TEST(a_stack_copy_ends_at_the_first_hole),
+#ifdef __x86_64__
+		TEST(a_stack_copy_ends_at_the_thread_pointer_of_the_moment),
+#endif
 		TEST(a_stack_copy_steps_over_untouched_pages),
 		TEST(a_signal_stack_comes_with_the_stack_that_it_interrupted),
 		TEST(the_idle_task_has_no_user_side),

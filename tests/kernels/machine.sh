@@ -16,6 +16,11 @@ test_the_guest_is_the_machine_that_was_asked_for() {
 	nohz-full) assert_equal 1 "$(<$cpus/nohz_full)" ;;
 	one-cpu) assert_equal 0 "$(<$cpus/possible)" ;;
 	spare-cpus) assert_equal '0-1 of 0-7' "$(<$cpus/online) of $(<$cpus/possible)" ;;
+	new-cpu)
+		for flag in smap smep fsgsbase ospke la57 avx2; do
+			assert_match "^flags.* $flag\\b" /proc/cpuinfo
+		done
+		;;
 	*) fail "no check for $part" ;;
 	esac
 }
