@@ -4,7 +4,6 @@
 .PHONY: check-all arm64-programs
 check-all:
 	@tools/packaging/need check
-	@tools/packaging/need qemu-system-arm
 	+@$(MAKE) --no-print-directory -j$$(nproc) test-programs
 	@tests/kernels/run
 
