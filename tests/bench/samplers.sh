@@ -26,9 +26,13 @@ floor() {
 
 # run_profctl MS PREDICATE FLAG...
 run_profctl() {
+	local unnamed
 	under_load profctl -q "${@:3}" -n "profile-$rate $2 $program" -n "tick-$1ms { exit(0); }" \
 		-n "END { printa(\"${names:+%k%k%s }%@d\\n\", @); }"
-	assert_no_match "$losses" err
+	assert_no_match "$losses" err >&2
+	# profctl can lose its own mappings while it maps its rings. Many would flatter the cost.
+	unnamed=$(grep -oP '[0-9]+(?= unnamed)' err || echo 0)
+	((unnamed * 100 <= $(due "$1") * (100 - least_percent))) || fail "$(<err)"
 	awk '/^ / { frames = frames " " $1 } /^[^ ]/ { print $NF, $1 frames; frames = "" }' out >stacks
 }
 
