@@ -29,7 +29,7 @@ assert_match() {
 
 assert_no_match() {
 	[ -f "$2" ] || fail "line ${BASH_LINENO[0]}: no file $2"
-	! grep -aE -m5 -- "$1" "$2" || fail "line ${BASH_LINENO[0]}: found /$1/ in $2"
+	! grep -aE -m5 -- "$1" "$2" >&2 || fail "line ${BASH_LINENO[0]}: found /$1/ in $2"
 }
 
 # run STATUS COMMAND...: it must exit with STATUS. Leaves its output in 'out' and 'err'.

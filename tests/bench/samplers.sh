@@ -29,7 +29,7 @@ run_profctl() {
 	local unnamed
 	under_load profctl -q "${@:3}" -n "profile-$rate $2 $program" -n "tick-$1ms { exit(0); }" \
 		-n "END { printa(\"${names:+%k%k%s }%@d\\n\", @); }"
-	assert_no_match "$losses" err >&2
+	assert_no_match "$losses" err
 	# profctl can lose its own mappings while it maps its rings. Many would flatter the cost.
 	unnamed=$(grep -oP '[0-9]+(?= unnamed)' err || echo 0)
 	((unnamed * 100 <= $(due "$1") * (100 - least_percent))) || fail "$(<err)"
