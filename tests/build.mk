@@ -33,7 +33,7 @@ include tests/workloads/probed/build.mk
 MAKE_RECORDING := $(BUILD)/tests/tools/make_recording
 $(MAKE_RECORDING): tests/tools/make_recording.c tests/tools/random_profile.h $(filter \
 		$(addprefix $(BUILD)/plain/tools/profctl/,base/% profile/profile.o \
-		$(patsubst %,profile/recording_%.o,bytes chunks hits samples write)),$(PROFCTL_OBJECTS))
+		$(patsubst %,source/recording/%.o,bytes chunks hits samples write)),$(PROFCTL_OBJECTS))
 	@mkdir -p $(@D)
 	$(call show,CC)$(CC) $(TEST_FLAGS) -O2 -g -o $@ $(filter-out %.h,$^) $(PROFCTL_LIBS)
 

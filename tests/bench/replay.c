@@ -15,10 +15,10 @@
 #include <unistd.h>
 
 #include "base/memory.h"
-#include "events/clocks.h"
-#include "events/feed.h"
+#include "target/clocks.h"
+#include "source/device/feed.h"
 #include "replay_machine.h"
-#include "run/tuple.h"
+#include "d/run/tuple.h"
 
 #define PROGRAM "profile-997 { @[stack(), ustack(), execname] = count(); }"
 

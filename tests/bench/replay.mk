@@ -2,7 +2,7 @@
 # The replay benchmark, linked with the very objects of profctl. Included by tests/build.mk.
 
 REPLAY := $(BUILD)/tests/bench/replay
-REPLAY_HEADERS := $(wildcard tests/bench/replay_*.h tools/profctl/*/*.h)
+REPLAY_HEADERS := $(wildcard tests/bench/replay_*.h) $(shell find tools/profctl -name '*.h')
 REPLAY_CALLS := $(REPLAY)_framed.o $(REPLAY)_frameless.o
 REPLAY_OBJECTS := $(REPLAY).o $(REPLAY)_machine.o $(REPLAY)_snapshot.o
 

@@ -5,7 +5,7 @@
 
 #include <ucontext.h>
 
-#include "unwind/arch.h"
+#include "binary/cfi/arch.h"
 #include "unwind/unwind.h"
 
 #define MAX_DEPTH 64

@@ -8,7 +8,7 @@
 
 #include "../feed/records.h"
 #include "replay_calls.h"
-#include "space/spaces.h"
+#include "target/spaces.h"
 
 #define KERNEL_TEXT UINT64_C(0xffffffff81000000)
 #define KERNEL_TEXT_BYTES (16U << 20)

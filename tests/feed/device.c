@@ -20,7 +20,7 @@
 #include <unistd.h>
 
 #include "base/units.h"
-#include "symbols/kernel.h"
+#include "target/kernel/kernel.h"
 
 #define MIN_INTERVAL_NS 200000
 #define WAKEUP_NS (50 * NS_PER_MS)

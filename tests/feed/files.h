@@ -5,7 +5,7 @@
 
 #include <link.h>
 
-#include "space/offer.h"
+#include "target/offer.h"
 
 static inline bool fed_is_text(const ElfW(Phdr) * segment)
 {

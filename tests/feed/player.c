@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 #include "base/memory.h"
-#include "events/clocks.h"
+#include "target/clocks.h"
 
 /* The last drain must take all that is left, so a ring holds many seconds. */
 #define RING_BYTES (8U << 20)

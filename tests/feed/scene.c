@@ -10,7 +10,7 @@
 #include <unistd.h>
 
 #include "base/units.h"
-#include "symbols/procfs.h"
+#include "target/kernel/procfs.h"
 
 #define FIRST_PID 5000001 /* over any pid_max */
 #define NICE_0_PRIORITY 20

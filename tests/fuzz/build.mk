@@ -67,5 +67,5 @@ fuzz:
 	+@$(MAKE) --no-print-directory -j$$(nproc) fuzz-programs
 	@tests/fuzz/run $(FUZZ_SECONDS) $(FUZZ_TARGETS)
 
--include $(wildcard $(foreach kind,fuzz coverage,$(BUILD)/$(kind)/tools/profctl/*/*.d) \
+-include $(wildcard $(foreach kind,fuzz coverage,$(PROFCTL_SOURCES:%.c=$(BUILD)/$(kind)/%.d)) \
 	$(foreach kind,fuzz coverage sanitized,$(BUILD)/$(kind)/tests/fuzz/*.d))

@@ -6,9 +6,9 @@
 #include <dwarf.h>
 #include <fcntl.h>
 
-#include "object/object.h"
-#include "object/symbol_table.h"
-#include "unwind/arch.h"
+#include "binary/object.h"
+#include "binary/symbol_table.h"
+#include "binary/cfi/arch.h"
 
 #define REGION_BITS 32
 #define MADE_FUNCTION 0x1000

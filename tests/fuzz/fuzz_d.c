@@ -7,7 +7,7 @@
 
 #include <sys/param.h>
 
-#include "points/pattern.h"
+#include "providers/pattern.h"
 
 #define ROUNDS 2
 #define MAX_REQUESTS 4

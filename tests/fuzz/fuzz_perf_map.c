@@ -4,7 +4,7 @@
 
 #include <sys/param.h>
 
-#include "symbols/perf_lines.h"
+#include "target/jit/perf_lines.h"
 
 /* The pieces' sizes come from the text itself, and each is alone in its memory. */
 static void take_in_pieces(struct perf_lines *lines, const uint8_t *data, size_t size)

@@ -4,8 +4,8 @@
 
 #include <inttypes.h>
 
-#include "events/probe_name.h"
-#include "points/pattern.h"
+#include "providers/probe_name.h"
+#include "providers/pattern.h"
 
 /* An interval must be the same when it is spelled in nanoseconds. */
 static bool parse_timer(const char *name)

@@ -8,10 +8,10 @@
 #include <sys/param.h>
 
 #include "../feed/records.h"
-#include "events/feed.h"
-#include "events/hit.h"
-#include "events/record.h"
-#include "space/spaces.h"
+#include "source/device/feed.h"
+#include "providers/hit.h"
+#include "source/device/record.h"
+#include "target/spaces.h"
 
 #define RING_BYTES 4096
 #define PROBES 3

@@ -8,7 +8,7 @@
 #include <sys/param.h>
 
 #include "code.h"
-#include "unwind/arch.h"
+#include "binary/cfi/arch.h"
 
 #define STACK 0x7ffc00000000
 #define MAX_WORDS 512

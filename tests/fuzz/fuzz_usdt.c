@@ -4,7 +4,7 @@
 
 #include <fcntl.h>
 
-#include "points/operand.h"
+#include "providers/operand.h"
 
 #define SITE 0x10000
 #define MAX_SHIFT 4

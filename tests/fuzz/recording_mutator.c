@@ -5,8 +5,8 @@
  */
 #include "fuzz.h"
 
-#include "profile/recording_bytes.h"
-#include "profile/recording_format.h"
+#include "source/recording/bytes.h"
+#include "source/recording/format.h"
 
 #define GROWTH 16
 

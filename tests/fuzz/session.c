@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 #include "session.h"
 
-#include "run/state.h"
+#include "d/run/state.h"
 
 static const struct event own_sample = { .time = 1, .sample = { .pid = 9, .tid = 9, .comm = "p" } };
 

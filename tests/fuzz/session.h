@@ -5,7 +5,7 @@
 
 #include "fuzz.h"
 
-#include "run/runner.h"
+#include "d/run/runner.h"
 
 #define SESSION_CPUS 4
 #define KERNEL_TEXT 0xffffffff81000000 /* as in tests/feed/proc/kallsyms */

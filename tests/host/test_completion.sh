@@ -53,7 +53,7 @@ test_values() {
 	assert_equal "$formats" "$(offers record --format '')"
 	assert_equal "$formats" "$(offers report --format =)"
 	assert_equal 'flamegraph folded' "$(offers report --format = f)"
-	assert_equal "$(names lang/options.c '^\s*\{ (KEPT\(|SETS\(")([a-z]+)')" "$(offers -x '')"
+	assert_equal "$(names d/options.c '^\s*\{ (KEPT\(|SETS\(")([a-z]+)')" "$(offers -x '')"
 	assert_equal 'cfi fp' "$(offers -x ustackmode =)"
 	assert_equal 'module' "$(offers report --by m)"
 	[[ " $(offers top -p $$) " == *" $$ "* ]]

@@ -41,7 +41,7 @@
 
 #include "base/memory.h"
 #include "base/names.h"
-#include "profile/recording.h"
+#include "source/recording/recording.h"
 #include "random_profile.h"
 
 #define MAX_WORDS (2 * DTP_MAX_FRAMES + 64)

@@ -12,7 +12,7 @@
 #include <cmocka.h>
 
 #include "../only.h"
-#include "lang/program.h"
+#include "d/program.h"
 
 #define TEST_CPUS 4
 

@@ -8,7 +8,7 @@
 #include <dirent.h>
 #include <fcntl.h>
 
-#include "symbols/elf.h"
+#include "binary/symbols.h"
 
 #define PROGRAM_SOURCE \
 	"#include <stdio.h>\n" \

@@ -5,7 +5,7 @@
 
 #include "objects.h"
 
-#include "points/points.h"
+#include "providers/points.h"
 
 #define CLANG_ARM64 "clang --target=aarch64-linux-gnu -fuse-ld=lld -nostdlib"
 

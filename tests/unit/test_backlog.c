@@ -6,9 +6,9 @@
 #include <sys/mman.h>
 
 #include "../feed/records.h"
-#include "events/backlog.h"
-#include "events/merge.h"
-#include "events/sizing.h"
+#include "source/device/backlog.h"
+#include "source/device/merge.h"
+#include "source/device/sizing.h"
 
 #define CPUS 3
 #define RING_BYTES (64UL << 10)

@@ -4,7 +4,7 @@
 #include <dlfcn.h>
 #include <time.h>
 
-#include "object/debuginfod.h"
+#include "binary/debuginfod.h"
 
 static const struct build_id right = { { 0xab, 0xcd, 0xef, 0x01 }, 4 };
 static const struct build_id wrong = { { 0xab, 0xcd, 0xef, 0x02 }, 4 };

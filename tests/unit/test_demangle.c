@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "base/buffer.h"
-#include "symbols/demangle.h"
+#include "binary/demangle.h"
 
 static void check(struct demangler *demangler, const char *name, const char *expected)
 {

@@ -4,8 +4,8 @@
 
 #include "base/buffer.h"
 #include "base/text.h"
-#include "symbols/kernel.h"
-#include "symbols/print.h"
+#include "target/kernel/kernel.h"
+#include "frames/print.h"
 
 #define TEXT 0xffffffffc0000000
 #define INIT 0xffffffffc0100000

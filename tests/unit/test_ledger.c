@@ -2,7 +2,7 @@
 /* Each loss is told once, by a record or by the counters. */
 #include "unit.h"
 
-#include "events/ledger.h"
+#include "source/device/ledger.h"
 
 static const struct dtp_counts counts = { .dropped = 10, .missed = 20, .throttled = 30 };
 

@@ -4,7 +4,7 @@
 
 #include <stdio.h>
 
-#include "events/merge.h"
+#include "source/device/merge.h"
 
 #define RINGS 7
 #define RING_BYTES 256

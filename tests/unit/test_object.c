@@ -5,7 +5,7 @@
 #include <sys/resource.h>
 #include <sys/syscall.h>
 
-#include "object/sections.h"
+#include "binary/sections.h"
 
 #define SMALL "-shared -fPIC -nostdlib -Wl,-z,noseparate-code,-z,norelro,--build-id"
 

@@ -3,7 +3,7 @@
 #include "point_files.h"
 
 #include "base/buffer.h"
-#include "points/operand.h"
+#include "providers/operand.h"
 
 #define SITE 0x10000
 

@@ -3,8 +3,8 @@
 
 #include <time.h>
 
-#include "symbols/perf_lines.h"
-#include "symbols/perf_map.h"
+#include "target/jit/perf_lines.h"
+#include "target/jit/perf_map.h"
 
 #define MAP "tmp/perf-7.map"
 

@@ -2,7 +2,7 @@
 /* Which points a file has, and what is said of their risks. */
 #include "point_files.h"
 
-#include "points/routine.h"
+#include "providers/routine.h"
 
 #include "base/buffer.h"
 

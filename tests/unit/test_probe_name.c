@@ -3,9 +3,9 @@
 #include "folder.h"
 
 #include "base/units.h"
-#include "events/machine.h"
-#include "events/probe_name.h"
-#include "lang/program.h"
+#include "source/device/machine.h"
+#include "providers/probe_name.h"
+#include "d/program.h"
 
 #define SECONDS(n) ((n)*NS_PER_SECOND)
 #define TOO_LONG "the interval is too long; the limit is 2305843009213693952 ns, about 26687 days"

@@ -2,7 +2,7 @@
 /* The module's records, whole and damaged. */
 #include "unit.h"
 
-#include "events/record.h"
+#include "source/device/record.h"
 
 #define SAMPLE sizeof(struct dtp_sample)
 #define MODULE sizeof(struct dtp_module)

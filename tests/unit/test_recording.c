@@ -6,9 +6,9 @@
 #include <zlib.h>
 
 #include "profile/lost_time.h"
-#include "profile/recording.h"
-#include "profile/recording_chunks.h"
-#include "profile/recording_format.h"
+#include "source/recording/recording.h"
+#include "source/recording/chunks.h"
+#include "source/recording/format.h"
 
 #define FLUSHES 3
 #define PER_FLUSH 4

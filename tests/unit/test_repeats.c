@@ -5,8 +5,8 @@
 #include <stdlib.h>
 
 #include "base/buffer.h"
-#include "events/feed.h"
-#include "run/runner.h"
+#include "source/device/feed.h"
+#include "d/run/runner.h"
 
 #define SAMPLES 600
 #define KINDS 6

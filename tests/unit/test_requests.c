@@ -6,7 +6,7 @@
 
 #include "base/buffer.h"
 #include "base/memory.h"
-#include "run/runner.h"
+#include "d/run/runner.h"
 
 #define USER (1U << DTP_CONTEXT_USER)
 #define IDLE (1U << DTP_CONTEXT_IDLE)

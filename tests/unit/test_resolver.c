@@ -3,10 +3,10 @@
 #include "world.h"
 
 #include "../feed/records.h"
-#include "events/record.h"
-#include "events/resolver.h"
-#include "events/sizing.h"
-#include "events/stack_tally.h"
+#include "source/device/record.h"
+#include "source/device/resolver.h"
+#include "source/device/sizing.h"
+#include "source/stack_tally.h"
 
 #define SAMPLE sizeof(struct dtp_sample)
 #define STACK 0x7ffc0000

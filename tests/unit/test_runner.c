@@ -8,7 +8,7 @@
 #include "base/buffer.h"
 #include "base/memory.h"
 #include "base/units.h"
-#include "run/runner.h"
+#include "d/run/runner.h"
 
 #define TEXT 0xffffffff81000000
 

@@ -4,7 +4,7 @@
 
 #include "base/buffer.h"
 #include "base/units.h"
-#include "run/state.h"
+#include "d/run/state.h"
 
 #define COUNTER "profile-97 { trace(++self->n); }"
 

@@ -2,7 +2,7 @@
 /* Names by address, and the choice among names for one address. */
 #include "unit.h"
 
-#include "symbols/symtab.h"
+#include "binary/symtab.h"
 
 static const char *name_at(const struct symtab *symtab, uint64_t address)
 {

@@ -5,7 +5,7 @@
 #include <sys/param.h>
 
 #include "cmd/top_window.h"
-#include "output/top_view.h"
+#include "output/top/view.h"
 
 #define CYCLES 200000
 #define WINDOW_CYCLES 2000

@@ -4,7 +4,7 @@
 
 #include "base/buffer.h"
 #include "base/units.h"
-#include "output/top_text.h"
+#include "output/top/text.h"
 
 #define test_on_view(test) cmocka_unit_test_setup_teardown(test, open_view, close_view)
 

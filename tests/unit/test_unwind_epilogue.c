@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 /* Rules for x86-64 code that has no CFI, from its first byte on. */
 #include "unit.h"
-#include "unwind/epilogue.h"
+#include "binary/cfi/epilogue.h"
 
 #define START 0x1000
 #define CODE(text) (const uint8_t *)(text), sizeof(text) - 1

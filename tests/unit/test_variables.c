@@ -8,7 +8,7 @@
 #include "base/buffer.h"
 #include "base/memory.h"
 #include "base/text.h"
-#include "run/runner.h"
+#include "d/run/runner.h"
 
 static const struct system_facts *made_up_system(void *context, uint64_t time)
 {

@@ -7,7 +7,7 @@
 #include <sys/user.h>
 #include <sys/wait.h>
 
-#include "unwind/arch.h"
+#include "binary/cfi/arch.h"
 #include "unwind_files.h"
 
 #define TRACEE_KEY_BIAS (UINT64_C(1) << 63)

@@ -13,8 +13,8 @@
 
 #include "../feed/files.h"
 #include "base/units.h"
-#include "space/spaces.h"
-#include "symbols/print.h"
+#include "target/spaces.h"
+#include "frames/print.h"
 
 #define test_in_world(test) cmocka_unit_test_setup_teardown(test, enter_world, leave_world)
 

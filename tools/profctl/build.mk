@@ -8,13 +8,13 @@ SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-o
 
 PROFCTL_FLAGS := $(C_DIALECT) -Itools/profctl -DPROFCTL_VERSION='"$(VERSION)"'
 PROFCTL_LIBS := -ldw -lelf -llzma -lz -liberty -lzstd -lZydis -lncursesw -ltinfo -pthread
-PROFCTL_SOURCES := $(sort $(wildcard tools/profctl/*.c tools/profctl/*/*.c))
+PROFCTL_SOURCES := $(sort $(shell find tools/profctl -name '*.c'))
 PROFCTL_OBJECTS := $(PROFCTL_SOURCES:%.c=$(BUILD)/plain/%.o)
 SANITIZED_OBJECTS := $(PROFCTL_SOURCES:%.c=$(BUILD)/sanitized/%.o)
 
 # Every sample passes through these, so gcc optimises them as one; clang would need a plugin.
 LTO ?= $(if $(findstring Free Software,$(shell $(CC) --version)),-flto -flto-partition=one)
-SAMPLE_PATH := base/% events/% run/% space/% unwind/% symbols/kernel.o profile/builder.o
+SAMPLE_PATH := base/% frames/% source/% d/run/% target/% unwind/% profile/builder.o
 $(filter $(addprefix $(BUILD)/plain/tools/profctl/,$(SAMPLE_PATH)),$(PROFCTL_OBJECTS)): \
 	OBJECT_FLAGS := $(LTO)
 
@@ -29,8 +29,8 @@ $(BUILD)/sanitized/%.o: %.c dkms.conf
 
 # The compiler does not list the files that output/embed.h has the assembler read.
 output_objects = $(foreach kind,plain sanitized,$(BUILD)/$(kind)/tools/profctl/output/$(1).o)
-$(call output_objects,flamegraph): $(wildcard $(addprefix tools/profctl/output/*.,html css js))
-$(call output_objects,ctf_stream): $(wildcard tools/profctl/output/*.tsdl)
+$(call output_objects,page/flamegraph): $(wildcard $(addprefix tools/profctl/output/page/*.,html css js))
+$(call output_objects,formats/ctf_stream): $(wildcard tools/profctl/output/formats/*.tsdl)
 
 $(BUILD)/profctl: $(PROFCTL_OBJECTS)
 	$(call show,LD)$(CC) $(CFLAGS) $(LTO) $(LDFLAGS) -o $@ $^ $(PROFCTL_LIBS) $(keep_warnings)

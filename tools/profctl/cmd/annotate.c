@@ -6,8 +6,8 @@
 
 #include "base/text.h"
 #include "cmd/report_run.h"
-#include "output/annotate.h"
-#include "profile/recording_name.h"
+#include "output/annotate/annotate.h"
+#include "source/recording/name.h"
 
 #define DEFAULT_TOP 5
 

@@ -15,9 +15,9 @@
 #include "base/units.h"
 #include "cmd/background_state.h"
 #include "cmd/record.h"
-#include "output/report.h"
+#include "output/report/report.h"
 #include "profile/lost_time.h"
-#include "profile/recording.h"
+#include "source/recording/recording.h"
 
 #define EXIT_USAGE 2
 #define STATUS_FUNCTIONS 10

@@ -11,7 +11,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "points/process_files.h"
+#include "providers/process_files.h"
 
 #if defined(__x86_64__)
 #define PC rip

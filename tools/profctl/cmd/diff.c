@@ -2,7 +2,7 @@
 #include "cmd/diff.h"
 
 #include "cmd/report_run.h"
-#include "output/diff.h"
+#include "output/report/diff.h"
 
 #define TOP_ON_TERMINAL 15
 

@@ -6,9 +6,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "events/device.h"
-#include "events/diagnosis.h"
-#include "symbols/kernel.h"
+#include "source/device/device.h"
+#include "source/device/diagnosis.h"
+#include "target/kernel/kernel.h"
 
 #define EXIT_USAGE 2
 

@@ -10,10 +10,10 @@
 #include "cmd/notice.h"
 #include "cmd/read_flags.h"
 #include "cmd/watch.h"
-#include "events/live.h"
-#include "events/stack_tally.h"
+#include "d/run/losses.h"
 #include "output/sample_line.h"
-#include "run/losses.h"
+#include "source/device/live.h"
+#include "source/stack_tally.h"
 
 #define EXIT_USAGE 2
 

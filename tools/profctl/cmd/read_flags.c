@@ -7,7 +7,7 @@
 
 #include "base/text.h"
 #include "base/units.h"
-#include "events/probe_name.h"
+#include "providers/probe_name.h"
 
 #define DEFAULT_KERNEL_FRAMES 128
 #define MAX_CPUS 65536

@@ -7,7 +7,7 @@
 
 #include "base/error.h"
 #include "base/number_list.h"
-#include "events/probe.h"
+#include "providers/probe.h"
 
 struct read_flags {
 	bool help, json, names;

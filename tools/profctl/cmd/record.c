@@ -11,9 +11,9 @@
 #include "base/fd_path.h"
 #include "base/text.h"
 #include "output/format.h"
-#include "output/report.h"
-#include "profile/recording.h"
-#include "profile/recording_name.h"
+#include "output/report/report.h"
+#include "source/recording/name.h"
+#include "source/recording/recording.h"
 
 #define EXIT_USAGE 2
 

@@ -17,7 +17,7 @@
 #include "base/owner.h"
 #include "base/safe_open.h"
 #include "base/text.h"
-#include "profile/recording_name.h"
+#include "source/recording/name.h"
 
 #define UNIQUE_SUFFIX ".XXXXXX"
 

@@ -13,9 +13,9 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "cmd/record_probes.h"
-#include "events/probe_name.h"
 #include "output/format.h"
-#include "profile/recording_name.h"
+#include "providers/probe_name.h"
+#include "source/recording/name.h"
 #include "unwind/depth.h"
 
 #define DEFAULT_RATE "997"

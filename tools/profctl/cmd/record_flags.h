@@ -8,7 +8,7 @@
 
 #include "base/error.h"
 #include "base/number_list.h"
-#include "events/probe.h"
+#include "providers/probe.h"
 
 enum {
 	OPTION_CGROUP = UCHAR_MAX + 1,

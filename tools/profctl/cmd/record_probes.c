@@ -7,10 +7,10 @@
 
 #include "base/buffer.h"
 #include "base/text.h"
-#include "points/catalog.h"
-#include "points/pattern.h"
 #include "profile/builder_hits.h"
 #include "profile/calls.h"
+#include "providers/catalog.h"
+#include "providers/pattern.h"
 
 #define TARGET "$target"
 

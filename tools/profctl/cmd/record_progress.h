@@ -6,7 +6,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "events/event.h"
+#include "source/event.h"
 
 struct record_progress {
 	uint64_t samples;

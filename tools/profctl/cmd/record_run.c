@@ -13,10 +13,10 @@
 #include "base/text.h"
 #include "cmd/record_probes.h"
 #include "cmd/record_watch.h"
-#include "events/live.h"
-#include "events/local_facts.h"
 #include "profile/builder_hits.h"
-#include "profile/recording.h"
+#include "source/device/live.h"
+#include "source/device/local_facts.h"
+#include "source/recording/recording.h"
 
 #define EXIT_CANNOT_EXECUTE 126
 #define EXIT_NOT_FOUND 127

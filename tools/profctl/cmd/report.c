@@ -2,9 +2,9 @@
 #include "cmd/report.h"
 
 #include "cmd/report_run.h"
-#include "output/report.h"
+#include "output/report/report.h"
 #include "profile/lines.h"
-#include "profile/recording_name.h"
+#include "source/recording/name.h"
 
 #define TOP_ON_TERMINAL 30
 

@@ -12,7 +12,7 @@
 #include "profile/calls.h"
 #include "profile/lines.h"
 #include "profile/lost_time.h"
-#include "profile/recording.h"
+#include "source/recording/recording.h"
 
 #define EXIT_USAGE 2
 

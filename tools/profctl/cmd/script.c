@@ -17,10 +17,10 @@
 #include "cmd/script_run.h"
 #include "cmd/script_usage.h"
 #include "cmd/targets.h"
-#include "events/machine.h"
-#include "lang/program.h"
-#include "points/catalog.h"
-#include "profile/recording.h"
+#include "d/program.h"
+#include "providers/catalog.h"
+#include "source/device/machine.h"
+#include "source/recording/recording.h"
 
 struct script {
 	struct script_flags flags;

@@ -5,7 +5,7 @@
 
 #include <stdbool.h>
 
-#include "lang/source.h"
+#include "d/source.h"
 
 struct cpp_flags {
 	bool enabled;

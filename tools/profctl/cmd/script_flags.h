@@ -5,8 +5,8 @@
 
 #include "base/error.h"
 #include "cmd/script_cpp.h"
-#include "lang/options.h"
-#include "lang/source.h"
+#include "d/options.h"
+#include "d/source.h"
 
 enum script_action {
 	SCRIPT_RUN,

@@ -5,7 +5,7 @@
 
 #include <stdio.h>
 
-#include "lang/program.h"
+#include "d/program.h"
 
 void script_list(const struct program *program, FILE *out);
 

@@ -6,9 +6,9 @@
 
 #include "base/units.h"
 #include "cmd/script_run.h"
-#include "lang/builtin_variable.h"
+#include "d/builtin_variable.h"
+#include "d/run/runner.h"
 #include "profile/replay.h"
-#include "run/runner.h"
 
 /* Rates that differ by less than one part in this many are one rate, spelled two ways. */
 #define RATE_TOLERANCE 2000

@@ -5,7 +5,7 @@
 
 #include <stdio.h>
 
-#include "lang/program.h"
+#include "d/program.h"
 #include "profile/profile.h"
 
 /* Refuses a program that asks for what was not recorded. Sets *status to what exit() gave. */

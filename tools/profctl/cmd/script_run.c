@@ -11,10 +11,10 @@
 #include "cmd/notice.h"
 #include "cmd/record_file.h"
 #include "cmd/watch.h"
-#include "events/live.h"
-#include "events/local_facts.h"
-#include "lang/tags.h"
-#include "run/runner.h"
+#include "d/run/runner.h"
+#include "d/tags.h"
+#include "source/device/live.h"
+#include "source/device/local_facts.h"
 
 #define RESCUE_NAME "profctl.out"
 

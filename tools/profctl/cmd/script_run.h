@@ -6,8 +6,8 @@
 #include <stdio.h>
 
 #include "cmd/targets.h"
-#include "lang/program.h"
-#include "run/notice.h"
+#include "d/program.h"
+#include "d/run/notice.h"
 
 /* Sets *status to what the program gave exit(). */
 must_check struct error *script_run(const struct program *program, struct targets *targets,

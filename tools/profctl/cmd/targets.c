@@ -15,7 +15,7 @@
 #include "base/text.h"
 #include "cmd/child_loader.h"
 #include "cmd/notice.h"
-#include "points/catalog.h"
+#include "providers/catalog.h"
 
 void targets_kill_children(struct targets *targets)
 {

@@ -14,9 +14,9 @@
 #include "cmd/top_flags.h"
 #include "cmd/top_source.h"
 #include "cmd/watch.h"
-#include "output/top_screen.h"
-#include "output/top_terminal.h"
-#include "output/top_text.h"
+#include "output/top/screen.h"
+#include "output/top/terminal.h"
+#include "output/top/text.h"
 
 #define EXIT_USAGE 2
 #define NOTICE_WINDOWS 3

@@ -5,7 +5,7 @@
 
 #include "base/text.h"
 #include "base/units.h"
-#include "output/top_text.h"
+#include "output/top/text.h"
 
 #define DEFAULT_ROWS 20
 #define DEFAULT_WINDOW_NS (2 * NS_PER_SECOND)

@@ -4,9 +4,9 @@
 #define PROFCTL_CMD_TOP_SOURCE_H
 
 #include "cmd/top_window.h"
-#include "events/live.h"
-#include "events/local_facts.h"
-#include "run/notice.h"
+#include "d/run/notice.h"
+#include "source/device/live.h"
+#include "source/device/local_facts.h"
 
 struct top_wishes {
 	struct probe_request request;

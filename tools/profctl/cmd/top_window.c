@@ -5,7 +5,7 @@
 
 #include "base/memory.h"
 #include "profile/lost_time.h"
-#include "space/spaces.h"
+#include "target/spaces.h"
 
 /* A file's size stands for its symbols and unwind tables, which take less. */
 #define MAX_CLUTTER_BYTES (UINT64_C(256) << 20)

@@ -14,13 +14,13 @@
 #include "base/own_path.h"
 #include "base/safe_open.h"
 #include "base/text.h"
-#include "output/ctf.h"
-#include "output/flamegraph.h"
-#include "output/folded.h"
-#include "output/perf_script.h"
-#include "output/pprof.h"
-#include "output/trace_json.h"
-#include "profile/recording_format.h"
+#include "output/formats/ctf.h"
+#include "output/formats/folded.h"
+#include "output/formats/perf_script.h"
+#include "output/formats/pprof.h"
+#include "output/formats/trace_json.h"
+#include "output/page/flamegraph.h"
+#include "source/recording/format.h"
 
 struct output_format {
 	const char *name;

@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "symbols/print.h"
+#include "frames/print.h"
 
 struct line {
 	FILE *out;

@@ -5,10 +5,10 @@
 
 #include <stdio.h>
 
-#include "events/event.h"
-#include "events/probe.h"
-#include "space/user_names.h"
-#include "symbols/kernel.h"
+#include "providers/probe.h"
+#include "source/event.h"
+#include "target/kernel/kernel.h"
+#include "target/user_names.h"
 
 struct sample_format {
 	bool json;

@@ -11,7 +11,7 @@
 #include "base/memory.h"
 #include "base/safe_open.h"
 #include "base/text.h"
-#include "object/sections.h"
+#include "binary/sections.h"
 #include "profile/totals.h"
 
 #define DEBUG_FOLDER "/usr/lib/debug"

@@ -4,8 +4,8 @@
 #define PROFCTL_PROFILE_BINARIES_H
 
 #include "base/error.h"
-#include "object/debuginfod.h"
-#include "object/source_map.h"
+#include "binary/debuginfod.h"
+#include "binary/source_map.h"
 #include "profile/profile.h"
 
 struct binaries;

@@ -3,7 +3,7 @@
 #include <gelf.h>
 
 #include "base/names.h"
-#include "object/sections.h"
+#include "binary/sections.h"
 #include "profile/binaries.h"
 
 #define MAX_TABLE_BYTES (1024 * MIB)

@@ -3,9 +3,9 @@
 #ifndef PROFCTL_PROFILE_BUILDER_H
 #define PROFCTL_PROFILE_BUILDER_H
 
-#include "events/facts.h"
 #include "profile/profile.h"
-#include "space/user_names.h"
+#include "source/facts.h"
+#include "target/user_names.h"
 
 struct builder;
 

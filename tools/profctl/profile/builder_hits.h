@@ -3,8 +3,8 @@
 #ifndef PROFCTL_PROFILE_BUILDER_HITS_H
 #define PROFCTL_PROFILE_BUILDER_HITS_H
 
-#include "points/interest.h"
 #include "profile/builder.h"
+#include "providers/interest.h"
 
 /* Before the probe's first hit. It takes the probe's owner field, and may be repeated. */
 void builder_add_probe(struct profile *profile, struct user_probe *probe);

@@ -6,7 +6,7 @@
 
 #include "base/arena.h"
 #include "base/memory.h"
-#include "symbols/demangle.h"
+#include "binary/demangle.h"
 
 /* For the kernel's part and the user's each, so that their sum fits a stack's counts. */
 #define MAX_EXPANDED_DEPTH 16384

@@ -4,7 +4,7 @@
 #define PROFCTL_PROFILE_PLACE_KEYS_H
 
 #include "profile/profile.h"
-#include "symbols/kernel.h"
+#include "target/kernel/kernel.h"
 
 struct place_keys {
 	const struct profile *profile;

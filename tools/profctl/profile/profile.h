@@ -8,8 +8,8 @@
 
 #include "base/memory.h"
 #include "base/table.h"
-#include "events/event.h"
-#include "object/object.h"
+#include "binary/object.h"
+#include "source/event.h"
 
 enum code_kind {
 	CODE_UNKNOWN, /* user code whose mappings were lost */

@@ -3,9 +3,9 @@
 #ifndef PROFCTL_PROFILE_REPLAY_H
 #define PROFCTL_PROFILE_REPLAY_H
 
-#include "events/facts.h"
-#include "events/probe.h"
 #include "profile/profile.h"
+#include "providers/probe.h"
+#include "source/facts.h"
 
 struct replay;
 

@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-#include "unwind/rule.h"
+#include "binary/cfi/rule.h"
 #include "unwind/unwind.h"
 
 #define MAX_PENDING_SAVES 128

@@ -3,11 +3,11 @@
 #ifndef PROFCTL_UNWIND_LOOKUP_H
 #define PROFCTL_UNWIND_LOOKUP_H
 
-#include "unwind/arm64.h"
-#include "unwind/bare_code.h"
-#include "unwind/go.h"
-#include "unwind/rule_cache.h"
-#include "unwind/stubs.h"
+#include "binary/cfi/arm64.h"
+#include "binary/cfi/bare_code.h"
+#include "binary/cfi/go.h"
+#include "binary/cfi/rule_cache.h"
+#include "binary/cfi/stubs.h"
 #include "unwind/unwind.h"
 
 struct frame_table {

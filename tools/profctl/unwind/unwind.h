@@ -9,9 +9,9 @@
 
 #include <linux/dtrace_profile.h>
 
+#include "binary/cfi/frame_table.h"
+#include "binary/cfi/rule_cache.h"
 #include "unwind/depth.h"
-#include "unwind/frame_table.h"
-#include "unwind/rule_cache.h"
 
 /* A key names a frame alike in every process. That of a return address has this bit. */
 #define KEY_RETURN (UINT64_C(1) << 62)

@@ -1,0 +1,24 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
+/* One ELF file's call-frame information, reduced once for each address to a small rule. */
+#ifndef PROFCTL_BINARY_CFI_FRAME_TABLE_H
+#define PROFCTL_BINARY_CFI_FRAME_TABLE_H
+
+#include <libelf.h>
+#include <stdint.h>
+
+struct frame_table;
+
+/*
+ * Reads now all that it will need, so that the files can be closed. Both handles must outlast
+ * the table; debug may be NULL. A damaged file gives a table with no rules.
+ */
+struct frame_table *frame_table_create(Elf *elf, Elf *debug);
+void frame_table_destroy(struct frame_table *table);
+
+/* Also reads the code that has no CFI, so that its rules can be worked out from it. */
+void frame_table_keep_bare_code(struct frame_table *table, Elf *elf);
+
+/* The start of the function that covers a link address, even in a stripped file; 0 if unknown. */
+uint64_t frame_table_function_start(const struct frame_table *table, uint64_t address);
+
+#endif

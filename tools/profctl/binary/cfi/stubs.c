@@ -1,0 +1,149 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+#include "binary/cfi/stubs.h"
+
+#include <string.h>
+
+#include "base/memory.h"
+
+#define PLT_ENTRY 16
+#define MAX_ENTRY_BYTES 128
+#define CALL_BYTES 5
+
+#define ENDBR64 "\xf3\x0f\x1e\xfa"
+#define PUSH_FROM_GOT "\xff\x35"
+#define CALL "\xe8"
+#define RET "\xc3"
+#define JMP_R12 "\x41\xff\xe4"
+#define MOV_RSP_RDI "\x48\x89\xe7"
+#define XOR_EBP "\x31\xed"
+#define XOR_RBP "\x48\x31\xed"
+#define SUB_8_RSP "\x48\x83\xec\x08"
+#define ADD_8_RSP "\x48\x83\xc4\x08"
+
+static const struct instruction {
+	const char *start;
+	uint8_t size, pushed;
+} plt_instructions[] = {
+	{ ENDBR64, 4, 0 },	 { PUSH_FROM_GOT, 6, WORD }, { "\x68", 5, WORD }, /* push $index */
+	{ "\x41\x53", 2, WORD }, /* push %r11 */
+	{ "\x41\xbb", 6, 0 }, /* mov $index, %r11d */
+	{ "\xff\x25", 6, 0 }, /* jmp *slot(%rip) */
+	{ "\xe9", 5, 0 }, /* jmp header */
+	{ "\xf2", 1, 0 }, /* the bnd prefix */
+	{ "\x66\x90", 2, 0 }, /* padding, where entries take 8 bytes */
+	{ "\xcc", 1, 0 },
+};
+
+static bool has_at(const struct span *code, size_t at, const char *bytes)
+{
+	size_t size = strlen(bytes);
+
+	return at < code->size && size <= code->size - at && !memcmp(code->bytes + at, bytes, size);
+}
+
+static size_t first_instruction(const struct span *code)
+{
+	return has_at(code, 0, ENDBR64) ? strlen(ENDBR64) : 0;
+}
+
+static const struct instruction *plt_instruction(const struct span *plt, size_t at)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(plt_instructions); i++)
+		if (has_at(plt, at, plt_instructions[i].start))
+			return &plt_instructions[i];
+	return NULL;
+}
+
+/* An entry runs straight through, so its pushes up to the PC give the depth of the stack. */
+static struct rule plt_rule(const struct span *plt, size_t offset)
+{
+	size_t at = offset - offset % PLT_ENTRY;
+	/* The usual header is entered with an index already pushed; mold's is not. */
+	int pushed = !at && has_at(plt, first_instruction(plt), PUSH_FROM_GOT) ? WORD : 0;
+	const struct instruction *next;
+
+	for (; (next = plt_instruction(plt, at)) && at < offset; at += next->size)
+		pushed += next->pushed;
+	return next && at == offset ? rule_after_pushing(pushed) : (struct rule){ RULE_NONE };
+}
+
+/* _init and _fini only align the stack, from their first instruction to their last. */
+static struct rule init_rule(const struct span *code, size_t offset)
+{
+	size_t first = first_instruction(code);
+
+	if (!has_at(code, first, SUB_8_RSP) ||
+	    !has_at(code, code->size - strlen(ADD_8_RSP RET), ADD_8_RSP RET))
+		return (struct rule){ RULE_NONE };
+	return rule_after_pushing(offset <= first || offset == code->size - 1 ? 0 : WORD);
+}
+
+static struct span read_code(Elf *elf, uint64_t address, size_t size)
+{
+	GElf_Phdr segment;
+
+	for (int i = 0; segment_next(elf, PT_LOAD, &i, &segment);) {
+		uint64_t offset = address - segment.p_vaddr;
+		Elf_Data *data;
+
+		if (offset >= segment.p_filesz)
+			continue;
+		if (size > segment.p_filesz - offset)
+			size = segment.p_filesz - offset;
+		data = elf_getdata_rawchunk(elf, segment.p_offset + offset, size, ELF_T_BYTE);
+		if (data)
+			return (struct span){ address, data->d_size, data->d_buf };
+	}
+	return (struct span){ 0 };
+}
+
+static size_t size_through(const struct span *code, const char *bytes, size_t size)
+{
+	for (size_t at = 0; at < code->size; at++)
+		if (has_at(code, at, bytes))
+			return at + size;
+	return 0;
+}
+
+/*
+ * A library's entry point may be any function, so the code must look the part. glibc's loader
+ * hands over its stack and at last jumps to the program; others clear rbp and make one call.
+ */
+static size_t entry_size(const struct span *code)
+{
+	size_t first = first_instruction(code);
+
+	if (has_at(code, first, MOV_RSP_RDI CALL))
+		return size_through(code, JMP_R12, strlen(JMP_R12));
+	if (has_at(code, first, XOR_EBP) || has_at(code, first, XOR_RBP))
+		return size_through(code, CALL, CALL_BYTES);
+	return 0;
+}
+
+void stubs_init(struct stubs *stubs, Elf *elf, uint64_t entry)
+{
+	struct span code = read_code(elf, entry, MAX_ENTRY_BYTES);
+
+	*stubs = (struct stubs){
+		.plts = { span_of_section(elf, ".plt"), span_of_section(elf, ".plt.got"),
+			  span_of_section(elf, ".plt.sec"), span_of_section(elf, ".iplt") },
+		.init = span_of_section(elf, ".init"),
+		.fini = span_of_section(elf, ".fini"),
+		.entry = entry,
+		.entry_size = entry_size(&code),
+	};
+}
+
+struct rule stubs_rule(const struct stubs *stubs, uint64_t address)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(stubs->plts); i++)
+		if (address - stubs->plts[i].address < stubs->plts[i].size)
+			return plt_rule(&stubs->plts[i], address - stubs->plts[i].address);
+	if (address - stubs->init.address < stubs->init.size)
+		return init_rule(&stubs->init, address - stubs->init.address);
+	if (address - stubs->fini.address < stubs->fini.size)
+		return init_rule(&stubs->fini, address - stubs->fini.address);
+	if (address - stubs->entry < stubs->entry_size)
+		return (struct rule){ .kind = RULE_OUTERMOST };
+	return (struct rule){ .kind = RULE_NONE };
+}

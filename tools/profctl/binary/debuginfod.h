@@ -1,0 +1,32 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
+/* Fetches debug files from the servers in DEBUGINFOD_URLS, on a thread of its own. */
+#ifndef PROFCTL_BINARY_DEBUGINFOD_H
+#define PROFCTL_BINARY_DEBUGINFOD_H
+
+#include "binary/object.h"
+
+struct fetcher;
+struct fetch;
+
+/* Gets lines for the user, always on the thread that calls the functions below. */
+struct fetch_reporter {
+	void (*report)(void *context, const char *message);
+	void *context;
+};
+
+/* Returns NULL if the variable is unset or empty, or (with a report) if the library is missing. */
+struct fetcher *fetcher_create(struct fetch_reporter reporter);
+
+/* Abandons the fetches that are left, and frees them all. Takes NULL. */
+void fetcher_destroy(struct fetcher *fetcher);
+
+/* Returns at once. The name is for reports. */
+struct fetch *fetcher_add(struct fetcher *fetcher, const struct build_id *id, const char *name);
+
+/* Waits for all that were added, reporting progress. */
+void fetcher_wait(struct fetcher *fetcher);
+
+/* Never waits. Hands over the file once, if it has come and its build-id matches; else NULL. */
+struct object *fetch_take(struct fetch *fetch);
+
+#endif

@@ -1,0 +1,183 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+#include "binary/functions.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/memory.h"
+
+#define MAX_FUNCTIONS (1U << 22)
+#define MAX_NAME_LENGTH 4096
+#define MAX_NAMES_BYTES (512U << 20)
+#define MAX_NESTING 16
+
+#define INTERNAL_PREFIX "__GI_" /* glibc's, for calls within itself */
+
+void functions_deinit(struct functions *functions)
+{
+	free(functions->items);
+	arena_deinit(&functions->names);
+	*functions = (struct functions){};
+}
+
+/* Go's names can have an @ too, but then brackets or slashes follow it. */
+static size_t unversioned_length(const char *name, size_t length)
+{
+	const char *at = memchr(name, '@', length);
+
+	if (!at || at == name || length == MAX_NAME_LENGTH || strpbrk(at, "/]}) "))
+		return length;
+	return at - name;
+}
+
+static const char *store_name(struct functions *functions, const char *name)
+{
+	size_t length = strnlen(name, MAX_NAME_LENGTH), prefix = strlen(INTERNAL_PREFIX);
+	size_t skipped = length > prefix && !memcmp(name, INTERNAL_PREFIX, prefix) ? prefix : 0;
+
+	functions->name_bytes += length + 1;
+	length = unversioned_length(name, length);
+	return arena_text(&functions->names, name + skipped, length - skipped);
+}
+
+static bool is_full(const struct functions *functions)
+{
+	return functions->count >= MAX_FUNCTIONS || functions->name_bytes >= MAX_NAMES_BYTES;
+}
+
+static bool has_name(const struct function *function)
+{
+	return function->kind != FUNCTION_IFUNC_STUB && function->kind != FUNCTION_DATA;
+}
+
+void functions_add(struct functions *functions, struct function function)
+{
+	functions->has_dropped |= is_full(functions);
+	if (functions->has_dropped)
+		return;
+	if (has_name(&function))
+		function.name = store_name(functions, function.name);
+	functions->items = xgrow(functions->items, &functions->capacity, functions->count + 1,
+				 sizeof(function));
+	functions->items[functions->count++] = function;
+	functions->is_sorted = false;
+}
+
+static int order(uint64_t a, uint64_t b)
+{
+	return (a > b) - (a < b);
+}
+
+/*
+ * The name that people know comes first. Underscores count for more than weakness, since libc has
+ * the weak puts and fork beside the global _IO_puts and __libc_fork.
+ */
+static int compare_aliases(const struct function *a, const struct function *b)
+{
+	if (!has_name(a) || !has_name(b))
+		return order(has_name(b), has_name(a));
+	return order(a->binding == BINDING_LOCAL, b->binding == BINDING_LOCAL)	     ?:
+		       order(strspn(a->name, "_"), strspn(b->name, "_"))	     ?:
+		       order(a->binding == BINDING_WEAK, b->binding == BINDING_WEAK) ?:
+		       order(strlen(a->name), strlen(b->name))			     ?:
+		       strcmp(a->name, b->name);
+}
+
+/* At one address: sized before unsized, and outer before inner. */
+static int compare(const void *left, const void *right)
+{
+	const struct function *a = left, *b = right;
+
+	if (a->start != b->start)
+		return order(a->start, b->start);
+	return order(a->kind == FUNCTION_UNSIZED, b->kind == FUNCTION_UNSIZED) ?:
+		       order(b->size, a->size)				       ?:
+		       compare_aliases(a, b);
+}
+
+struct function *functions_with_aliases(const struct functions *functions)
+{
+	struct function *copy = xcalloc(functions->count + 1, sizeof(*copy));
+
+	for (size_t i = 0; i < functions->count; i++)
+		copy[i] = functions->items[i];
+	qsort(copy, functions->count, sizeof(*copy), compare);
+	return copy;
+}
+
+static bool covers(const struct function *function, uint64_t address)
+{
+	return address >= function->start && address - function->start < function->size;
+}
+
+/* From the function of this number, counted from 1, outwards. Returns a number, or 0. */
+static size_t find_cover(const struct function *items, size_t number, uint64_t address)
+{
+	for (int depth = 0; number && depth < MAX_NESTING; depth++) {
+		if (covers(&items[number - 1], address))
+			return number;
+		number = items[number - 1].outer;
+	}
+	return 0;
+}
+
+/* Returns false for a lesser alias, and for a mere label inside a function. */
+static bool place(struct function *items, size_t kept, struct function *next)
+{
+	struct function *last = &items[kept - 1];
+
+	if (last->start == next->start &&
+	    (last->size == next->size || next->kind == FUNCTION_UNSIZED))
+		return false;
+	if (last->kind == FUNCTION_UNSIZED && covers(last, next->start))
+		last->size = next->start - last->start;
+	next->outer = find_cover(items, kept, next->start);
+	return !next->outer || next->kind != FUNCTION_UNSIZED;
+}
+
+static void sort(struct functions *functions)
+{
+	struct function *items = functions->items;
+	size_t kept = 1;
+
+	qsort(items, functions->count, sizeof(*items), compare);
+	items[0].outer = 0;
+	for (size_t i = 1; i < functions->count; i++)
+		if (place(items, kept, &items[i]))
+			items[kept++] = items[i];
+	functions->items = xreallocarray(items, kept, sizeof(*items));
+	functions->count = functions->capacity = kept;
+	functions->is_sorted = true;
+}
+
+static size_t count_up_to(const struct functions *functions, uint64_t address)
+{
+	size_t low = 0, high = functions->count;
+
+	while (low < high) {
+		size_t middle = (low + high) / 2;
+
+		if (functions->items[middle].start <= address)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
+}
+
+const struct function *functions_find(struct functions *functions, uint64_t address)
+{
+	const struct function *found;
+	size_t number;
+
+	if (functions->count && !functions->is_sorted)
+		sort(functions);
+	number = find_cover(functions->items, count_up_to(functions, address), address);
+	if (!number)
+		return NULL;
+	found = &functions->items[number - 1];
+	/* Had all been added, another might have ended an unsized one sooner. */
+	if (found->kind == FUNCTION_UNSIZED && functions->has_dropped)
+		return NULL;
+	return found->kind == FUNCTION_DATA ? NULL : found;
+}

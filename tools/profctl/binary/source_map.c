@@ -1,0 +1,245 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+#include "binary/source_map.h"
+
+#include <dwarf.h>
+#include <elfutils/libdw.h>
+#include <stdbool.h>
+#include <stdlib.h>
+
+#include "base/arena.h"
+#include "base/memory.h"
+#include "binary/debug_info.h"
+
+#define MAX_NESTING 256
+#define MAX_RANGES (1U << 24) /* any number of scopes can share one long list */
+
+struct range {
+	uint64_t low, high;
+	size_t order; /* of adding, in which a scope comes before those inside it */
+	const struct range *around;
+	struct scope *scope;
+};
+
+/* Sorted. They may nest. */
+struct ranges {
+	struct range *items;
+	size_t count, capacity;
+};
+
+/* A unit, or an inlined call. */
+struct scope {
+	Dwarf_Die die;
+	struct scope *caller; /* the inlined call that holds this one */
+	struct ranges *calls; /* a unit's, once it has been read */
+};
+
+struct source_map {
+	struct debug_info info;
+	size_t ranges_read;
+	const char *last_entry; /* in the unit that is being read */
+	struct ranges units;
+	struct arena arena;
+};
+
+/* Code that the linker discarded is left at address 0. */
+static struct scope *add_scope(struct source_map *map, struct ranges *ranges, Dwarf_Die *die,
+			       struct scope *caller)
+{
+	struct scope *scope = arena_alloc(&map->arena, sizeof(*scope));
+	Dwarf_Addr base, low, high;
+
+	*scope = (struct scope){ .die = *die, .caller = caller };
+	for (ptrdiff_t at = 0;
+	     map->ranges_read < MAX_RANGES && (at = dwarf_ranges(die, at, &base, &low, &high)) > 0;
+	     map->ranges_read++) {
+		if (!low || low >= high)
+			continue;
+		ranges->items = xgrow(ranges->items, &ranges->capacity, ranges->count + 1,
+				      sizeof(struct range));
+		ranges->items[ranges->count] =
+			(struct range){ low, high, ranges->count, NULL, scope };
+		ranges->count++;
+	}
+	return scope;
+}
+
+static int compare_ranges(const void *left, const void *right)
+{
+	const struct range *a = left, *b = right;
+
+	if (a->low != b->low)
+		return a->low < b->low ? -1 : 1;
+	return (a->order > b->order) - (a->order < b->order);
+}
+
+static const struct range *widen_to(const struct range *range, uint64_t address)
+{
+	while (range && range->high <= address)
+		range = range->around;
+	return range;
+}
+
+static void sort_ranges(struct ranges *ranges)
+{
+	if (ranges->count)
+		qsort(ranges->items, ranges->count, sizeof(struct range), compare_ranges);
+	for (size_t i = 1; i < ranges->count; i++)
+		ranges->items[i].around = widen_to(&ranges->items[i - 1], ranges->items[i].low);
+}
+
+static struct scope *find_innermost(const struct ranges *ranges, uint64_t address)
+{
+	size_t low = 0, high = ranges->count;
+	const struct range *range;
+
+	while (low < high) {
+		size_t middle = low + (high - low) / 2;
+
+		if (ranges->items[middle].low <= address)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	range = low ? widen_to(&ranges->items[low - 1], address) : NULL;
+	return range ? range->scope : NULL;
+}
+
+static bool is_discarded(Dwarf_Die *function)
+{
+	Dwarf_Addr low;
+
+	return !dwarf_lowpc(function, &low) && !low;
+}
+
+/* libdw's own dwarf_getscopes() would go through the unit again for every address. */
+static void add_calls(struct source_map *map, struct ranges *calls, Dwarf_Die *parent,
+		      struct scope *caller, int depth)
+{
+	Dwarf_Die die;
+
+	if (depth > MAX_NESTING || dwarf_child(parent, &die))
+		return;
+	do {
+		int tag = dwarf_tag(&die);
+
+		/* A sibling that is also a child would double the work at each level. */
+		if ((const char *)die.addr <= map->last_entry)
+			return;
+		map->last_entry = die.addr;
+		if (tag == DW_TAG_inlined_subroutine)
+			add_calls(map, calls, &die, add_scope(map, calls, &die, caller), depth + 1);
+		else if (tag != DW_TAG_subprogram)
+			add_calls(map, calls, &die, caller, depth + 1);
+		else if (!is_discarded(&die))
+			add_calls(map, calls, &die, NULL, depth + 1);
+	} while (!dwarf_siblingof(&die, &die));
+}
+
+static const struct ranges *unit_calls(struct source_map *map, struct scope *unit)
+{
+	if (!unit->calls) {
+		unit->calls = arena_alloc(&map->arena, sizeof(*unit->calls));
+		map->last_entry = unit->die.addr;
+		add_calls(map, unit->calls, &unit->die, NULL, 0);
+		sort_ranges(unit->calls);
+	}
+	return unit->calls;
+}
+
+/* The units say where their code is themselves, since not every compiler writes .debug_aranges. */
+struct source_map *source_map_create(const struct object *object)
+{
+	struct source_map *map = xcalloc(1, sizeof(*map));
+	Dwarf_CU *unit = NULL;
+	Dwarf_Die die;
+
+	debug_info_init(&map->info, object);
+	while (!dwarf_get_units(map->info.dwarf, unit, &unit, NULL, NULL, &die, NULL))
+		if (die.addr)
+			add_scope(map, &map->units, &die, NULL);
+	sort_ranges(&map->units);
+	if (map->units.count)
+		return map;
+	source_map_destroy(map);
+	return NULL;
+}
+
+void source_map_destroy(struct source_map *map)
+{
+	if (!map)
+		return;
+	for (size_t i = 0; i < map->units.count; i++) {
+		struct scope *unit = map->units.items[i].scope;
+
+		if (unit->calls)
+			free(unit->calls->items);
+		unit->calls = NULL;
+	}
+	free(map->units.items);
+	arena_deinit(&map->arena);
+	debug_info_deinit(&map->info);
+	free(map);
+}
+
+static const char *text_of(Dwarf_Die *die, unsigned int name)
+{
+	Dwarf_Attribute attribute;
+
+	return dwarf_formstring(dwarf_attr_integrate(die, name, &attribute));
+}
+
+static Dwarf_Word number_of(Dwarf_Die *die, unsigned int name, Dwarf_Word otherwise)
+{
+	Dwarf_Attribute attribute;
+	Dwarf_Word number;
+
+	return dwarf_formudata(dwarf_attr(die, name, &attribute), &number) ? otherwise : number;
+}
+
+static const char *name_of(Dwarf_Die *call)
+{
+	const char *name =
+		text_of(call, DW_AT_linkage_name) ?: text_of(call, DW_AT_MIPS_linkage_name);
+
+	return name ?: text_of(call, DW_AT_name) ?: "[inlined]";
+}
+
+static struct source_frame line_at(Dwarf_Die *unit, uint64_t address)
+{
+	Dwarf_Line *line = dwarf_getsrc_die(unit, address);
+	int number;
+
+	if (!line || dwarf_lineno(line, &number))
+		return (struct source_frame){};
+	return (struct source_frame){ NULL, dwarf_linesrc(line, NULL, NULL),
+				      text_of(unit, DW_AT_comp_dir), number };
+}
+
+static struct source_frame call_site(Dwarf_Die *unit, Dwarf_Die *call)
+{
+	Dwarf_Word file = number_of(call, DW_AT_call_file, UINT64_MAX);
+	Dwarf_Files *files;
+
+	if (dwarf_getsrcfiles(unit, &files, NULL))
+		return (struct source_frame){};
+	return (struct source_frame){ NULL, dwarf_filesrc(files, file, NULL, NULL),
+				      text_of(unit, DW_AT_comp_dir),
+				      number_of(call, DW_AT_call_line, 0) };
+}
+
+size_t source_map_find(struct source_map *map, uint64_t address,
+		       struct source_frame frames[MAX_SOURCE_FRAMES])
+{
+	struct scope *unit = map ? find_innermost(&map->units, address) : NULL;
+	struct scope *call = unit ? find_innermost(unit_calls(map, unit), address) : NULL;
+	size_t count = 1;
+
+	frames[0] = unit ? line_at(&unit->die, address) : (struct source_frame){};
+	for (; call; call = call->caller) {
+		/* With too many, the outermost line is still the right one. */
+		if (count < MAX_SOURCE_FRAMES)
+			frames[count++ - 1].name = name_of(&call->die);
+		frames[count - 1] = call_site(&unit->die, &call->die);
+	}
+	return count;
+}

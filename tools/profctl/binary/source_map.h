@@ -1,0 +1,34 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
+/* Source lines and inlined calls by address, from DWARF. Each unit is read once. */
+#ifndef PROFCTL_BINARY_SOURCE_MAP_H
+#define PROFCTL_BINARY_SOURCE_MAP_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#include "binary/object.h"
+
+#define MAX_SOURCE_FRAMES 64
+
+struct source_map;
+
+/* Its strings last as long as the map, and are any bytes. */
+struct source_frame {
+	const char *name; /* of an inlined function, mangled; NULL in the last frame */
+	const char *file; /* NULL if unknown */
+	const char *folder; /* what a relative file is relative to; may be NULL */
+	unsigned int line;
+};
+
+/* NULL if the file has no debug info. The object must outlast the map. */
+struct source_map *source_map_create(const struct object *object);
+void source_map_destroy(struct source_map *map);
+
+/*
+ * Returns the number of frames, at least 1: what was inlined at the address, the innermost first,
+ * and then the function that holds it all. The map may be NULL.
+ */
+size_t source_map_find(struct source_map *map, uint64_t address,
+		       struct source_frame frames[MAX_SOURCE_FRAMES]);
+
+#endif

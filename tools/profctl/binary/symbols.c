@@ -1,0 +1,295 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+#include "binary/symbols.h"
+
+#include <fnmatch.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/memory.h"
+#include "base/table.h"
+#include "binary/demangle.h"
+#include "binary/go_table.h"
+#include "binary/internal.h"
+#include "binary/mini_debug.h"
+#include "binary/plt.h"
+
+#define MAX_ALIASES 16384
+
+struct elf_symbols {
+	struct functions functions;
+	struct table
+		shown; /* by a stored name's address and whether for a stub: the text to show */
+	struct demangler demangler;
+	bool is_full;
+};
+
+/* Untyped, and no functions: arm64's mapping symbols, local labels and the linker's marks. */
+static const char *const marks[] = {
+	"$*", ".L*", "__start_*", "__stop_*", "etext", "_etext", "__etext", "__executable_start",
+};
+
+static bool is_mark(const char *name)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(marks); i++)
+		if (!fnmatch(marks[i], name, 0))
+			return true;
+	return false;
+}
+
+static uint64_t room_in_segment(Elf *elf, uint64_t address)
+{
+	GElf_Phdr segment;
+
+	for (int i = 0; segment_next(elf, PT_LOAD, &i, &segment);)
+		if (segment.p_flags & PF_X && address - segment.p_vaddr < segment.p_memsz)
+			return segment.p_memsz - (address - segment.p_vaddr);
+	return 0;
+}
+
+/* The bytes from a symbol to the end of its code, or 0 if it is not in any. */
+static uint64_t room_after(Elf *elf, const GElf_Sym *symbol)
+{
+	GElf_Shdr section;
+	uint64_t into;
+
+	if (symbol->st_shndx == SHN_UNDEF || symbol->st_shndx >= SHN_LORESERVE)
+		return 0;
+	if (!elf_nextscn(elf, NULL))
+		return room_in_segment(elf, symbol->st_value);
+	section = section_header(elf_getscn(elf, symbol->st_shndx));
+	into = symbol->st_value - section.sh_addr;
+	return section.sh_flags & SHF_EXECINSTR && into < section.sh_size ? section.sh_size - into :
+									    0;
+}
+
+static bool classify(const GElf_Sym *symbol, const char *name, struct function *function)
+{
+	int type = GELF_ST_TYPE(symbol->st_info), binding = GELF_ST_BIND(symbol->st_info);
+
+	function->binding = binding == STB_LOCAL ? BINDING_LOCAL :
+			    binding == STB_WEAK	 ? BINDING_WEAK :
+						   BINDING_GLOBAL;
+	function->kind = symbol->st_size ? FUNCTION_SIZED : FUNCTION_UNSIZED;
+	function->is_resolver = type == STT_GNU_IFUNC;
+	function->is_untyped = type == STT_NOTYPE;
+	if (type == STT_OBJECT)
+		function->kind = FUNCTION_DATA;
+	if (type == STT_NOTYPE)
+		return *name && !is_mark(name);
+	return *name && (type == STT_FUNC || type == STT_GNU_IFUNC || type == STT_OBJECT);
+}
+
+/* A function of no size gets no more than reach bytes. Returns whether the table had any code. */
+static bool add_table(struct functions *functions, Elf *elf, struct symbol_table table,
+		      uint32_t reach)
+{
+	size_t before = functions->count;
+	const char *name;
+	GElf_Sym symbol;
+
+	for (size_t i = 0; (name = symbol_table_get(&table, i, &symbol)); i++) {
+		struct function function = { .start = symbol.st_value, .name = name };
+		uint64_t room = room_after(elf, &symbol), size = symbol.st_size;
+
+		if (!room || size > room || size > UINT32_MAX ||
+		    !classify(&symbol, name, &function))
+			continue;
+		if (function.kind == FUNCTION_UNSIZED)
+			size = room < reach ? room : reach;
+		function.size = size;
+		functions_add(functions, function);
+	}
+	return functions->count > before;
+}
+
+static bool add_symtab(struct functions *functions, Elf *elf)
+{
+	return add_table(functions, elf, symbol_table_full(elf), UINT32_MAX);
+}
+
+/* Unnamed static functions lie between the exported ones, so only a size can be trusted. */
+static void add_dynamic(struct functions *functions, Elf *elf)
+{
+	struct symbol_table table = symbol_table_dynamic(elf);
+
+	add_table(functions, elf, table, 1);
+	plt_add_stubs(functions, elf, &table);
+}
+
+static bool add_mini_debug(struct functions *functions, Elf *elf)
+{
+	struct object *mini = mini_debug_open(elf);
+	bool has_added = mini && add_symtab(functions, object_elf(mini));
+
+	object_destroy(mini);
+	return has_added;
+}
+
+static void add_go_functions(struct functions *functions, Elf *elf)
+{
+	struct go_table go;
+
+	go_table_init(&go, elf);
+	for (uint64_t i = 0; i < go.function_count; i++) {
+		struct go_function found = go_table_function(&go, i);
+		uint64_t size = found.end - found.start;
+
+		if (*found.name && size && size <= room_in_segment(elf, found.start))
+			functions_add(functions, (struct function){ .start = found.start,
+								    .name = found.name,
+								    .size = size });
+	}
+}
+
+void elf_symbols_add(struct elf_symbols *symbols, const struct object *debug)
+{
+	Elf *elf = object_begin_elf(debug);
+
+	if (elf)
+		symbols->is_full |= add_symtab(&symbols->functions, elf);
+	elf_end(elf);
+}
+
+struct elf_symbols *elf_symbols_create(const struct object *object)
+{
+	struct elf_symbols *symbols = xcalloc(1, sizeof(*symbols));
+	struct functions *functions = &symbols->functions;
+	Elf *elf = object_begin_elf(object);
+
+	table_init(&symbols->shown, 1);
+	if (object->debug)
+		elf_symbols_add(symbols, object->debug);
+	if (!elf)
+		return symbols;
+	add_dynamic(functions, elf);
+	if (!symbols->is_full)
+		symbols->is_full = add_symtab(functions, elf) || add_mini_debug(functions, elf);
+	if (!symbols->is_full)
+		add_go_functions(functions, elf);
+	elf_end(elf);
+	return symbols;
+}
+
+void elf_symbols_destroy(struct elf_symbols *symbols)
+{
+	if (!symbols)
+		return;
+	functions_deinit(&symbols->functions);
+	table_deinit(&symbols->shown);
+	free(symbols);
+}
+
+bool elf_symbols_are_full(const struct elf_symbols *symbols)
+{
+	return symbols->is_full;
+}
+
+static const char *make_shown_name(struct elf_symbols *symbols, const char *name, bool is_stub)
+{
+	char *plain = demangle(&symbols->demangler, name);
+
+	if (plain || is_stub) {
+		char *text = xasprintf("%s%s", plain ?: name, is_stub ? "@plt" : "");
+
+		name = arena_text(&symbols->functions.names, text, strlen(text));
+		free(text);
+	}
+	free(plain);
+	return name;
+}
+
+static const char *shown_name(struct elf_symbols *symbols, const char *name, bool is_stub)
+{
+	uint64_t words[] = { (uintptr_t)name, is_stub };
+	struct table_key key = table_key(words, ARRAY_SIZE(words));
+	uint64_t *value = table_find(&symbols->shown, &key);
+
+	if (!value) {
+		value = table_add(&symbols->shown, &key);
+		*value = (uintptr_t)make_shown_name(symbols, name, is_stub);
+	}
+	return (const char *)(uintptr_t)*value;
+}
+
+static const char *stored_name(struct functions *functions, const struct function *function)
+{
+	const struct function *ifunc;
+
+	if (function->kind != FUNCTION_IFUNC_STUB)
+		return function->name;
+	ifunc = functions_find(functions, function->resolver);
+	if (!ifunc || ifunc->start != function->resolver || ifunc->kind == FUNCTION_IFUNC_STUB)
+		return NULL;
+	return ifunc->name;
+}
+
+bool elf_symbols_find(struct elf_symbols *symbols, uint64_t address, struct function_symbol *found)
+{
+	const struct function *function = functions_find(&symbols->functions, address);
+	const char *name = function ? stored_name(&symbols->functions, function) : NULL;
+
+	if (!name)
+		return false;
+	found->name = shown_name(symbols, name,
+				 function->kind == FUNCTION_STUB ||
+					 function->kind == FUNCTION_IFUNC_STUB);
+	found->start = function->start;
+	found->symbol = name;
+	return true;
+}
+
+/* Items has room for MAX_ALIASES, and holds the best name. */
+static struct function_names gather(struct elf_symbols *symbols, struct function_symbol *items,
+				    const struct function *aliases, size_t count)
+{
+	struct function_names names = {
+		.items = items, .count = 1, .is_unsized = true, .is_untyped = true
+	};
+
+	for (const struct function *alias = aliases; alias < aliases + count; alias++) {
+		bool is_stub = alias->kind == FUNCTION_STUB || alias->kind == FUNCTION_IFUNC_STUB;
+
+		if (alias->kind == FUNCTION_DATA)
+			continue;
+		if (alias->kind != FUNCTION_UNSIZED && names.is_unsized)
+			names.size = 0;
+		names.is_unsized &= alias->kind == FUNCTION_UNSIZED;
+		if (names.is_unsized == (alias->kind == FUNCTION_UNSIZED) &&
+		    alias->size > names.size)
+			names.size = alias->size;
+		names.is_stub |= is_stub;
+		names.is_resolver |= alias->is_resolver;
+		names.is_untyped &= alias->is_untyped;
+		if (!is_stub && names.count < MAX_ALIASES)
+			items[names.count++] =
+				(struct function_symbol){ shown_name(symbols, alias->name, false),
+							  alias->start, alias->name };
+	}
+	return names;
+}
+
+void elf_symbols_list(const struct object *object,
+		      bool (*visit)(void *context, const struct function_names *names),
+		      void *context)
+{
+	struct elf_symbols *symbols = elf_symbols_create(object);
+	struct function *all = functions_with_aliases(&symbols->functions);
+	struct function_symbol *items = xcalloc(MAX_ALIASES, sizeof(*items));
+	size_t count = symbols->functions.count;
+
+	for (size_t first = 0, end = 0; first < count; first = end) {
+		struct function_names names;
+
+		while (end < count && all[end].start == all[first].start)
+			end++;
+		if (!elf_symbols_find(symbols, all[first].start, items) ||
+		    items->start != all[first].start)
+			continue;
+		names = gather(symbols, items, all + first, end - first);
+		if (!visit(context, &names))
+			break;
+	}
+	free(items);
+	free(all);
+	elf_symbols_destroy(symbols);
+}

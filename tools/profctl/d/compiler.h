@@ -1,0 +1,57 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
+/*
+ * What the passes share. The first error ends compilation by a jump back to program_create(),
+ * so a pass keeps all of its memory in the arena.
+ */
+#ifndef PROFCTL_D_COMPILER_H
+#define PROFCTL_D_COMPILER_H
+
+#include <setjmp.h>
+
+#include "base/names.h"
+#include "d/program.h"
+
+struct compiler {
+	const struct program_input *input;
+	struct program *program;
+	struct arena *arena;
+	struct names aggregations;
+	struct names probes;
+	struct names types; /* typedefs, and "enum TAG" */
+	const char **hidden_types; /* the library's, whose names the script uses for values */
+	size_t hidden_type_count;
+	struct names definitions;
+	struct definition **declarations; /* in program order */
+	size_t declaration_count;
+	struct subscription **subscriptions;
+	size_t subscription_count;
+	bool last_argument_used;
+	const char *missing_argument; /* the first, which a later pragma may yet allow */
+	struct location missing_at;
+	struct error *error;
+	jmp_buf failed;
+};
+
+#define never_returns __attribute__((noreturn))
+
+never_returns void compile_abort(struct compiler *compiler, struct error *error);
+
+never_returns printf_like(3) void compile_fail(struct compiler *compiler, struct location at,
+					       const char *format, ...);
+
+/* For what is valid D, but beyond profctl. */
+never_returns void compile_unsupported(struct compiler *compiler, struct location at,
+				       const char *construct);
+
+void compile_limit_nesting(struct compiler *compiler, struct location at, unsigned int depth);
+
+/* Formats into the arena. */
+printf_like(2) const char *compile_text(struct compiler *compiler, const char *format, ...);
+
+/* The passes, in order. */
+void parse_source(struct compiler *compiler, const struct source *source);
+void match_probes(struct compiler *compiler);
+void check_program(struct compiler *compiler);
+void derive_requests(struct compiler *compiler);
+
+#endif

@@ -1,0 +1,51 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
+/* Text to tokens, with macros expanded. */
+#ifndef PROFCTL_D_LEXER_H
+#define PROFCTL_D_LEXER_H
+
+#include "d/compiler.h"
+
+enum token_kind {
+	TOKEN_END,
+	TOKEN_INTEGER,
+	TOKEN_STRING,
+	TOKEN_NAME,
+	TOKEN_AGGREGATION,
+	TOKEN_PUNCTUATOR,
+	TOKEN_DESCRIPTION,
+	TOKEN_PREDICATE_END, /* a slash that cannot be a division */
+};
+
+struct token {
+	enum token_kind kind;
+	struct location at;
+	const char *text; /* a string's value, or else the spelling */
+	uint64_t integer;
+	struct type type;
+};
+
+struct lexer {
+	struct compiler *compiler;
+	const struct source *source;
+	const char *next;
+};
+
+void lexer_init(struct lexer *lexer, struct compiler *compiler, const struct source *source);
+
+struct token lexer_next(struct lexer *lexer);
+
+/* For where a probe description may start: there, "tick-1s" and "*" are single tokens. */
+struct token lexer_next_description(struct lexer *lexer);
+
+/* The text from which the next token will come. */
+const char *lexer_peek(const struct lexer *lexer);
+
+static inline struct location lexer_location(const struct lexer *lexer, const char *byte)
+{
+	return (struct location){ lexer->source, byte - lexer->source->text };
+}
+
+/* How many letters, digits and underscores the text starts with. */
+size_t lexer_word_length(const char *text);
+
+#endif

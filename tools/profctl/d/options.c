@@ -1,0 +1,244 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+#include "d/options.h"
+
+#include <inttypes.h>
+#include <stddef.h>
+#include <string.h>
+#include <sys/param.h>
+
+#include "base/memory.h"
+#include "d/option_syntax.h"
+#include "providers/probe.h"
+
+#define MAX_TABLE_BYTES (1ULL << 40)
+
+/* A setting does not undo one of a higher rank. */
+enum option_rank {
+	RANK_PRAGMA_SIZE,
+	RANK_PRAGMA,
+	RANK_COMMAND_SIZE,
+	RANK_COMMAND,
+};
+
+_Static_assert(offsetof(struct options, ranks) <= MAX_OPTION_BYTES, "each field needs a rank");
+
+struct option_rule {
+	const char *name;
+	size_t offset;
+	const char *refusal; /* of any value but 0, or of all if there is no syntax */
+	const struct option_syntax *syntax;
+	uint64_t least, most; /* no most, no range */
+	bool is_kept;
+	bool clamps; /* more than the most is taken as the most */
+	bool only_raises;
+};
+
+#define SETS(option, field) \
+	option, .is_kept = true, .offset = offsetof(struct options, field), .refusal = NULL
+#define KEPT(field) SETS(#field, field)
+#define IGNORED(option) option, .refusal = NULL
+#define LACKED(option, what) option, .refusal = "profctl does not support " what
+#define FOR_CPP(option, usage) option, .refusal = "expected " usage " on the command line"
+#define WORDS(description, ...) \
+	(&(const struct option_syntax){ description, \
+					.words = (const char *const[]){ __VA_ARGS__, NULL } })
+
+static const struct option_rule rules[] = {
+	{ SETS("agglimit", aggsize), &syntax_size, 1, MAX_TABLE_BYTES },
+	{ KEPT(aggsize), &syntax_size, 1, MAX_TABLE_BYTES, .clamps = true, .only_raises = true },
+	{ KEPT(aggsortkey), &syntax_boolean },
+	{ KEPT(aggsortkeypos), &syntax_count, 0, INT32_MAX },
+	{ KEPT(aggsortpos), &syntax_count, 0, INT32_MAX },
+	{ KEPT(aggsortrev), &syntax_boolean },
+	{ KEPT(argref), &syntax_switch },
+	{ KEPT(bufresize), WORDS("auto or manual", "auto", "manual") },
+	{ KEPT(bufsize), &syntax_size, 1, INT64_MAX },
+	{ KEPT(defaultargs), &syntax_switch },
+	{ KEPT(destructive), &syntax_boolean },
+	{ KEPT(droptags), &syntax_switch },
+	{ SETS("dynvarlimit", dynvarsize), &syntax_size, 1, MAX_TABLE_BYTES },
+	{ KEPT(dynvarsize), &syntax_size, 1, MAX_TABLE_BYTES, .clamps = true, .only_raises = true },
+	{ KEPT(errtags), &syntax_switch },
+	{ KEPT(fixedperiod), &syntax_boolean },
+	{ KEPT(flowindent), &syntax_boolean },
+	{ KEPT(jitter), &syntax_boolean },
+	{ KEPT(jstackframes), &syntax_count, 1, MAX_USER_FRAMES, .clamps = true },
+	{ KEPT(nofilter), &syntax_boolean },
+	{ KEPT(quiet), &syntax_boolean },
+	{ KEPT(quietresize), &syntax_boolean },
+	{ KEPT(stackframes), &syntax_count, 1, DTP_MAX_FRAMES, .clamps = true },
+	{ KEPT(stackindent), &syntax_count, 0, 1024 },
+	{ KEPT(strsize), &syntax_size, 1, 1 << 20 },
+	{ KEPT(switchrate), &syntax_rate, 1, DTP_MAX_WAKEUP_NS, .clamps = true },
+	{ KEPT(ustackframes), &syntax_count, 1, MAX_USER_FRAMES, .clamps = true },
+	{ KEPT(ustackmode), WORDS("cfi or fp", "cfi", "fp") },
+	{ KEPT(ustacksize), &syntax_size, 256, DTP_MAX_USER_BYTES },
+	{ KEPT(zdefs), &syntax_switch },
+
+	/* These tune DTrace's own buffers, compiler and linker. */
+	{ IGNORED("aggrate"), &syntax_rate },
+	{ IGNORED("amin"), &syntax_text },
+	{ IGNORED("bpflog"), &syntax_switch },
+	{ IGNORED("bpflogsize"), &syntax_size },
+	{ IGNORED("btfpath"), &syntax_text },
+	{ IGNORED("bufpolicy"), WORDS("switch, fill or ring", "switch", "fill", "ring") },
+	{ IGNORED("cleanrate"), &syntax_rate },
+	{ IGNORED("core"), &syntax_switch },
+	{ IGNORED("ctfpath"), &syntax_text },
+	{ IGNORED("debug"), &syntax_switch },
+	{ IGNORED("disasm"), &syntax_count },
+	{ IGNORED("empty"), &syntax_switch },
+	{ IGNORED("evaltime"),
+	  WORDS("exec, preinit, postinit or main", "exec", "preinit", "postinit", "main") },
+	{ IGNORED("grabanon"), &syntax_boolean },
+	{ IGNORED("iregs"), &syntax_count },
+	{ IGNORED("jstackstrsize"), &syntax_size },
+	{ IGNORED("kdefs"), &syntax_switch },
+	{ IGNORED("knodefs"), &syntax_switch },
+	{ IGNORED("late"), WORDS("dynamic or static", "dynamic", "static") },
+	{ IGNORED("lazyload"), &syntax_boolean },
+	{ IGNORED("ldpath"), &syntax_text },
+	{ IGNORED("libdir"), &syntax_text },
+	{ IGNORED("linkmode"),
+	  WORDS("kernel, primary, dynamic or static", "kernel", "primary", "dynamic", "static") },
+	{ IGNORED("linktype"), WORDS("elf or dof", "elf", "dof") },
+	{ IGNORED("lockmem"), &syntax_size },
+	{ IGNORED("maxframes"), &syntax_count },
+	{ IGNORED("modpath"), &syntax_text },
+	{ IGNORED("nolibs"), &syntax_switch },
+	{ IGNORED("nspec"), &syntax_count },
+	{ IGNORED("nusdtprobes"), &syntax_count },
+	{ IGNORED("pcapsize"), &syntax_size },
+	{ IGNORED("procfspath"), &syntax_text },
+	{ IGNORED("pspec"), &syntax_switch },
+	{ IGNORED("rawbytes"), &syntax_boolean },
+	{ IGNORED("scratchsize"), &syntax_size },
+	{ IGNORED("specsize"), &syntax_size },
+	{ IGNORED("stacksymbols"), &syntax_boolean },
+	{ IGNORED("statusrate"), &syntax_rate },
+	{ IGNORED("stdc"), WORDS("a, c, s or t", "a", "c", "s", "t") },
+	{ IGNORED("strip"), &syntax_switch },
+	{ IGNORED("syslibdir"), &syntax_text },
+	{ IGNORED("temporal"), &syntax_boolean },
+	{ IGNORED("tree"), &syntax_count },
+	{ IGNORED("tregs"), &syntax_count },
+	{ IGNORED("udefs"), &syntax_switch },
+	{ IGNORED("unodefs"), &syntax_switch },
+	{ IGNORED("verbose"), &syntax_switch },
+	{ IGNORED("version"), &syntax_version },
+	{ IGNORED("xlate"), WORDS("dynamic or static", "dynamic", "static") },
+
+	/* To ignore one of these would be to give other output than was asked for. */
+	{ LACKED("agghist", "histograms of plain aggregations"), &syntax_boolean },
+	{ LACKED("aggpack", "packed histograms"), &syntax_boolean },
+	{ LACKED("aggpercpu", "output by CPU; add cpu to the keys") },
+	{ LACKED("aggzoom", "zoomed histograms"), &syntax_boolean },
+	{ LACKED("cpu", "tracing one CPU by option; use a predicate such as /cpu == 0/") },
+	{ LACKED("ctypes", "writing CTF") },
+	{ LACKED("dtypes", "writing CTF") },
+	{ LACKED("encoding", "histograms in block characters"),
+	  WORDS("ascii or utf8", "ascii", "utf8") },
+	{ LACKED("noresolve", "leaving user addresses unnamed") },
+	{ LACKED("oformat", "structured output"),
+	  WORDS("text, json, xml or html", "text", "json", "xml", "html") },
+	{ LACKED("setenv", "changing a command's environment; use -c 'env ...'") },
+	{ LACKED("unsetenv", "changing a command's environment; use -c 'env ...'") },
+
+	/* cpp runs before any pragma is read, so the command takes these itself. */
+	{ FOR_CPP("cpp", "-C") },
+	{ FOR_CPP("cppargs", "-x cppargs=WORD") },
+	{ FOR_CPP("cpphdrs", "-H") },
+	{ FOR_CPP("cpppath", "-x cpppath=PATH") },
+	{ FOR_CPP("define", "-D NAME") },
+	{ FOR_CPP("incdir", "-I FOLDER") },
+	{ FOR_CPP("undef", "-U NAME") },
+};
+
+struct options options_default(void)
+{
+	return (struct options){
+		.aggsize = 512 << 20,
+		.dynvarsize = 256 << 20,
+		.strsize = 256,
+		.jstackframes = MAX_USER_FRAMES,
+		.stackframes = 20,
+		.stackindent = 14,
+		.ustackframes = MAX_USER_FRAMES,
+	};
+}
+
+static const struct option_rule *find_rule(const char *setting)
+{
+	size_t length = strcspn(setting, "=");
+
+	for (const struct option_rule *rule = rules; rule < rules + ARRAY_SIZE(rules); rule++)
+		if (strlen(rule->name) == length && strncmp(rule->name, setting, length) == 0)
+			return rule;
+	return NULL;
+}
+
+static struct error *check_range(const struct option_rule *rule, uint64_t *value)
+{
+	if (rule->clamps)
+		*value = MIN(*value, rule->most);
+	if (!rule->most || (*value >= rule->least && *value <= rule->most))
+		return NULL;
+	return error_create("must be from %" PRIu64 " to %" PRIu64 "%s", rule->least, rule->most,
+			    rule->syntax->unit ?: "");
+}
+
+static struct error *read_value(const struct option_rule *rule, const char *setting,
+				uint64_t *value)
+{
+	const char *equals = strchr(setting, '=');
+
+	if (rule->syntax && !option_syntax_parse(rule->syntax, equals ? equals + 1 : NULL, value))
+		return error_create("expected %s", rule->syntax->expected);
+	if (!rule->syntax || (rule->refusal && *value))
+		return error_create("%s", rule->refusal);
+	return check_range(rule, value);
+}
+
+static void store(struct options *options, const struct option_rule *rule, uint64_t value)
+{
+	void *field = (char *)options + rule->offset;
+
+	if (rule->syntax->is_switch)
+		*(bool *)field = value;
+	else if (!rule->only_raises || value > *(uint64_t *)field)
+		*(uint64_t *)field = value;
+}
+
+/* A size that only raises a limit yields to the limit itself, if both come from one place. */
+static enum option_rank rank_of(const struct option_rule *rule, bool is_pragma)
+{
+	if (rule->only_raises)
+		return is_pragma ? RANK_PRAGMA_SIZE : RANK_COMMAND_SIZE;
+	return is_pragma ? RANK_PRAGMA : RANK_COMMAND;
+}
+
+static struct error *set(struct options *options, const char *setting, bool is_pragma)
+{
+	const struct option_rule *rule = find_rule(setting);
+	struct error *error;
+	uint64_t value = 0;
+
+	if (!rule)
+		return error_create("no such option; see profctl(1)");
+	error = read_value(rule, setting, &value);
+	if (error || !rule->is_kept || rank_of(rule, is_pragma) < options->ranks[rule->offset])
+		return error;
+	options->ranks[rule->offset] = rank_of(rule, is_pragma);
+	store(options, rule, value);
+	return NULL;
+}
+
+struct error *options_set(struct options *options, const char *setting)
+{
+	return set(options, setting, false);
+}
+
+struct error *options_set_by_pragma(struct options *options, const char *setting)
+{
+	return set(options, setting, true);
+}

@@ -1,0 +1,133 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
+/* A compiled D program: every name, type and probe resolved. Compiling does no I/O. */
+#ifndef PROFCTL_D_PROGRAM_H
+#define PROFCTL_D_PROGRAM_H
+
+#include "base/arena.h"
+#include "base/error.h"
+#include "d/definition.h"
+#include "d/options.h"
+#include "d/source.h"
+#include "providers/interest.h"
+#include "providers/probe.h"
+
+struct catalog;
+
+struct description {
+	const char *text;
+	struct location at;
+};
+
+struct clause {
+	struct description *descriptions;
+	size_t description_count;
+	struct node *predicate; /* may be NULL */
+	struct node **statements;
+	size_t statement_count;
+	bool records; /* each firing makes a line of output */
+	bool only_counts; /* see d/counting.h */
+};
+
+enum probe_kind {
+	PROBE_BEGIN,
+	PROBE_END,
+	PROBE_ERROR,
+	PROBE_TIMER,
+	PROBE_STATIC, /* this and the rest are in user programs */
+	PROBE_ENTRY,
+	PROBE_RETURN,
+};
+
+/* A clause on a probe. */
+struct enabling {
+	uint32_t id;
+	const struct clause *clause;
+};
+
+struct probe {
+	uint32_t id;
+	enum probe_kind kind;
+	const char *provider, *module, *function, *name;
+	struct enabling *enablings; /* in program order */
+	size_t enabling_count;
+};
+
+struct aggregation {
+	const char *name;
+	size_t index; /* in the program's list */
+	const struct function *function;
+	struct scale *scale; /* NULL unless it is a histogram */
+	struct type *key_types;
+	size_t key_count;
+};
+
+/* A probe that a description matched, or why it matched none. */
+struct match {
+	const struct source *source;
+	const struct probe *probe;
+	const char *failure; /* only with zdefs; may hold any bytes */
+};
+
+struct program {
+	struct arena arena;
+	struct options options;
+	struct source *sources;
+	size_t source_count;
+	struct clause **clauses;
+	size_t clause_count;
+	struct aggregation **aggregations; /* in order of first mention */
+	size_t aggregation_count;
+	struct definition **variables;
+	size_t variable_count;
+	struct match *matches; /* in program order */
+	size_t match_count;
+	struct probe **probes; /* all that exist, enabled or not, by id */
+	size_t probe_count;
+	uint32_t last_probe_id, last_enabling_id;
+	const struct probe *begin, *end, *error;
+	/* What to ask of a source, and each timer's probe. A hit's is its user_probe's owner. */
+	struct probe_request *requests;
+	const struct probe **requested;
+	size_t request_count;
+	bool names_kernel_code;
+};
+
+struct named_macro {
+	const char *name;
+	uint32_t value;
+};
+
+/* Its strings must last as long as the program. */
+struct program_input {
+	const struct source *sources;
+	size_t source_count;
+	struct options options;
+	const char *command_name; /* $0, outside a script */
+	const char *const *arguments; /* $1 and on */
+	size_t argument_count;
+	const struct named_macro *macros;
+	size_t macro_count;
+	uint32_t cpu_count; /* filters name only CPUs below this, since others would be refused */
+	uint64_t min_interval_ns; /* no faster timer exists; 0 leaves that to the module */
+	/* Finds probes in user programs; NULL if there can be none. It may add more while D runs.
+	 */
+	struct error *(*subscribe)(struct catalog *catalog, struct interest *interest);
+	struct catalog *catalog;
+	bool only_lists;
+};
+
+must_check struct error *program_create(struct program **program,
+					const struct program_input *input);
+void program_destroy(struct program *program);
+
+void program_enable(struct program *program, struct probe *probe, const struct clause *clause);
+
+static inline bool probe_is_users(const struct probe *probe)
+{
+	return probe->kind >= PROBE_STATIC;
+}
+
+/* Calls node_visit() on the predicate and on each statement. */
+void clause_visit(const struct clause *clause, void (*visit)(struct node *, void *), void *context);
+
+#endif

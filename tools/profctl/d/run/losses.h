@@ -1,0 +1,41 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
+/* Counts of all that a run did not get to see, and their reports. A zeroed struct is ready. */
+#ifndef PROFCTL_D_RUN_LOSSES_H
+#define PROFCTL_D_RUN_LOSSES_H
+
+#include <stddef.h>
+
+#include "d/run/notice.h"
+#include "source/stack_tally.h"
+
+enum loss_kind {
+	LOSS_DROP,
+	LOSS_AGGREGATION,
+	LOSS_THROTTLED,
+	LOSS_STACK,
+	LOSS_TICK_STACK,
+	LOSS_KINDS,
+};
+
+struct losses {
+	uint64_t (*unreported)[LOSS_KINDS]; /* by CPU */
+	size_t cpu_count;
+	bool any_unreported;
+	uint64_t next_report_time;
+	uint64_t dynamic_drops; /* unreported; they belong to no CPU */
+	uint64_t missed, periods;
+	struct stack_tally user_stacks;
+};
+
+void losses_deinit(struct losses *losses);
+
+void losses_add(struct losses *losses, enum loss_kind kind, uint32_t cpu, uint64_t count);
+void losses_add_event(struct losses *losses, const struct event *event);
+void losses_add_stacks(struct losses *losses, const struct event *event, bool is_tick);
+void losses_add_of_hits(struct losses *losses, const struct event *event);
+
+/* Reports at most once in each second of the stream's time. */
+void losses_report(struct losses *losses, const struct notifier *notifier, uint64_t now);
+void losses_report_last(struct losses *losses, const struct notifier *notifier);
+
+#endif

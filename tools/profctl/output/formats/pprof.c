@@ -1,0 +1,302 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+#include "output/formats/pprof.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
+
+#include "base/arena.h"
+#include "base/memory.h"
+#include "base/text.h"
+#include "output/formats/pprof_mappings.h"
+#include "output/formats/protobuf.h"
+#include "output/frames.h"
+#include "profile/lost_time.h"
+
+#define FLUSH_BYTES (1 << 16)
+#define PAGE_BYTES 4096
+
+/* The fields of profile.proto. */
+enum {
+	PROFILE_SAMPLE_TYPE = 1,
+	PROFILE_SAMPLE,
+	PROFILE_MAPPING,
+	PROFILE_LOCATION,
+	PROFILE_FUNCTION,
+	PROFILE_STRING,
+	PROFILE_TIME = 9,
+	PROFILE_DURATION,
+	PROFILE_PERIOD_TYPE,
+	PROFILE_PERIOD,
+	PROFILE_COMMENT,
+};
+enum {
+	TYPE_NAME = 1,
+	TYPE_UNIT
+};
+enum {
+	SAMPLE_LOCATIONS = 1,
+	SAMPLE_VALUES,
+	SAMPLE_LABEL
+};
+enum {
+	LABEL_KEY = 1,
+	LABEL_TEXT
+};
+enum {
+	MAPPING_ID = 1,
+	MAPPING_START,
+	MAPPING_LIMIT,
+	MAPPING_OFFSET,
+	MAPPING_FILE,
+	MAPPING_BUILD_ID,
+	MAPPING_HAS_FUNCTIONS,
+};
+enum {
+	LOCATION_ID = 1,
+	LOCATION_MAPPING,
+	LOCATION_ADDRESS,
+	LOCATION_LINE
+};
+enum {
+	LINE_FUNCTION = 1
+};
+enum {
+	FUNCTION_ID = 1,
+	FUNCTION_NAME
+};
+
+static const char *const label_keys[] = { "pid", "tid", "comm" };
+#define LABEL_COUNT ARRAY_SIZE(label_keys)
+
+/* Only what samples refer to is written, so that what a filter took out stays out. */
+struct pprof {
+	struct frames frames;
+	struct gzip gzip;
+	struct message top, item, part; /* each is nested in the one before */
+	struct names strings;
+	struct arena arena;
+	uint64_t string_count;
+	uint32_t keys[LABEL_COUNT];
+	uint32_t (*labels)[LABEL_COUNT]; /* the strings of each thread */
+	bool *has_location, *has_function;
+	struct pprof_mappings mappings;
+};
+
+static uint64_t string(struct pprof *pprof, const char *text)
+{
+	uint64_t *index = names_find(&pprof->strings, text);
+	char *valid;
+
+	if (index)
+		return *index;
+	index = arena_alloc(&pprof->arena, sizeof(*index));
+	*index = pprof->string_count++;
+	names_add(&pprof->strings, text, index);
+	valid = text_escaped(text);
+	message_bytes(&pprof->top, PROFILE_STRING, valid, strlen(valid));
+	free(valid);
+	return *index;
+}
+
+static void end_item(struct pprof *pprof, unsigned int field)
+{
+	message_nest(&pprof->top, field, &pprof->item);
+	if (pprof->top.length >= FLUSH_BYTES)
+		gzip_write(&pprof->gzip, &pprof->top);
+}
+
+static void put_type(struct pprof *pprof, unsigned int field, const char *name, const char *unit)
+{
+	message_number(&pprof->item, TYPE_NAME, string(pprof, name));
+	message_number(&pprof->item, TYPE_UNIT, string(pprof, unit));
+	end_item(pprof, field);
+}
+
+static void put_losses(struct pprof *pprof, const struct profile *profile)
+{
+	struct sample_counts sum = lost_time_counts(profile);
+	char *text;
+
+	if (!sum.dropped && !sum.missed && !sum.throttled)
+		return;
+	text = xasprintf("Lost: %" PRIu64 " dropped, %" PRIu64 " missed, %" PRIu64 " throttled",
+			 sum.dropped, sum.missed, sum.throttled);
+	message_number(&pprof->top, PROFILE_COMMENT, string(pprof, text));
+	free(text);
+}
+
+static void put_header(struct pprof *pprof, const struct profile *profile)
+{
+	const struct profile_header *header = &profile->header;
+
+	string(pprof, "");
+	put_type(pprof, PROFILE_SAMPLE_TYPE, "samples", "count");
+	put_type(pprof, PROFILE_SAMPLE_TYPE, "cpu", "nanoseconds");
+	put_type(pprof, PROFILE_PERIOD_TYPE, "cpu", "nanoseconds");
+	message_number(&pprof->top, PROFILE_PERIOD, header->interval_ns);
+	message_number(&pprof->top, PROFILE_TIME, header->start_time + header->wall_offset_ns);
+	message_number(&pprof->top, PROFILE_DURATION, frames_duration(profile));
+	if (*header->target)
+		message_number(&pprof->top, PROFILE_COMMENT, string(pprof, header->target));
+	put_losses(pprof, profile);
+}
+
+static uint64_t function_of(struct pprof *pprof, const struct frame *frame, uint32_t number)
+{
+	const struct profile *profile = pprof->frames.profile;
+	size_t index = frame->place ? frame->place->function :
+				      profile->function_count + number - profile->place_count;
+
+	if (!pprof->has_function[index]) {
+		pprof->has_function[index] = true;
+		message_number(&pprof->item, FUNCTION_ID, index + 1);
+		/* No system name: with one, pprof would strip the arguments from this. */
+		message_number(&pprof->item, FUNCTION_NAME, string(pprof, frame->name));
+		end_item(pprof, PROFILE_FUNCTION);
+	}
+	return index + 1;
+}
+
+static void put_location(struct pprof *pprof, uint32_t number)
+{
+	struct frame frame = frames_get(&pprof->frames, number);
+
+	pprof->has_location[number] = true;
+	message_number(&pprof->part, LINE_FUNCTION, function_of(pprof, &frame, number));
+	message_number(&pprof->item, LOCATION_ID, number + 1);
+	if (frame.place) {
+		message_number(&pprof->item, LOCATION_MAPPING,
+			       pprof_mappings_cover(&pprof->mappings, &frame));
+		message_number(&pprof->item, LOCATION_ADDRESS, pprof_address(frame.place));
+	}
+	message_nest(&pprof->item, LOCATION_LINE, &pprof->part);
+	end_item(pprof, PROFILE_LOCATION);
+}
+
+static void put_label(struct pprof *pprof, uint32_t key, uint32_t text)
+{
+	message_number(&pprof->part, LABEL_KEY, key);
+	message_number(&pprof->part, LABEL_TEXT, text);
+	message_nest(&pprof->item, SAMPLE_LABEL, &pprof->part);
+}
+
+static uint64_t number_string(struct pprof *pprof, uint32_t number)
+{
+	char text[sizeof("4294967295")];
+
+	snprintf(text, sizeof(text), "%" PRIu32, number);
+	return string(pprof, text);
+}
+
+/* Ids are texts: viewers scale numeric labels as amounts, and drop those that are 0. */
+static void put_labels(struct pprof *pprof, uint32_t number)
+{
+	const struct profile_thread *thread = &pprof->frames.profile->threads[number];
+	uint32_t *texts = pprof->labels[number];
+	char name[TASK_NAME_SIZE];
+
+	if (!texts[0]) {
+		texts[0] = number_string(pprof, thread->pid);
+		texts[1] = number_string(pprof, thread->tid);
+		texts[2] = string(pprof, frames_task_name(thread, name));
+	}
+	for (size_t i = 0; i < LABEL_COUNT; i++)
+		put_label(pprof, pprof->keys[i], texts[i]);
+}
+
+static void put_sample(void *context, uint32_t stack, uint32_t thread, struct tally tally)
+{
+	struct pprof *pprof = context;
+	size_t depth = frames_list(&pprof->frames, stack);
+
+	for (size_t i = 0; i < depth; i++)
+		if (!pprof->has_location[pprof->frames.list[i]])
+			put_location(pprof, pprof->frames.list[i]);
+	for (size_t i = 0; i < depth; i++)
+		message_varint(&pprof->part, pprof->frames.list[i] + 1);
+	message_nest(&pprof->item, SAMPLE_LOCATIONS, &pprof->part);
+	message_varint(&pprof->part, tally.samples);
+	message_varint(&pprof->part, tally.weight);
+	message_nest(&pprof->item, SAMPLE_VALUES, &pprof->part);
+	put_labels(pprof, thread);
+	end_item(pprof, PROFILE_SAMPLE);
+}
+
+static uint64_t build_id_string(struct pprof *pprof, const struct build_id *id)
+{
+	char text[2 * MAX_BUILD_ID_BYTES + 1] = "";
+
+	for (size_t i = 0; i < id->size; i++)
+		sprintf(text + 2 * i, "%02x", id->bytes[i]);
+	return string(pprof, text);
+}
+
+static void put_mapping(struct pprof *pprof, size_t index)
+{
+	const struct pprof_mapping *mapping = &pprof->mappings.items[index];
+	const struct profile_module *module = mapping->module;
+	uint64_t slack = MIN(mapping->first_offset % PAGE_BYTES, mapping->first);
+
+	message_number(&pprof->item, MAPPING_ID, index + 1);
+	message_number(&pprof->item, MAPPING_START, mapping->first - slack);
+	message_number(&pprof->item, MAPPING_LIMIT, mapping->last + 1 ?: UINT64_MAX);
+	message_number(&pprof->item, MAPPING_OFFSET, mapping->first_offset - slack);
+	message_number(&pprof->item, MAPPING_FILE,
+		       string(pprof, *module->path ? module->path : module_display_name(module)));
+	message_number(&pprof->item, MAPPING_BUILD_ID, build_id_string(pprof, &module->build_id));
+	message_number(&pprof->item, MAPPING_HAS_FUNCTIONS, true);
+	end_item(pprof, PROFILE_MAPPING);
+}
+
+static bool is_program(const struct profile_module *module)
+{
+	return module->kind == CODE_USER && *module->name != '[' && !strstr(module->name, ".so");
+}
+
+/* pprof names the profile after the first mapping. */
+static void put_mappings(struct pprof *pprof)
+{
+	for (size_t i = 0; i < pprof->mappings.count; i++)
+		if (is_program(pprof->mappings.items[i].module))
+			put_mapping(pprof, i);
+	for (size_t i = 0; i < pprof->mappings.count; i++)
+		if (!is_program(pprof->mappings.items[i].module))
+			put_mapping(pprof, i);
+}
+
+static void pprof_deinit(struct pprof *pprof)
+{
+	frames_deinit(&pprof->frames);
+	message_deinit(&pprof->top);
+	message_deinit(&pprof->item);
+	message_deinit(&pprof->part);
+	names_deinit(&pprof->strings);
+	arena_deinit(&pprof->arena);
+	pprof_mappings_deinit(&pprof->mappings);
+	free(pprof->labels);
+	free(pprof->has_location);
+	free(pprof->has_function);
+}
+
+void pprof_write(FILE *out, const struct profile *profile)
+{
+	struct pprof pprof = {
+		.labels = xcalloc(profile->thread_count, sizeof(*pprof.labels)),
+		.has_location = xcalloc(profile->place_count + MARK_COUNT, sizeof(bool)),
+		.has_function = xcalloc(profile->function_count + MARK_COUNT, sizeof(bool)),
+	};
+
+	frames_init(&pprof.frames, profile);
+	names_init(&pprof.strings);
+	pprof_mappings_init(&pprof.mappings);
+	gzip_init(&pprof.gzip, out);
+	put_header(&pprof, profile);
+	for (size_t i = 0; i < LABEL_COUNT; i++)
+		pprof.keys[i] = string(&pprof, label_keys[i]);
+	frames_visit(profile, put_sample, &pprof);
+	put_mappings(&pprof);
+	gzip_finish(&pprof.gzip, &pprof.top);
+	pprof_deinit(&pprof);
+}

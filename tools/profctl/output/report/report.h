@@ -1,0 +1,46 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
+/* Totals as tables of text. */
+#ifndef PROFCTL_OUTPUT_REPORT_REPORT_H
+#define PROFCTL_OUTPUT_REPORT_REPORT_H
+
+#include <stdio.h>
+
+#include "profile/totals.h"
+
+struct report_layout {
+	const char *heading; /* of the names */
+	enum total_order order;
+	size_t top; /* 0 for all */
+	bool is_flat; /* self and total are the same thing, as for a CPU */
+	const struct tally
+		*whole; /* if the totals are a part of this: shown in place of coverage */
+};
+
+void report_print_table(FILE *out, const struct totals *totals, const struct report_layout *layout);
+
+/* As wide as the widest module of these rows, within reason; 0 if they have none. */
+size_t report_module_width(const struct total **rows, size_t count);
+
+/* MODULE`NAME, escaped. */
+void report_print_function(FILE *out, const struct total *function);
+
+enum report_side {
+	REPORT_CALLERS = 1,
+	REPORT_CALLEES = -1,
+};
+
+/* The functions next to one in the stacks. Under recursion a sample can count for several. */
+void report_print_neighbours(FILE *out, const struct profile *profile,
+			     const struct totals *functions, uint32_t row, enum report_side side,
+			     const struct report_layout *layout);
+
+/* The duration and the rate. */
+void report_print_run(FILE *out, const struct profile *profile);
+
+/* How many samples there are, and all that was lost or is doubtful. */
+void report_print_footer(FILE *out, const struct profile *profile);
+
+/* The table of functions, and the footer. A top of 0 means all. */
+void report_print_hottest(FILE *out, const struct profile *profile, size_t top);
+
+#endif

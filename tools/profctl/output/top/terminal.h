@@ -1,0 +1,20 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
+/* Takes over the terminal for ncurses, and gives it back however the process ends or stops. */
+#ifndef PROFCTL_OUTPUT_TOP_TERMINAL_H
+#define PROFCTL_OUTPUT_TOP_TERMINAL_H
+
+#include "output/top/view.h"
+
+/*
+ * Returns a descriptor that is readable, as standard input is, when there is input to take. Returns
+ * -1 and changes nothing if there is no terminal that can show a screen. Call before any thread.
+ */
+int top_terminal_open(void);
+
+/* Does nothing if it is not open. */
+void top_terminal_close(void);
+
+/* Takes the keys and signals that have come, without waiting. */
+void top_terminal_take_input(struct top_view *view);
+
+#endif

@@ -1,0 +1,62 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
+/* What profctl top shows, and how keys change that. It knows nothing of terminals. */
+#ifndef PROFCTL_OUTPUT_TOP_VIEW_H
+#define PROFCTL_OUTPUT_TOP_VIEW_H
+
+#include "output/top/rows.h"
+
+/* Any other key is a byte of text. */
+enum top_key {
+	TOP_KEY_ENTER = '\n',
+	TOP_KEY_ESCAPE = 033,
+	TOP_KEY_ERASE = 0177,
+	TOP_KEY_UP = 256,
+	TOP_KEY_DOWN,
+	TOP_KEY_LEFT,
+	TOP_KEY_RIGHT,
+	TOP_KEY_PAGE_UP,
+	TOP_KEY_PAGE_DOWN,
+	TOP_KEY_HOME,
+	TOP_KEY_END,
+};
+
+enum top_order {
+	TOP_BY_SELF,
+	TOP_BY_TOTAL,
+	TOP_BY_NAME,
+	TOP_ORDERS,
+};
+
+#define TOP_FILTER_BYTES 128
+
+struct top_view {
+	struct profile *profile; /* NULL before the first window */
+	struct top_rows rows; /* in order; those that pass the filter come first */
+	size_t shown; /* how many pass */
+	size_t selected;
+	struct top_label chosen; /* the row that the selection follows, if it has a name */
+	size_t first, page; /* the rows in sight */
+	enum top_grouping grouping; /* without the trail */
+	enum top_order order, callers_order;
+	struct top_trail trail;
+	char filter[TOP_FILTER_BYTES];
+	char root_filter[TOP_FILTER_BYTES]; /* put aside while there is a trail */
+	bool typing, paused, helping, done;
+};
+
+void top_view_init(struct top_view *view);
+void top_view_deinit(struct top_view *view);
+
+/* Takes over the profile and its allocation. While paused, it drops them. */
+void top_view_show(struct top_view *view, struct profile *profile);
+
+void top_view_press(struct top_view *view, int key);
+
+/* There is room for this many rows: brings the selected one into sight. */
+void top_view_scroll(struct top_view *view, size_t page);
+
+enum top_grouping top_view_grouping(const struct top_view *view);
+enum top_order top_view_order(const struct top_view *view);
+bool top_view_has_callers(const struct top_view *view);
+
+#endif

@@ -1,0 +1,61 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
+/* What a sink asks of a source for one probe. */
+#ifndef PROFCTL_PROVIDERS_PROBE_H
+#define PROFCTL_PROVIDERS_PROBE_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include <linux/dtrace_profile.h>
+
+#include "unwind/depth.h"
+
+/* All zero keeps every sample. */
+struct probe_filter {
+	uint32_t contexts; /* 1 << enum dtp_context for each to keep */
+	const uint32_t *pids;
+	size_t pid_count; /* at most DTP_MAX_PIDS */
+	bool descendants;
+	const uint32_t *cpus; /* CPU numbers */
+	size_t cpu_count;
+	const char *cgroup_path;
+};
+
+struct probe_request {
+	const char *name; /* for messages */
+	enum dtp_probe_kind kind;
+	uint64_t interval_ns;
+	bool fixed_period; /* even where random times are the default */
+	bool jitter; /* a period that is fixed fires at a random point of itself */
+	uint32_t kernel_frames; /* 0 for no kernel stack */
+	uint32_t user_frames; /* 0 for no user stack; at most MAX_USER_FRAMES */
+	bool user_names; /* samples get their layout, and user frames their keys */
+	bool frame_pointers_only; /* the module walks the user stack, and copies nothing */
+	uint32_t user_bytes; /* the most of a user stack to copy; 0 for all that the module can */
+	bool task_details;
+	struct probe_filter filter;
+};
+
+/* Copied of a stack whose top is unknown, and of a deep one when there is no room or time. */
+#define DEFAULT_USER_BYTES (64U << 10)
+
+static inline bool probe_needs_layouts(const struct probe_request *probe)
+{
+	return probe->user_frames || probe->user_names;
+}
+
+/* How much of a user stack the module keeps room for, in whole words. */
+static inline uint64_t probe_copied_bytes(const struct probe_request *probe)
+{
+	if (!probe->user_frames || probe->frame_pointers_only)
+		return 0;
+	return ((probe->user_bytes ?: DEFAULT_USER_BYTES) + UINT64_C(7)) / 8 * 8;
+}
+
+static inline bool probe_copies_deep_stacks(const struct probe_request *probe)
+{
+	return probe_copied_bytes(probe) && !probe->user_bytes;
+}
+
+#endif

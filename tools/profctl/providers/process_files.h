@@ -1,0 +1,43 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
+/* The ELF files whose code a running process has mapped. */
+#ifndef PROFCTL_PROVIDERS_PROCESS_FILES_H
+#define PROFCTL_PROVIDERS_PROCESS_FILES_H
+
+#include "base/error.h"
+#include "base/names.h"
+#include "providers/points.h"
+
+struct process_file {
+	char *path; /* any bytes, and only a hint */
+	const char *name; /* the end of the path */
+	bool is_program;
+	uint64_t device, inode;
+	uint64_t code_address, code_offset; /* of its first executable mapping */
+	int fd; /* the object's */
+	struct object *object; /* NULL if it is no ELF file, or cannot be opened */
+	struct points *points; /* see process_file_points() */
+	struct names probes; /* this and the next are the catalog's */
+	bool is_held_at_start;
+};
+
+/* A zeroed one, with a pid, has none yet. */
+struct process_files {
+	uint32_t pid;
+	uint32_t tid; /* through which the last scan saw it */
+	struct process_file **items; /* one that is unmapped again stays */
+	size_t count, capacity;
+};
+
+void process_files_deinit(struct process_files *files);
+
+/* Adds the files that are new. */
+must_check struct error *process_files_scan(struct process_files *files);
+
+/* Whether the first writable mapping of the point's semaphore is the one that the code reads. */
+bool process_file_has_semaphore(const struct process_files *files, const struct process_file *file,
+				const struct point *point);
+
+/* For a file that has an object. */
+struct points *process_file_points(const struct process_files *files, struct process_file *file);
+
+#endif

@@ -1,0 +1,268 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+#include "source/device/sites.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
+
+#include "base/memory.h"
+#include "base/text.h"
+#include "providers/catalog.h"
+#include "providers/hit.h"
+#include "providers/returns.h"
+#include "providers/stepping.h"
+#include "source/device/refusal.h"
+
+struct sites {
+	struct catalog *catalog;
+	struct device *device;
+	uint32_t probe;
+	struct probe_request request;
+	struct site *placed; /* by id; zeroed where the kernel refused one */
+	size_t capacity;
+	uint64_t holds, lost_holds;
+	struct returns returns;
+	const struct site *site; /* this and hit are the latest record's */
+	struct hit hit, return_hit;
+	uint64_t regs[ARCH_REG_COUNT], frames[DTP_MAX_FRAMES]; /* as they will be in the caller */
+};
+
+struct sites *sites_create(struct catalog *catalog, struct device *device, uint32_t probe,
+			   const struct probe_request *request)
+{
+	struct sites *sites = xcalloc(1, sizeof(*sites));
+
+	*sites = (struct sites){
+		.catalog = catalog, .device = device, .probe = probe, .request = *request
+	};
+	returns_init(&sites->returns);
+	return sites;
+}
+
+void sites_destroy(struct sites *sites)
+{
+	if (!sites)
+		return;
+	returns_deinit(&sites->returns);
+	free(sites->placed);
+	free(sites);
+}
+
+static uint64_t captures_of(const struct sites *sites, const struct hit_needs *needs)
+{
+	struct probe_request request = sites->request;
+
+	if (!needs->user_stack)
+		request.user_frames = 0;
+	request.user_names &= needs->user_names;
+	request.task_details &= needs->task_details;
+	return device_captures(&request);
+}
+
+static void remember(struct sites *sites, uint32_t id, const struct site *site)
+{
+	size_t before = sites->capacity;
+
+	sites->placed = xgrow(sites->placed, &sites->capacity, id + (size_t)1, sizeof(*site));
+	memset(sites->placed + before, 0, (sites->capacity - before) * sizeof(*site));
+	sites->placed[id] = *site;
+}
+
+/* Returns 0 or an errno value. */
+static int place(struct sites *sites, const struct site *site)
+{
+	struct dtp_fetch fetches[DTP_MAX_FETCHES];
+	struct dtp_add_site request = {
+		.flags = DTP_SITE_HOLD,
+		.probe = sites->probe + 1,
+		.pid = site->pid,
+		.fd = site->fd,
+		.fetches = (uintptr_t)fetches,
+		.offset = site->offset,
+	};
+	int code;
+
+	if (!is_safe_to_step(site->fd, site->offset))
+		return EOPNOTSUPP;
+	if (site->point) {
+		request.flags = site->point->semaphore_distance ? DTP_SITE_MAPPED : 0;
+		request.semaphore = site->point->semaphore;
+		request.captures = captures_of(sites, &site->needs);
+		request.fetch_count = hit_plan_fetches(site, fetches);
+	}
+	code = device_add_site(sites->device, &request);
+	if (!code)
+		remember(sites, request.site, site);
+	return code;
+}
+
+/* The caller frees it. */
+static char *name_of(const struct site *site)
+{
+	const struct user_probe *probe = site->probe;
+	char *name = probe ? xasprintf("%s:%s:%s:%s", probe->provider, probe->module,
+				       probe->function, probe->name) :
+			     xasprintf("the loader of pid %u", site->pid);
+	char *shown = text_escaped(name);
+
+	free(name);
+	return shown;
+}
+
+static void tell_of_unfit(const struct sites *sites, const struct site *first, size_t count)
+{
+	char *name = name_of(first);
+
+	catalog_notice(
+		sites->catalog,
+		"%zu probe%s will not fire, at an instruction that the kernel cannot step: %s%s",
+		count, count == 1 ? "" : "s", name, count == 1 ? "" : " and more");
+	free(name);
+}
+
+static struct error *refuse(const struct sites *sites, const struct site *site, int code)
+{
+	char *name = name_of(site);
+	struct error *error = error_wrap(refusal_of_site(code, &sites->device->info), "%s", name);
+
+	free(name);
+	return error;
+}
+
+/* Without it a return is at worst missed, and counted. arm64 refuses instructions with EINVAL. */
+static bool can_do_without(const struct site *site, int code)
+{
+	return site->watch && !site->watch->exit &&
+	       (code == EOPNOTSUPP || code == ENOEXEC || code == EINVAL);
+}
+
+/* A process that has gone ends the run in its own way. */
+struct error *sites_place(struct sites *sites)
+{
+	struct site site, first_unfit;
+	struct error *error = NULL;
+	size_t unfit = 0, refused = 0;
+
+	while (catalog_next_site(sites->catalog, &site)) {
+		int code = place(sites, &site);
+
+		if (can_do_without(&site, code))
+			continue;
+		if (code == EOPNOTSUPP || code == ENOEXEC)
+			first_unfit = unfit++ ? first_unfit : site;
+		else if (code && code != ESRCH && !refused++)
+			error = refuse(sites, &site, code);
+	}
+	if (unfit)
+		tell_of_unfit(sites, &first_unfit, unfit);
+	return refused > 1 ? error_wrap(error, "%zu sites were refused, first", refused) : error;
+}
+
+void sites_catch_up(struct sites *sites)
+{
+	struct error *error;
+
+	catalog_refresh(sites->catalog);
+	error = sites_place(sites);
+	if (error)
+		catalog_notice(sites->catalog, "%s", error->message);
+	error_destroy(error);
+}
+
+struct error *sites_serve_holds(struct sites *sites, const struct dtp_sync *sync)
+{
+	if (sync->lost_holds != sites->lost_holds)
+		catalog_notice(
+			sites->catalog,
+			"profctl was too slow for a process that was loading a library, whose first probes may be missing");
+	sites->lost_holds = sync->lost_holds;
+	if (sync->holds == sites->holds)
+		return NULL;
+	sites->holds = sync->holds;
+	sites_catch_up(sites);
+	return device_release(sites->device, sync->holds);
+}
+
+bool sites_own(const struct sites *sites, const struct event *event)
+{
+	return event->type == EVENT_SAMPLE && event->probe == sites->probe;
+}
+
+size_t sites_read(struct sites *sites, const struct dtp_record *record, const struct event *event,
+		  bool *is_repeatable)
+{
+	const struct dtp_hit *raw = hit_find(record);
+	const struct thread_at at = { event->sample.pid, event->sample.arg1, sites->hit.arguments };
+
+	*is_repeatable = false;
+	if (!raw || raw->site >= sites->capacity || !sites->placed[raw->site].point)
+		return 0;
+	sites->site = &sites->placed[raw->site];
+	if (!hit_decode(&sites->hit, sites->site, raw, record))
+		return 0;
+	if (sites->site->watch) {
+		returns_take(&sites->returns, sites->site->watch, &at);
+		return sites->returns.count;
+	}
+	if (site_may_restart(sites->site))
+		return !returns_is_restart(&sites->returns, &at);
+	*is_repeatable = true;
+	return 1;
+}
+
+/* The stack then starts in the caller, whichever function's instruction does the returning. */
+static void step_out(struct sites *sites, struct sample *sample, struct thread_state *state)
+{
+	uint64_t caller = sites->hit.arguments[WATCH_DESTINATION].value;
+	struct stack *chain = &sample->user_stack;
+
+	sample->arg1 = caller;
+	if (state->regs && state->reg_count >= ARCH_REG_COUNT) {
+		state->regs = memcpy(sites->regs, state->regs, sizeof(sites->regs));
+		state->reg_count = ARCH_REG_COUNT;
+		state->pc = caller;
+		sites->regs[ARCH_SP] += PUSHED_BY_CALL;
+	}
+	if (chain->depth && chain->depth <= DTP_MAX_FRAMES) {
+		chain->frames =
+			memcpy(sites->frames, chain->frames, chain->depth * sizeof(*chain->frames));
+		sites->frames[0] = caller;
+	}
+}
+
+void sites_complete(struct sites *sites, size_t index, struct event *event, struct user_side *side)
+{
+	const struct function_return *item;
+	struct hit *hit = &sites->return_hit;
+
+	event->sample.hit = sites->site->watch ? hit : &sites->hit;
+	if (!sites->site->watch)
+		return;
+	item = &sites->returns.items[index];
+	hit->probe = item->probe->probe;
+	hit->argument_count = RETURN_ARGUMENTS;
+	hit->arguments[0] = (struct hit_argument){ .value = item->offset };
+	hit->arguments[1] = sites->hit.arguments[WATCH_VALUE];
+	hit->arguments[1].unsupported = item->probe->point->arguments[1].unsupported;
+	if (!item->is_in_caller)
+		step_out(sites, &event->sample, &side->state);
+}
+
+void sites_finish(struct sites *sites)
+{
+	struct returns *returns = &sites->returns;
+	char *name;
+
+	returns_abandon_all(returns);
+	if (!returns->unseen)
+		return;
+	name = name_of(&(struct site){ .probe = returns->first_unseen });
+	catalog_notice(sites->catalog,
+		       "%" PRIu64
+		       " return%s did not fire, after a tail call that could not be followed: %s%s",
+		       returns->unseen, returns->unseen == 1 ? "" : "s", name,
+		       returns->unseen == 1 ? "" : " was the first");
+	free(name);
+}

@@ -1,0 +1,38 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
+/* Puts a catalog's sites into the module, and makes hits of their records. */
+#ifndef PROFCTL_SOURCE_DEVICE_SITES_H
+#define PROFCTL_SOURCE_DEVICE_SITES_H
+
+#include "source/device/device.h"
+#include "source/device/record.h"
+
+struct catalog;
+struct sites;
+
+/* The request is the DTP_UPROBE that the device has as that probe. */
+struct sites *sites_create(struct catalog *catalog, struct device *device, uint32_t probe,
+			   const struct probe_request *request);
+void sites_destroy(struct sites *sites);
+
+must_check struct error *sites_place(struct sites *sites);
+
+/* Places the sites of what has been loaded since. What goes wrong is a notice. */
+void sites_catch_up(struct sites *sites);
+
+/* The same if threads wait for it, and then lets them go on. */
+must_check struct error *sites_serve_holds(struct sites *sites, const struct dtp_sync *sync);
+
+/* Whether a decoded sample is the DTP_UPROBE's. It then stands for any number of hits. */
+bool sites_own(const struct sites *sites, const struct event *event);
+
+/* Returns the number of its hits, and whether an equal record must mean the same. */
+size_t sites_read(struct sites *sites, const struct dtp_record *record, const struct event *event,
+		  bool *is_repeatable);
+
+/* Makes one of those hits of the sample, as it was decoded. It lasts until the next call. */
+void sites_complete(struct sites *sites, size_t index, struct event *event, struct user_side *side);
+
+/* After the last record, tells of the returns that were missed. */
+void sites_finish(struct sites *sites);
+
+#endif

@@ -1,0 +1,155 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+#include "target/file.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/memory.h"
+#include "target/contents.h"
+
+#define SHARED_ANONYMOUS_PATH "/dev/zero"
+#define UNKNOWN_PATH "[unknown]"
+
+static int compare_files(const void *a, const void *b)
+{
+	return memcmp(a, b, sizeof(struct dtp_file_identity));
+}
+
+static struct mapped_file *create(struct files *files)
+{
+	struct mapped_file *file = xcalloc(1, sizeof(*file));
+
+	file->set = files;
+	return file;
+}
+
+static struct mapped_file *create_vdso(struct files *files)
+{
+	struct mapped_file *file = create(files);
+
+	file->path = xstrdup("[vdso]");
+	file->is_kept = true;
+	return file;
+}
+
+void files_init(struct files *files, struct host *host)
+{
+	*files = (struct files){ .host = host, .tree.compare = compare_files };
+	files->vdso = create_vdso(files);
+	files->vdso_32 = create_vdso(files);
+}
+
+static void close_unread(struct mapped_file *file)
+{
+	if (file->state != FILE_OPEN)
+		return;
+	close(file->fd);
+	file->set->host->spare_fds++;
+	file->state = FILE_MISSING;
+}
+
+static void destroy(struct mapped_file *file)
+{
+	close_unread(file);
+	contents_free(file);
+	free(file->path);
+	free(file);
+}
+
+static void forget(struct mapped_file *file)
+{
+	tree_remove(&file->set->tree, file);
+	destroy(file);
+}
+
+void files_deinit(struct files *files)
+{
+	fetcher_destroy(files->fetcher);
+	for (struct mapped_file *file; (file = tree_any(&files->tree));)
+		forget(file);
+	destroy(files->vdso);
+	destroy(files->vdso_32);
+}
+
+static void read_open(struct mapped_file *file, const struct process *process)
+{
+	contents_read(file, process);
+	close(file->fd);
+	file->set->host->spare_fds++;
+}
+
+static void open_missing(struct mapped_file *file, const struct file_request *request,
+			 uint32_t index)
+{
+	struct file_offer offer;
+
+	request->source->offer(request->source->context, index, &offer);
+	file->fd = offer_take(&offer, &file->identity, request->process);
+	file->path = file->path ?: xstrdup(*offer.path ? offer.path : UNKNOWN_PATH);
+	if (file->fd >= 0) {
+		file->state = FILE_OPEN;
+		if (--file->set->host->spare_fds < 0)
+			read_open(file, request->process);
+	} else if (!strcmp(offer.path, SHARED_ANONYMOUS_PATH)) {
+		file->state = FILE_GENERATED;
+	} else {
+		file->tried_space = request->space;
+	}
+}
+
+static struct mapped_file *find_or_add(struct files *files,
+				       const struct dtp_file_identity *identity)
+{
+	struct mapped_file *file = tree_find(&files->tree, identity);
+
+	if (file)
+		return file;
+	file = create(files);
+	file->identity = *identity;
+	tree_add(&files->tree, file);
+	return file;
+}
+
+/* A 32-bit program's vDSO is another image than ours, and it alone lies under 4 GB. */
+static struct mapped_file *find_vdso(struct files *files, const struct dtp_mapping *mapping)
+{
+	return sizeof(void *) == 8 && mapping->start > UINT32_MAX ? files->vdso : files->vdso_32;
+}
+
+struct mapped_file *file_hold(struct files *files, const struct file_request *request,
+			      const struct dtp_mapping *mapping, uint32_t index)
+{
+	bool is_file = mapping->kind == DTP_MAPPING_FILE;
+	struct mapped_file *file;
+
+	if (!is_file && mapping->kind != DTP_MAPPING_VDSO)
+		return NULL;
+	file = is_file ? find_or_add(files, &mapping->file) : find_vdso(files, mapping);
+	file->regions++;
+	if (is_file && file->state == FILE_MISSING &&
+	    (!file->path || file->tried_space != request->space))
+		open_missing(file, request, index);
+	return file;
+}
+
+void file_release(struct mapped_file *file)
+{
+	if (--file->regions)
+		return;
+	if (file->is_kept)
+		close_unread(file);
+	else
+		forget(file);
+}
+
+void file_use(struct mapped_file *file, const struct process *process)
+{
+	if (file->state == FILE_OPEN)
+		read_open(file, process);
+	else if (file->state == FILE_MISSING && file == file->set->vdso)
+		contents_read_vdso(file);
+	if (file->state == FILE_ELF)
+		contents_fetch_names(file);
+	file->is_kept |= file->state != FILE_GENERATED;
+}

@@ -1,0 +1,64 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
+/*
+ * The files that layouts map. Each is opened while the source still holds it, and read when a
+ * frame first lands in it. Once read it needs no descriptor.
+ */
+#ifndef PROFCTL_TARGET_FILE_H
+#define PROFCTL_TARGET_FILE_H
+
+#include "binary/cfi/frame_table.h"
+#include "binary/symbols.h"
+#include "target/offer.h"
+
+enum file_state {
+	FILE_MISSING, /* it could not be opened so far */
+	FILE_OPEN,
+	FILE_ELF,
+	FILE_DAMAGED, /* or changed since it was mapped */
+	FILE_GENERATED, /* no ELF file: memory that a JIT compiler shares */
+};
+
+struct mapped_file {
+	struct dtp_file_identity identity;
+	struct files *set;
+	enum file_state state;
+	int fd; /* in FILE_OPEN */
+	char *path;
+	size_t regions;
+	uint64_t tried_space; /* where opening it last failed */
+	bool is_kept; /* keys may refer to it */
+	struct object *object; /* this and the rest are for FILE_ELF */
+	struct frame_table *table;
+	struct elf_symbols *symbols;
+	bool has_asked; /* for its debug file */
+	struct fetch *fetch; /* until that has come */
+};
+
+struct files {
+	struct host *host;
+	struct tree tree;
+	struct mapped_file *vdso, *vdso_32;
+	bool skips_symbols; /* nobody will ask for a name */
+	bool has_tried_fetcher;
+	struct fetcher *fetcher;
+};
+
+/* A layout that is being added. */
+struct file_request {
+	const struct file_source *source;
+	const struct process *process;
+	uint64_t space;
+};
+
+void files_init(struct files *files, struct host *host);
+void files_deinit(struct files *files);
+
+/* One hold for each mapping. Returns NULL for anonymous memory. */
+struct mapped_file *file_hold(struct files *files, const struct file_request *request,
+			      const struct dtp_mapping *mapping, uint32_t index);
+void file_release(struct mapped_file *file);
+
+/* A frame of this process has landed in it. */
+void file_use(struct mapped_file *file, const struct process *process);
+
+#endif
