@@ -3,7 +3,7 @@
 #ifndef TESTS_FEED_RECORDS_H
 #define TESTS_FEED_RECORDS_H
 
-#include "source/device/ring.h"
+#include "source/device/rings.h"
 
 /* A cache line each, as in the module. */
 struct fed_positions {

@@ -8,20 +8,14 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "output/formats/ctf_stream.h"
-#include "output/report/diff.h"
-#include "output/page/flamegraph.h"
-#include "output/formats/folded.h"
-#include "output/formats/perf_script.h"
-#include "output/formats/pprof.h"
+#include "output/formats/writers.h"
 #include "output/report/report.h"
-#include "output/formats/trace_json.h"
 #include "profile/lost_time.h"
-#include "source/recording/recording.h"
-#include "source/recording/chunks.h"
-#include "source/recording/format.h"
 #include "profile/replay.h"
 #include "profile/select.h"
+#include "source/recording/chunks.h"
+#include "source/recording/format.h"
+#include "source/recording/recording.h"
 
 static const char script[] =
 	"profile-997 { @a[execname, stack(), ustack(), cgroup] = count();"
@@ -97,17 +91,6 @@ static void write_tables(FILE *out, const struct profile *profile)
 		totals_deinit(&totals);
 	}
 	report_print_footer(out, profile);
-}
-
-static void write_ctf(FILE *out, const struct profile *profile)
-{
-	struct ctf_trace trace;
-
-	ctf_print_metadata(out, profile);
-	ctf_trace_init(&trace, profile);
-	for (size_t next = 0; next < trace.count && !ferror(out);)
-		next = ctf_print_stream(out, &trace, next);
-	ctf_trace_deinit(&trace);
 }
 
 static void ignore_notice(void *context, const char *message)
@@ -200,7 +183,7 @@ static void write_changes(const struct profile *before, const struct profile *af
 static void use(struct profile *profile, struct profile *again)
 {
 	static void (*const writers[])(FILE *, const struct profile *) = {
-		write_tables, flamegraph_write, folded_write, pprof_write, write_ctf, run_script,
+		write_tables, flamegraph_write, folded_write, pprof_write, ctf_print, run_script,
 	};
 	struct drain first = write_with(write_events, profile), second;
 
@@ -222,7 +205,7 @@ bool fuzz_one(const uint8_t *data, size_t size)
 		lost_time_add(&part);
 		narrow(&part);
 		write_with(write_events, &part);
-		write_with(write_ctf, &part);
+		write_with(ctf_print, &part);
 		write_changes(&whole, &part);
 		profile_deinit(&part);
 		profile_deinit(&whole);

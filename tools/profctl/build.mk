@@ -30,7 +30,7 @@ $(BUILD)/sanitized/%.o: %.c dkms.conf
 # The compiler does not list the files that output/embed.h has the assembler read.
 output_objects = $(foreach kind,plain sanitized,$(BUILD)/$(kind)/tools/profctl/output/$(1).o)
 $(call output_objects,page/flamegraph): $(wildcard $(addprefix tools/profctl/output/page/*.,html css js))
-$(call output_objects,formats/ctf_stream): $(wildcard tools/profctl/output/formats/*.tsdl)
+$(call output_objects,formats/ctf): $(wildcard tools/profctl/output/formats/*.tsdl)
 
 $(BUILD)/profctl: $(PROFCTL_OBJECTS)
 	$(call show,LD)$(CC) $(CFLAGS) $(LTO) $(LDFLAGS) -o $@ $^ $(PROFCTL_LIBS) $(keep_warnings)

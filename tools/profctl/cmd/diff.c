@@ -2,7 +2,7 @@
 #include "cmd/diff.h"
 
 #include "cmd/report_run.h"
-#include "output/report/diff.h"
+#include "output/report/report.h"
 
 #define TOP_ON_TERMINAL 15
 

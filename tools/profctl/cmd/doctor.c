@@ -7,7 +7,7 @@
 #include <string.h>
 
 #include "source/device/device.h"
-#include "source/device/diagnosis.h"
+#include "source/device/machine.h"
 #include "target/kernel/kernel.h"
 
 #define EXIT_USAGE 2

@@ -15,7 +15,6 @@
 #include "cmd/top_source.h"
 #include "cmd/watch.h"
 #include "output/top/screen.h"
-#include "output/top/terminal.h"
 #include "output/top/text.h"
 
 #define EXIT_USAGE 2

@@ -10,7 +10,7 @@
 #include "d/user_probes.h"
 #include "providers/pattern.h"
 #include "providers/probe_name.h"
-#include "source/device/refusal.h"
+#include "source/device/device.h"
 
 #define MAX_MATCHES 65536
 #define FIRST_TIMER_ID 4

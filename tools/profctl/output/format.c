@@ -14,12 +14,7 @@
 #include "base/own_path.h"
 #include "base/safe_open.h"
 #include "base/text.h"
-#include "output/formats/ctf.h"
-#include "output/formats/folded.h"
-#include "output/formats/perf_script.h"
-#include "output/formats/pprof.h"
-#include "output/formats/trace_json.h"
-#include "output/page/flamegraph.h"
+#include "output/formats/writers.h"
 #include "source/recording/format.h"
 
 struct output_format {

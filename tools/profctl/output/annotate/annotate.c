@@ -1,15 +1,321 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 #include "output/annotate/annotate.h"
 
+#include <fcntl.h>
 #include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
+#include "base/arena.h"
 #include "base/memory.h"
+#include "base/names.h"
+#include "base/owner.h"
+#include "base/safe_open.h"
 #include "base/text.h"
-#include "output/annotate/listing.h"
+#include "binary/source_map.h"
+#include "output/annotate/code.h"
+#include "output/report/cell.h"
 #include "output/report/report.h"
+#include "profile/totals.h"
+
+/* The text of source lines, where their files are present. */
+
+struct source_files {
+	const char *folder; /* the user's, in which any tail of a path is tried first; or NULL */
+	const struct stat *author; /* of the debug info that the frames now come from */
+	size_t bytes_read, lines_read;
+	struct names known;
+	struct arena arena;
+};
+
+#define MAX_SOURCE_BYTES (64 << 20)
+#define MAX_ALL_BYTES (256 << 20)
+#define MAX_ALL_LINES (4 << 20)
+#define MAX_LINE_BYTES 200
+
+struct source_file {
+	const char **lines;
+	size_t count;
+	bool is_withheld;
+};
+
+static void source_files_init(struct source_files *files, const char *folder)
+{
+	*files = (struct source_files){ .folder = folder };
+	names_init(&files->known);
+}
+
+static void source_files_deinit(struct source_files *files)
+{
+	names_deinit(&files->known);
+	arena_deinit(&files->arena);
+}
+
+/* Whoever wrote the debug info chose the paths, and may have chosen /etc/shadow. */
+static bool may_show(const struct stat *author, int fd, const struct stat *status)
+{
+	if (!(author->st_mode & S_IWOTH) &&
+	    (owner_is_ours(author) || author->st_uid == status->st_uid))
+		return true;
+	return owner_lets_all_read(fd);
+}
+
+static int open_checked(const struct source_files *files, struct source_file *file,
+			const char *folder, const char *tail, struct stat *status)
+{
+	char *path = xasprintf("%s/%s", folder, tail);
+	int fd = safe_open(OWN_ROOT, path, 0, status);
+
+	free(path);
+	if (fd < 0 || may_show(files->author, fd, status))
+		return fd;
+	file->is_withheld = true;
+	close(fd);
+	return -1;
+}
+
+/* The user vouches for what is inside the folder, but not for where its links lead. */
+static int open_inside(const char *folder, const char *tail, struct stat *status)
+{
+	int root = open(folder, O_PATH | O_DIRECTORY | O_CLOEXEC), fd;
+
+	if (root < 0)
+		return -1;
+	fd = safe_open(root, tail, 0, status);
+	close(root);
+	return fd;
+}
+
+static int open_source(const struct source_files *files, struct source_file *file, const char *path,
+		       struct stat *status)
+{
+	for (const char *tail = path; files->folder && tail; tail = strchr(tail + 1, '/')) {
+		int fd = open_inside(files->folder, tail, status);
+
+		if (fd < 0)
+			fd = open_checked(files, file, files->folder, tail, status);
+		if (fd >= 0)
+			return fd;
+	}
+	return open_checked(files, file, *path == '/' ? "" : ".", path, status);
+}
+
+static const char *keep_line(struct arena *arena, char *line)
+{
+	size_t length;
+
+	line += strspn(line, " \t");
+	for (char *tab = line; (tab = strchr(tab, '\t'));)
+		*tab = ' ';
+	length = strnlen(line, MAX_LINE_BYTES);
+	for (int more = 0; more < 3 && (line[length] & 0xc0) == 0x80; more++)
+		length++;
+	while (length && strchr(" \r\n", line[length - 1]))
+		length--;
+	return arena_text(arena, line, length);
+}
+
+/* No further than the size that it had, since it may grow as fast as it is read. */
+static void read_lines(struct source_files *files, struct source_file *file, int fd, size_t size)
+{
+	char *text = xcalloc(size + 1, 1);
+	ssize_t got = read(fd, text, size);
+
+	files->bytes_read += size;
+	for (char *line = text, *end; line - text < got && files->lines_read < MAX_ALL_LINES;
+	     line = end + 1) {
+		end = memchr(line, '\n', text + got - line) ?: text + got;
+		*end = '\0';
+		*arena_append(&files->arena, file->lines, file->count) =
+			keep_line(&files->arena, line);
+		files->lines_read++;
+	}
+	free(text);
+}
+
+static struct source_file *read_source(struct source_files *files, const char *path)
+{
+	struct source_file *file = arena_alloc(&files->arena, sizeof(*file));
+	struct stat status;
+	int fd = open_source(files, file, path, &status);
+
+	if (fd < 0)
+		return file;
+	file->is_withheld = false;
+	if (status.st_size <= MAX_SOURCE_BYTES &&
+	    files->bytes_read + status.st_size <= MAX_ALL_BYTES)
+		read_lines(files, file, fd, status.st_size);
+	close(fd);
+	return file;
+}
+
+/* What one author may be shown, another may not. */
+static const struct source_file *find_source(struct source_files *files, const char *path)
+{
+	char *key = xasprintf("%u %o %s", files->author->st_uid, files->author->st_mode, path);
+	struct source_file *file = names_find(&files->known, key);
+
+	if (!file) {
+		file = read_source(files, path);
+		names_add(&files->known, key, file);
+	}
+	free(key);
+	return file;
+}
+
+/* Any bytes, with no indentation and no tabs; empty if it cannot be had. */
+static const char *source_files_line(struct source_files *files, const struct source_frame *frame)
+{
+	bool is_whole = *frame->file == '/' || !frame->folder || *frame->folder != '/';
+	char *path = is_whole ? xasprintf("%s", frame->file) :
+				xasprintf("%s/%s", frame->folder, frame->file);
+	const struct source_file *file = *path ? find_source(files, path) : NULL;
+
+	free(path);
+	if (file && file->is_withheld)
+		return "(private, and not the binary's owner's; name its folder with --source)";
+	return file && frame->line && frame->line <= file->count ? file->lines[frame->line - 1] :
+								   "";
+}
+
+/* One copy of a function, with its samples, as text. */
+
+struct heat {
+	struct tally self;
+	struct tally under; /* in what was called from here, or in the kernel on its behalf */
+	const struct profile_stack *last_seen; /* so that recursion counts once */
+};
+
+struct block {
+	size_t first, count; /* of its instructions */
+	struct heat heat;
+};
+
+struct listing {
+	struct code code;
+	struct heat *heats; /* one for each instruction */
+	struct block *blocks;
+	size_t block_count;
+	struct tally whole; /* what shares are of */
+	struct source_map *sources; /* or NULL */
+};
+
+#define HEAT_HEADING "    SELF   SHARE    UNDER   SHARE  "
+
+struct printer {
+	FILE *out;
+	const struct listing *listing;
+	struct source_files *files;
+	struct source_frame last;
+	size_t line_width;
+};
+
+static size_t print_tally(const struct printer *printer, struct tally tally)
+{
+	if (!tally.samples)
+		return fprintf(printer->out, "%17s", "");
+	return fprintf(printer->out, "%8" PRIu64 " %6.2f%% ", tally.samples,
+		       tally_percent(tally, printer->listing->whole));
+}
+
+/* Frees the text. */
+static void print_line(const struct printer *printer, const struct heat *heat, char *text)
+{
+	size_t used = print_tally(printer, heat->self);
+
+	used += print_tally(printer, heat->under);
+	used += fprintf(printer->out, " ");
+	cell_print_last(printer->out, text, used, printer->line_width);
+	free(text);
+}
+
+static void print_block_line(const struct printer *printer, const struct block *block)
+{
+	const struct listing *listing = printer->listing;
+	uint64_t address = listing->code.instructions[block->first].address;
+
+	print_line(printer, &block->heat,
+		   xasprintf("block %zu at %" PRIx64 ", %zu instruction%s",
+			     (size_t)(block - listing->blocks) + 1, address, block->count,
+			     block->count == 1 ? "" : "s"));
+}
+
+static uint64_t weight(const struct block *block)
+{
+	return block->heat.self.weight + block->heat.under.weight;
+}
+
+static int hotter_first(const void *left, const void *right)
+{
+	const struct block *a = *(const struct block **)left, *b = *(const struct block **)right;
+
+	if (weight(a) != weight(b))
+		return weight(a) > weight(b) ? -1 : 1;
+	return (a > b) - (a < b);
+}
+
+static void print_hottest(const struct printer *printer, size_t top)
+{
+	size_t count = printer->listing->block_count;
+	const struct block **blocks = xcalloc(count, sizeof(*blocks));
+
+	for (size_t i = 0; i < count; i++)
+		blocks[i] = &printer->listing->blocks[i];
+	qsort(blocks, count, sizeof(*blocks), hotter_first);
+	fputs("\n" HEAT_HEADING "HOTTEST BLOCKS\n", printer->out);
+	for (size_t i = 0; i < count && (!top || i < top) && weight(blocks[i]); i++)
+		print_block_line(printer, blocks[i]);
+	free(blocks);
+}
+
+/* The innermost line is the one whose text explains the instruction. */
+static void print_source(struct printer *printer, uint64_t address)
+{
+	struct source_frame frames[MAX_SOURCE_FRAMES];
+	size_t count = source_map_find(printer->listing->sources, address, frames);
+	const char *text;
+
+	if (!frames->file || !frames->line ||
+	    (frames->file == printer->last.file && frames->line == printer->last.line))
+		return;
+	printer->last = *frames;
+	text = source_files_line(printer->files, frames);
+	print_line(printer, &(struct heat){},
+		   xasprintf("  %s:%u%s%s%s", basename(frames->file), frames->line,
+			     count > 1 ? " (inlined)" : "", *text ? "  " : "", text));
+}
+
+static void print_block(struct printer *printer, const struct block *block)
+{
+	print_block_line(printer, block);
+	printer->last = (struct source_frame){};
+	for (size_t i = block->first; i < block->first + block->count; i++) {
+		const struct instruction *instruction = &printer->listing->code.instructions[i];
+
+		print_source(printer, instruction->address);
+		print_line(
+			printer, &printer->listing->heats[i],
+			xasprintf("    %" PRIx64 ":  %s", instruction->address, instruction->text));
+	}
+}
+
+/* The hottest blocks, all if top is 0, and then every block with its instructions. */
+static void listing_print(FILE *out, const struct listing *listing, struct source_files *files,
+			  size_t top)
+{
+	struct printer printer = { out, listing, files, {}, cell_line_width(out) };
+
+	print_hottest(&printer, top);
+	fputs("\n" HEAT_HEADING "CODE", out);
+	for (size_t i = 0; i < listing->block_count; i++) {
+		fputc('\n', out);
+		print_block(&printer, &listing->blocks[i]);
+	}
+}
 
 /* With no symbol to give the size, the listing ends a little after the last sample. */
 #define BYTES_AFTER_LAST_SAMPLE 64

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-#include "output/formats/folded.h"
+#include "output/formats/writers.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

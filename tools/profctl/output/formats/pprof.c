@@ -1,18 +1,188 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-#include "output/formats/pprof.h"
+#include "output/formats/writers.h"
 
 #include <inttypes.h>
+#include <stdint.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
+#include <zlib.h>
 
 #include "base/arena.h"
 #include "base/memory.h"
 #include "base/text.h"
-#include "output/formats/pprof_mappings.h"
-#include "output/formats/protobuf.h"
 #include "output/frames.h"
 #include "profile/lost_time.h"
+
+/* Protocol buffers: messages built in memory, and compressed into a file. */
+
+/* A zeroed one is empty. */
+struct message {
+	uint8_t *bytes;
+	size_t length, capacity;
+};
+
+/* It must not move while it is in use. */
+struct gzip {
+	FILE *out;
+	z_stream stream;
+};
+
+#define MAX_VARINT_BYTES 10
+#define WIRE_VARINT 0
+#define WIRE_BYTES 2
+#define GZIP_WINDOW_BITS (MAX_WBITS + 16)
+
+static void message_deinit(struct message *message)
+{
+	free(message->bytes);
+}
+
+static void make_room(struct message *message, size_t bytes)
+{
+	if (message->length + bytes > message->capacity)
+		message->bytes =
+			xgrow(message->bytes, &message->capacity, message->length + bytes, 1);
+}
+
+/* A number with no field, as in a packed list. */
+static void message_varint(struct message *message, uint64_t number)
+{
+	make_room(message, MAX_VARINT_BYTES);
+	for (; number >= 0x80; number >>= 7)
+		message->bytes[message->length++] = number | 0x80;
+	message->bytes[message->length++] = number;
+}
+
+static void message_number(struct message *message, unsigned int field, uint64_t number)
+{
+	message_varint(message, field << 3 | WIRE_VARINT);
+	message_varint(message, number);
+}
+
+static void message_bytes(struct message *message, unsigned int field, const void *bytes,
+			  size_t length)
+{
+	message_varint(message, field << 3 | WIRE_BYTES);
+	message_varint(message, length);
+	if (!length)
+		return;
+	make_room(message, length);
+	memcpy(message->bytes + message->length, bytes, length);
+	message->length += length;
+}
+
+/* Leaves the inner one empty. */
+static void message_nest(struct message *message, unsigned int field, struct message *inner)
+{
+	message_bytes(message, field, inner->bytes, inner->length);
+	inner->length = 0;
+}
+
+static void *allocate(void *unused __attribute__((unused)), unsigned int count, unsigned int size)
+{
+	return xcalloc(count, size);
+}
+
+static void release(void *unused __attribute__((unused)), void *memory)
+{
+	free(memory);
+}
+
+static void gzip_init(struct gzip *gzip, FILE *out)
+{
+	*gzip = (struct gzip){ .out = out, .stream = { .zalloc = allocate, .zfree = release } };
+	/* With that allocator, only a mistake in these arguments could make it fail. */
+	if (deflateInit2(&gzip->stream, Z_BEST_SPEED, Z_DEFLATED, GZIP_WINDOW_BITS, MAX_MEM_LEVEL,
+			 Z_DEFAULT_STRATEGY) != Z_OK)
+		abort();
+}
+
+static void compress_message(struct gzip *gzip, struct message *message, int flush)
+{
+	uint8_t chunk[1 << 15];
+
+	gzip->stream.next_in = message->bytes;
+	gzip->stream.avail_in = message->length;
+	do {
+		gzip->stream.next_out = chunk;
+		gzip->stream.avail_out = sizeof(chunk);
+		deflate(&gzip->stream, flush);
+		fwrite(chunk, 1, sizeof(chunk) - gzip->stream.avail_out, gzip->out);
+	} while (!gzip->stream.avail_out);
+	message->length = 0;
+}
+
+/* Leaves the message empty. The last call, and only that, must finish the file. */
+static void gzip_write(struct gzip *gzip, struct message *message)
+{
+	compress_message(gzip, message, Z_NO_FLUSH);
+}
+
+static void gzip_finish(struct gzip *gzip, struct message *message)
+{
+	compress_message(gzip, message, Z_FINISH);
+	deflateEnd(&gzip->stream);
+}
+
+/* A profile keeps no mappings, so pprof is given ones that lead each address to its file offset. */
+
+/* Code of one module in which addresses and file offsets go up together. */
+struct pprof_mapping {
+	const struct profile_module *module;
+	uint64_t first, last;
+	uint64_t first_offset; /* 0 where there is no file */
+};
+
+struct pprof_mappings {
+	struct pprof_mapping *items;
+	size_t count, capacity;
+	struct table ids;
+};
+
+static void pprof_mappings_init(struct pprof_mappings *mappings)
+{
+	*mappings = (struct pprof_mappings){ 0 };
+	table_init(&mappings->ids, 1);
+}
+
+static void pprof_mappings_deinit(struct pprof_mappings *mappings)
+{
+	free(mappings->items);
+	table_deinit(&mappings->ids);
+}
+
+/* pprof expects a caller's address to be inside the call. */
+static uint64_t pprof_address(const struct profile_place *place)
+{
+	return place->address - (place->is_return && place->address);
+}
+
+/* Adds or widens a mapping for a frame that is no mark, and returns its position plus 1. */
+static uint64_t pprof_mappings_cover(struct pprof_mappings *mappings, const struct frame *frame)
+{
+	uint64_t address = pprof_address(frame->place), offset = frame->place->file_offset;
+	uint64_t bias = offset ? frame->place->address - offset : 0;
+	uint64_t words[] = { frame->function->module, !offset, bias };
+	struct table_key key = table_key(words, ARRAY_SIZE(words));
+	uint64_t *id = table_find(&mappings->ids, &key);
+	struct pprof_mapping *mapping;
+
+	if (!id) {
+		mappings->items = xgrow(mappings->items, &mappings->capacity, mappings->count + 1,
+					sizeof(*mapping));
+		mappings->items[mappings->count++] =
+			(struct pprof_mapping){ .module = frame->module, .first = UINT64_MAX };
+		id = table_add(&mappings->ids, &key);
+		*id = mappings->count;
+	}
+	mapping = &mappings->items[*id - 1];
+	mapping->first = MIN(mapping->first, address);
+	mapping->last = MAX(mapping->last, address);
+	mapping->first_offset = offset ? mapping->first - bias : 0;
+	return *id;
+}
 
 #define FLUSH_BYTES (1 << 16)
 #define PAGE_BYTES 4096

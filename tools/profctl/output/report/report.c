@@ -6,6 +6,7 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "base/memory.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "output/frames.h"
@@ -166,4 +167,226 @@ void report_print_hottest(FILE *out, const struct profile *profile, size_t top)
 	fputc('\n', out);
 	report_print_footer(out, profile);
 	totals_deinit(&totals);
+}
+
+/* The callers or the callees of one function. */
+
+struct count {
+	struct tally tally;
+	const struct profile_stack *last_seen;
+};
+
+/* Counts are by row, with one more for the end of the stack. */
+static void count_stack(struct count *counts, const struct totals *functions, uint32_t row,
+			enum report_side side, const struct profile_stack *stack,
+			struct tally tally)
+{
+	long depth = profile_depth(stack);
+
+	for (long at = 0, next = side; at < depth; at++, next++) {
+		bool is_end = next < 0 || next == depth;
+		struct count *count;
+
+		if (functions->place_rows[stack->places[at]] != row)
+			continue;
+		count = &counts[is_end ? functions->count :
+					 functions->place_rows[stack->places[next]]];
+		if (count->last_seen != stack)
+			tally_add(&count->tally, tally);
+		count->last_seen = stack;
+	}
+}
+
+static void add_row(struct totals *totals, const char *module, const char *name, struct tally tally)
+{
+	uint32_t row;
+
+	if (!tally.samples)
+		return;
+	row = totals_row(totals, module, name, CODE_UNKNOWN);
+	totals->rows[row].self = totals->rows[row].total = tally;
+}
+
+static void init_neighbours(struct totals *neighbours, const struct profile *profile,
+			    const struct totals *functions, uint32_t row, enum report_side side)
+{
+	struct count *counts = xcalloc(functions->count + 1, sizeof(*counts));
+	struct tally *tallies = tally_stacks(profile);
+
+	totals_init(neighbours);
+	neighbours->all = functions->rows[row].total;
+	for (size_t i = 0; i < profile->stack_count; i++)
+		count_stack(counts, functions, row, side, &profile->stacks[i], tallies[i]);
+	for (size_t i = 0; i < functions->count; i++)
+		add_row(neighbours, functions->rows[i].module, functions->rows[i].name,
+			counts[i].tally);
+	add_row(neighbours, "", side == REPORT_CALLERS ? "[no caller]" : "[self]",
+		counts[functions->count].tally);
+	free(tallies);
+	free(counts);
+}
+
+void report_print_neighbours(FILE *out, const struct profile *profile,
+			     const struct totals *functions, uint32_t row, enum report_side side,
+			     const struct report_layout *layout)
+{
+	struct report_layout flat = { side == REPORT_CALLERS ? "CALLER" : "CALLEE", layout->order,
+				      layout->top, true, &functions->all };
+	const struct total *function = &functions->rows[row];
+	struct totals neighbours;
+
+	report_print_function(out, function);
+	fprintf(out, ": on the stack in %" PRIu64 " sample%s, %.2f%% of all\n",
+		function->total.samples, function->total.samples == 1 ? "" : "s",
+		tally_percent(function->total, functions->all));
+	init_neighbours(&neighbours, profile, functions, row, side);
+	report_print_table(out, &neighbours, &flat);
+	totals_deinit(&neighbours);
+}
+
+/* In points: what is less would be printed as no change. */
+#define LEAST_CHANGE 0.005
+
+enum {
+	BEFORE,
+	AFTER,
+	SIDES
+};
+
+struct change {
+	const struct total *function;
+	uint64_t samples[SIDES];
+	double shares[SIDES];
+};
+
+struct comparison {
+	struct change *changes;
+	size_t count, module_width, line_width;
+};
+
+static double growth(const struct change *change)
+{
+	return change->shares[AFTER] - change->shares[BEFORE];
+}
+
+/* The sign is that of the direction to list first. */
+static int compare(const void *left, const void *right, void *context)
+{
+	const struct change *a = left, *b = right;
+	double lead = (growth(a) - growth(b)) * *(int *)context;
+
+	if (lead != 0)
+		return lead > 0 ? -1 : 1;
+	return strcmp(a->function->name, b->function->name) ?:
+		       strcmp(a->function->module, b->function->module);
+}
+
+static void note(struct change *change, int side, const struct totals *totals, size_t row,
+		 enum total_order order)
+{
+	const struct total *function = &totals->rows[row];
+	struct tally tally = order == ORDER_TOTAL ? function->total : function->self;
+
+	change->function = function;
+	change->samples[side] = tally.samples;
+	change->shares[side] = tally_percent(tally, totals->all);
+}
+
+/* The first totals get a row for each of the second's, so their positions serve for both. */
+static void match(struct comparison *comparison, struct totals totals[SIDES],
+		  enum total_order order)
+{
+	comparison->changes =
+		xcalloc(totals[BEFORE].count + totals[AFTER].count + 1, sizeof(struct change));
+	for (size_t i = 0; i < totals[AFTER].count; i++) {
+		const struct total *row = &totals[AFTER].rows[i];
+		uint32_t position = totals_row(&totals[BEFORE], row->module, row->name, row->kind);
+
+		note(&comparison->changes[position], AFTER, &totals[AFTER], i, order);
+	}
+	comparison->count = totals[BEFORE].count;
+	for (size_t i = 0; i < comparison->count; i++)
+		note(&comparison->changes[i], BEFORE, &totals[BEFORE], i, order);
+}
+
+static size_t measure_modules(const struct comparison *comparison)
+{
+	size_t widest = strlen("MODULE");
+
+	for (size_t i = 0; i < comparison->count; i++) {
+		struct change *change = &comparison->changes[i];
+		bool is_listed = MAX(growth(change), -growth(change)) >= LEAST_CHANGE;
+		size_t width = is_listed ? report_module_width(&change->function, 1) : 0;
+
+		widest = MAX(widest, width);
+	}
+	return widest;
+}
+
+static void print_compared_names(FILE *out, const struct comparison *comparison, size_t used,
+				 const char *module, const char *name)
+{
+	cell_print(out, module, comparison->module_width);
+	used += comparison->module_width + fprintf(out, "  ");
+	cell_print_last(out, name, used, comparison->line_width);
+}
+
+static void print_change(FILE *out, const struct comparison *comparison,
+			 const struct change *change)
+{
+	size_t used = fprintf(out, "%+8.2f %6.2f%% %6.2f%% %8" PRIu64 " %8" PRIu64 "  ",
+			      growth(change), change->shares[BEFORE], change->shares[AFTER],
+			      change->samples[BEFORE], change->samples[AFTER]);
+
+	print_compared_names(out, comparison, used, change->function->module,
+			     change->function->name);
+}
+
+static void print_direction(FILE *out, struct comparison *comparison, int sign, size_t top)
+{
+	size_t count = 0, shown;
+
+	qsort_r(comparison->changes, comparison->count, sizeof(struct change), compare, &sign);
+	while (count < comparison->count &&
+	       growth(&comparison->changes[count]) * sign >= LEAST_CHANGE)
+		count++;
+	shown = top ? MIN(top, count) : count;
+	if (count)
+		print_compared_names(out, comparison,
+				     fprintf(out, "%8s SHARE A SHARE B     IN A     IN B  ",
+					     sign > 0 ? "GREW" : "SHRANK"),
+				     "MODULE", "FUNCTION");
+	else
+		fprintf(out, "Nothing %s.\n", sign > 0 ? "grew" : "shrank");
+	for (size_t i = 0; i < shown; i++)
+		print_change(out, comparison, &comparison->changes[i]);
+	if (shown < count)
+		fprintf(out, "%8s and %zu more\n", "...", count - shown);
+	fputc('\n', out);
+}
+
+/* Shares cannot show that the whole became faster or slower. */
+static void print_side(FILE *out, char letter, const struct profile *profile, struct tally all)
+{
+	fprintf(out, "%c: %.3f s of CPU time\n", letter, (double)all.weight / 1e9);
+	report_print_footer(out, profile);
+}
+
+void diff_print(FILE *out, const struct profile *before, const struct profile *after,
+		enum total_order order, size_t top)
+{
+	struct comparison comparison = { .line_width = cell_line_width(out) };
+	struct totals totals[SIDES];
+
+	totals_init_functions(&totals[BEFORE], before);
+	totals_init_functions(&totals[AFTER], after);
+	match(&comparison, totals, order);
+	comparison.module_width = measure_modules(&comparison);
+	print_direction(out, &comparison, 1, top);
+	print_direction(out, &comparison, -1, top);
+	print_side(out, 'A', before, totals[BEFORE].all);
+	print_side(out, 'B', after, totals[AFTER].all);
+	free(comparison.changes);
+	totals_deinit(&totals[AFTER]);
+	totals_deinit(&totals[BEFORE]);
 }

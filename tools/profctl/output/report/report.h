@@ -43,4 +43,11 @@ void report_print_footer(FILE *out, const struct profile *profile);
 /* The table of functions, and the footer. A top of 0 means all. */
 void report_print_hottest(FILE *out, const struct profile *profile, size_t top);
 
+/*
+ * How the functions' shares changed from one profile to another. The order is ORDER_SELF or
+ * ORDER_TOTAL. Top is for each direction, and 0 for all.
+ */
+void diff_print(FILE *out, const struct profile *before, const struct profile *after,
+		enum total_order order, size_t top);
+
 #endif

@@ -7,7 +7,7 @@
 #ifndef PROFCTL_SOURCE_DEVICE_BACKLOG_H
 #define PROFCTL_SOURCE_DEVICE_BACKLOG_H
 
-#include "source/device/ring.h"
+#include "source/device/rings.h"
 
 struct chunk;
 

@@ -59,4 +59,8 @@ must_check struct error *device_drop_layout(struct device *device, uint64_t id);
 /* Sets the size itself. Returns 0 or an errno value. */
 int device_mapped_file(struct device *device, struct dtp_mapped_file *file);
 
+/* Errors that say why the module refused: the limit, its sysctl, and what to do. */
+must_check struct error *refusal_of_interval(uint64_t interval_ns, uint64_t min_interval_ns);
+must_check struct error *refusal_of_site(int code, const struct dtp_info *info);
+
 #endif

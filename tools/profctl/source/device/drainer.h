@@ -7,6 +7,8 @@
 #ifndef PROFCTL_SOURCE_DEVICE_DRAINER_H
 #define PROFCTL_SOURCE_DEVICE_DRAINER_H
 
+#include <stdbool.h>
+
 #include "source/device/backlog.h"
 #include "source/device/device.h"
 #include "source/device/rings.h"
@@ -31,5 +33,14 @@ void drainer_release(struct drainer *drainer);
 
 /* Whether any unread record matches, however new. */
 bool drainer_holds(struct drainer *drainer, record_test *matches, const void *context);
+
+/* The rest gets a thread a CPU on a saturated machine. What is not permitted is left undone. */
+
+/* False if the user has chosen a lower priority or another policy, as with nice or chrt. */
+bool priority_is_ours_to_raise(void);
+
+/* These two are for the calling thread. The second keeps the first from all that it starts. */
+void priority_raise_nice(void);
+bool priority_keep_from_children(void);
 
 #endif

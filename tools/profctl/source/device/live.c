@@ -12,10 +12,8 @@
 #include "source/device/drainer.h"
 #include "source/device/feed.h"
 #include "source/device/layout_queue.h"
-#include "source/device/priority.h"
 #include "source/device/rings.h"
 #include "source/device/sizing.h"
-#include "source/device/spare_memory.h"
 #include "target/spaces.h"
 
 #define RETIRED_WAIT_MS 100

@@ -1,12 +1,14 @@
 /* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
-/* The facts about this machine that decide whether the module can be loaded and used. */
+/* Whether the module can be loaded and used on this machine, and if not, what to do about it. */
 #ifndef PROFCTL_SOURCE_DEVICE_MACHINE_H
 #define PROFCTL_SOURCE_DEVICE_MACHINE_H
 
+#include <linux/dtrace_profile.h>
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
-#include <linux/dtrace_profile.h>
+#include "base/error.h"
 
 enum lockdown {
 	LOCKDOWN_NONE, /* or securityfs is not there to say */
@@ -44,5 +46,31 @@ uint64_t machine_min_interval_ns(const char *root);
 
 /* Adds the outcome of device_try_open(). */
 void machine_note_device(struct machine *machine, int code, const struct dtp_info *info);
+
+enum verdict {
+	VERDICT_OK,
+	VERDICT_WARNING,
+	VERDICT_FAILURE,
+};
+
+struct finding {
+	const char *subject;
+	enum verdict verdict;
+	char *text; /* one line, safe to print, with the remedy if there is a problem */
+};
+
+#define DIAGNOSIS_CHECKS 7
+
+/* In the order in which to put things right. A check that has nothing to go on is left out. */
+struct diagnosis {
+	struct finding findings[DIAGNOSIS_CHECKS];
+	size_t count;
+};
+
+void diagnosis_init(struct diagnosis *diagnosis, const struct machine *machine);
+void diagnosis_deinit(struct diagnosis *diagnosis);
+
+/* The first failure, or NULL. There is one whenever the device is of no use. */
+must_check struct error *diagnosis_error(const struct machine *machine);
 
 #endif

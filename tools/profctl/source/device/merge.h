@@ -3,7 +3,7 @@
 #ifndef PROFCTL_SOURCE_DEVICE_MERGE_H
 #define PROFCTL_SOURCE_DEVICE_MERGE_H
 
-#include "source/device/ring.h"
+#include "source/device/rings.h"
 
 struct merge_cursor;
 

@@ -13,7 +13,7 @@
 #include "providers/hit.h"
 #include "providers/returns.h"
 #include "providers/stepping.h"
-#include "source/device/refusal.h"
+#include "source/device/device.h"
 
 struct sites {
 	struct catalog *catalog;

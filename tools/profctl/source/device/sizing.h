@@ -3,6 +3,8 @@
 #ifndef PROFCTL_SOURCE_DEVICE_SIZING_H
 #define PROFCTL_SOURCE_DEVICE_SIZING_H
 
+#include <stdint.h>
+
 #include "providers/probe.h"
 
 /* The least that the module accepts. */
@@ -17,5 +19,11 @@ uint64_t sizing_layouts(uint32_t cpus);
 /* The most that may wait for the sink. Who asks for small rings gets no more than as much again. */
 uint64_t sizing_backlog(uint64_t ring_bytes, uint64_t default_ring_bytes, uint32_t cpus,
 			uint64_t spare_memory);
+
+/*
+ * How much memory this process could take before anything is killed for it: what the machine has
+ * available, or the lowest limit of our cgroups. UINT64_MAX if unknown.
+ */
+uint64_t spare_memory_bytes(void);
 
 #endif
