@@ -9,6 +9,7 @@
 #include "binary/object.h"
 #include "binary/symbol_table.h"
 #include "binary/cfi/arch.h"
+#include "binary/cfi/frame_table.h"
 
 #define REGION_BITS 32
 #define MADE_FUNCTION 0x1000

@@ -3,6 +3,8 @@
 #ifndef TESTS_FUZZ_CODE_H
 #define TESTS_FUZZ_CODE_H
 
+#include <libelf.h>
+
 #include "unwind/unwind.h"
 
 #define CODE_REGIONS 8

@@ -1,18 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 /*
  * The input is a thread's registers and stack, and the CFI of one of its functions. The unwinder
- * must find the same frames with all its short cuts as with none.
+ * must find the same frames with its rules cached, which opens its fast path, as without.
  */
 #include "fuzz.h"
 
 #include <sys/param.h>
 
 #include "code.h"
-#include "binary/cfi/arch.h"
+#include "binary/cfi/frame_table.h"
+#include "binary/cfi/rule_cache.h"
 
 #define STACK 0x7ffc00000000
 #define MAX_WORDS 512
-#define KEY_BIAS (UINT64_C(1) << 40)
 
 enum flag {
 	FLAG_TRUNCATED = 1,
@@ -110,75 +110,53 @@ static const struct code_region *find(void *context, uint64_t address)
 	return NULL;
 }
 
-static uint64_t key(void *context, const struct code_region *region, uint64_t address,
-		    bool is_return)
-{
-	(void)context;
-	(void)region;
-	return address + KEY_BIAS + (is_return ? KEY_RETURN : 0);
-}
-
-/* Every short cut depends on a region's key_bias. */
-static struct unwinder {
-	struct code_region regions[CODE_REGIONS];
-	struct code_finder finder;
-	struct frames frames;
-} plain, quick;
-
-static void prepare(struct unwinder *unwinder, const struct code *code, uint64_t key_bias)
-{
-	memcpy(unwinder->regions, code->regions, sizeof(code->regions));
-	for (size_t i = 0; i < CODE_REGIONS; i++)
-		unwinder->regions[i].key_bias = code->regions[i].is_generated ? 0 : key_bias;
-	unwinder->finder = (struct code_finder){ find, key, unwinder->regions, .layout = 1 };
-}
-
-static void require_same_frames(const struct frames *a, const struct frames *b)
+static void require_same_frames(const struct unwound_stack *a, const struct unwound_stack *b)
 {
 	require(a->depth >= 1 && a->depth <= a->limit);
 	require(a->depth == b->depth && a->end == b->end);
 	for (uint32_t i = 0; i < a->depth; i++) {
-		require(a->addresses[i] == b->addresses[i] && a->keys[i] == b->keys[i]);
-		require(!i || find(plain.regions, a->addresses[i] - 1) ||
-			find(plain.regions, a->addresses[i]));
+		const struct unwound_frame *frame = &a->frames[i], *other = &b->frames[i];
+
+		require(frame->address == other->address && frame->region == other->region &&
+			frame->is_return == other->is_return);
+		require(!i || region_holds(frame->region, frame->address - 1) ||
+			region_holds(frame->region, frame->address));
+	}
+}
+
+static void forget_rules(struct code *code)
+{
+	for (size_t i = 0; i < CODE_REGIONS; i++) {
+		if (!code->regions[i].table)
+			continue;
+		rule_cache_deinit(frame_table_cache(code->regions[i].table));
+		rule_cache_init(frame_table_cache(code->regions[i].table));
 	}
 }
 
 /* Returns the depth. */
-static uint32_t compare(struct thread *thread)
+static uint32_t unwind_twice(struct thread *thread, struct code *code)
 {
+	static struct unwound_stack cold, warm;
+	const struct code_finder finder = { find, code->regions };
+
 	capture(thread);
-	plain.frames.limit = quick.frames.limit = thread->limit;
-	unwind_chain(&thread->state.chain, &plain.finder, &plain.frames);
-	unwind_chain(&thread->state.chain, &quick.finder, &quick.frames);
-	require_same_frames(&plain.frames, &quick.frames);
-	/* So the next walk leaves a trail, if it can. */
-	quick.frames.known.misses = UINT32_MAX;
-	unwind(&thread->state, &plain.finder, &plain.frames);
-	unwind(&thread->state, &quick.finder, &quick.frames);
-	require_same_frames(&plain.frames, &quick.frames);
+	cold.limit = warm.limit = thread->limit;
+	forget_rules(code);
+	unwind(&thread->state, &finder, &cold);
+	unwind(&thread->state, &finder, &warm);
+	require_same_frames(&cold, &warm);
+	unwind_chain(&thread->state.chain, &finder, &warm);
+	require(warm.depth >= 1 && warm.depth <= warm.limit);
 	free((void *)thread->pieces[0].bytes);
 	free((void *)thread->pieces[1].bytes);
-	return plain.frames.depth;
-}
-
-/* Later samples meet what the first left in the caches, with one word changed, and then another. */
-static uint32_t sample_often(struct thread *thread, size_t changed)
-{
-	uint32_t depth = compare(thread);
-
-	require(compare(thread) == depth);
-	thread->words[changed % MAX(thread->word_count, 1)] += WORD;
-	compare(thread);
-	thread->regs[ARCH_FP] += WORD;
-	compare(thread);
-	return depth;
+	return cold.depth;
 }
 
 bool fuzz_one(const uint8_t *data, size_t size)
 {
 	struct input input = { data, size };
-	size_t changed = input_number(&input, 1), length = input_number(&input, 1) % 64;
+	size_t length = input_number(&input, 1) % 64;
 	struct thread thread = {};
 	struct code code;
 	uint32_t depth;
@@ -188,15 +166,11 @@ bool fuzz_one(const uint8_t *data, size_t size)
 	input.left -= length;
 	code_init(&code, input.at + input.left, length);
 	take_thread(&thread, &input, &code);
-	prepare(&plain, &code, 0);
-	prepare(&quick, &code, KEY_BIAS);
-	depth = sample_often(&thread, changed);
+	depth = unwind_twice(&thread, &code);
 	for (size_t i = 0; i < CODE_REGIONS; i++)
 		if (code.regions[i].table && region_holds(&code.regions[i], thread.state.pc))
 			frame_table_function_start(code.regions[i].table,
 						   thread.state.pc - code.regions[i].bias);
-	known_calls_deinit(&quick.frames.known);
-	memset(&quick.frames.known, 0, sizeof(quick.frames.known));
 	code_deinit(&code);
 	return depth > 1;
 }

@@ -3,10 +3,11 @@
 #include <dwarf.h>
 
 #include "unit.h"
-#include "unwind/lookup.h"
+#include "binary/cfi/frame_table.h"
+#include "binary/cfi/rule_cache.h"
+#include "unwind/unwind.h"
 
 #define STACK 0x7000
-#define KEY_BIAS (UINT64_C(1) << 63)
 #define AT(word) (STACK + (word)*WORD)
 #define OPS(...) \
 	{ \
@@ -51,12 +52,12 @@ static const struct general_rule endless = { .cfa = OPS(OP(skip, -3)) };
 static struct code_region regions[] = { { .start = 0x1000, .end = 0x2000 },
 					{ .start = 0x2000, .end = 0x3000, .is_generated = true } };
 
-static struct frames frames;
+static struct unwound_stack frames;
 
 static void set_rule(uint64_t address, struct rule rule)
 {
-	*rule_cache_add(&regions[0].table->cache, address) = rule;
-	*rule_cache_add(&regions[0].table->cache, address - 1) = rule;
+	*rule_cache_add(frame_table_cache(regions[0].table), address) = rule;
+	*rule_cache_add(frame_table_cache(regions[0].table), address - 1) = rule;
 }
 
 static int set_up(void **state)
@@ -107,15 +108,7 @@ static uint32_t length(const uint64_t *addresses)
 	return count;
 }
 
-static uint64_t make_key(void *context, const struct code_region *region, uint64_t address,
-			 bool is_return)
-{
-	(void)context;
-	(void)region;
-	return address + KEY_BIAS + (is_return ? KEY_RETURN : 0);
-}
-
-static void check_once(const struct example *example, bool has_bytes)
+static void check(const struct example *example, bool has_bytes)
 {
 	uint64_t regs[ARCH_REG_COUNT] = { [ARCH_SP] = STACK, [ARCH_FP] = example->fp };
 	struct stack_piece piece = { STACK,
@@ -128,7 +121,7 @@ static void check_once(const struct example *example, bool has_bytes)
 		&piece,		 1,
 		example->copied, { example->chain, length(example->chain), example->chain_end }
 	};
-	struct code_finder code = { find, make_key };
+	struct code_finder code = { find };
 
 	frames.limit = example->limit ?: 16;
 	if (has_bytes)
@@ -140,19 +133,12 @@ static void check_once(const struct example *example, bool has_bytes)
 	for (uint32_t i = 1; i < frames.depth; i++) {
 		uint64_t caller = example->callers[i - 1];
 
-		assert_int_equal(frames.addresses[i], caller);
-		assert_int_equal(frames.keys[i],
-				 make_key(NULL, NULL, caller, caller != TRAMPOLINE));
+		assert_int_equal(frames.frames[i].address, caller);
+		assert_ptr_equal(frames.frames[i].region, find(NULL, caller));
+		assert_int_equal(frames.frames[i].is_return, caller != TRAMPOLINE);
 	}
-}
-
-/* A key_bias opens the fast paths, and the last pass meets what the others have left known. */
-static void check(const struct example *example, bool has_bytes)
-{
-	for (int pass = 0; pass < 3; pass++) {
-		regions[0].key_bias = pass ? KEY_BIAS : 0;
-		check_once(example, has_bytes);
-	}
+	assert_ptr_equal(frames.frames[0].region, find(NULL, frames.frames[0].address));
+	assert_false(frames.frames[0].is_return);
 }
 
 #define WHOLE(...) .end = STACK_WHOLE, .callers = { __VA_ARGS__ }
@@ -305,7 +291,6 @@ static void test_a_register_saved_a_thousand_frames_down(void **state)
 
 	(void)state;
 	frames.limit = ARRAY_SIZE(words);
-	regions[0].key_bias = KEY_BIAS;
 	for (size_t i = 1; i <= 1000; i++)
 		words[i] = FRAMELESS;
 	words[1001] = FROM_RBX;

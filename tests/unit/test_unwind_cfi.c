@@ -6,7 +6,8 @@
 
 #include "base/buffer.h"
 #include "unwind/expression.h"
-#include "unwind/lookup.h"
+#include "binary/cfi/frame_table.h"
+#include "binary/cfi/rule_cache.h"
 
 #define TEXT 0x10000
 #define STACK 0x7000
@@ -33,7 +34,7 @@ static uint64_t cfa_at(struct frame_table *table, uint64_t address)
 	static const uint64_t regs[ARCH_REG_COUNT] = { [ARCH_SP] = STACK }, word = 0x1122334455;
 	const struct stack_piece piece = { STACK, WORD, (const uint8_t *)&word };
 	const struct thread_state state = { .regs = regs, .pieces = &piece, .piece_count = 1 };
-	const struct rule *rule = table_rule(table, address);
+	const struct rule *rule = frame_table_rule(table, address, false);
 	struct cursor cursor;
 	uint64_t value;
 
@@ -96,7 +97,7 @@ static struct rule first_rule(void)
 {
 	struct object *object = open_object("file");
 	struct frame_table *table = frame_table_create(object_elf(object), NULL);
-	struct rule rule = *table_rule(table, TEXT);
+	struct rule rule = *frame_table_rule(table, TEXT, false);
 
 	frame_table_destroy(table);
 	object_destroy(object);

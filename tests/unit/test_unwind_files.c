@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 /* Frame tables from debug files and damaged files, and the bounds on what they read and keep. */
-#include "unwind/lookup.h"
+#include "binary/cfi/frame_table.h"
+#include "binary/cfi/rule_cache.h"
 #include "unwind_files.h"
 
 #define ROUNDS 150
@@ -34,10 +35,10 @@ static const struct code_region *find_anything(void *region, uint64_t address)
 static void unwind_noise(struct frame_table *table, uint64_t code, uint64_t code_size)
 {
 	uint64_t words[64], stack = 0x7000000;
-	struct code_region region = { .end = UINT64_MAX, .table = table, .key_bias = 1 };
+	struct code_region region = { .end = UINT64_MAX, .table = table };
 	struct code_finder finder = { find_anything, .context = &region };
 	struct stack_piece piece = { stack, sizeof(words), (uint8_t *)words };
-	static struct frames frames = { .limit = 16 };
+	static struct unwound_stack frames = { .limit = 16 };
 	struct thread_state state = { .pc = code + next_random() % code_size,
 				      .regs = words,
 				      .reg_count = ARCH_REG_COUNT,
@@ -141,8 +142,8 @@ static void test_only_debug_frame_is_read_from_a_debug_file(void **state)
 	table = frame_table_create(stripped.elf, debug);
 	elf_cntl(debug, ELF_C_FDDONE);
 	close(debug_fd);
-	assert_int_equal(table_rule(stripped.table, main_address)->kind, RULE_NONE);
-	assert_int_equal(table_rule(table, main_address)->kind, RULE_OFFSETS);
+	assert_int_equal(frame_table_rule(stripped.table, main_address, false)->kind, RULE_NONE);
+	assert_int_equal(frame_table_rule(table, main_address, false)->kind, RULE_OFFSETS);
 	assert_non_null(section_by_name(debug, ".debug_info"));
 	assert_null(elf_getdata(section_by_name(debug, ".debug_info"), NULL));
 	frame_table_destroy(table);
@@ -158,9 +159,11 @@ static void test_the_cache_is_capped_and_forgets_safely(void **state)
 
 	(void)state;
 	for (uint64_t address = 0; address < 300000; address++)
-		table_rule(opened.table, address);
-	assert_true(opened.table->cache.mask * sizeof(struct cached_rule) <= 4 << 20);
-	assert_int_equal(table_rule(opened.table, image_symbol(image, "main"))->cfa_offset, WORD);
+		frame_table_rule(opened.table, address, false);
+	assert_true(frame_table_cache(opened.table)->mask * sizeof(struct cached_rule) <= 4 << 20);
+	assert_int_equal(
+		frame_table_rule(opened.table, image_symbol(image, "main"), false)->cfa_offset,
+		WORD);
 	opened_close(&opened);
 	free(image.bytes);
 }

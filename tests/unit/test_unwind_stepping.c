@@ -27,11 +27,11 @@ struct run {
 };
 
 /* The frames last until the next call. */
-static const struct frames *unwind_thread(struct run *run, const struct thread *thread,
-					  size_t limit)
+static const struct unwound_stack *unwind_thread(struct run *run, const struct thread *thread,
+						 size_t limit)
 {
 	static uint8_t bytes[2][COPY_BYTES];
-	static struct frames frames;
+	static struct unwound_stack frames;
 	uint64_t chain[MAX_DEPTH], sps[] = { thread->regs[ARCH_SP], thread->interrupted_sp };
 	struct stack_piece pieces[2];
 	struct thread_state state = { thread->pc, thread->regs, ARCH_REG_COUNT, .pieces = pieces };
@@ -42,13 +42,8 @@ static const struct frames *unwind_thread(struct run *run, const struct thread *
 	state.pieces_truncated = limit < COPY_BYTES;
 	if (state.pieces_truncated)
 		state.chain = tracee_chain(&run->tracee, &state, chain);
-	/* These keys are only addresses, which each tracee uses anew. */
-	if (!run->steps) {
-		known_calls_deinit(&frames.known);
-		memset(&frames.known, 0, sizeof(frames.known));
-	}
 	frames.limit = MAX_DEPTH;
-	unwind(&state, &(struct code_finder){ tracee_find, NULL, &run->tracee, 1 }, &frames);
+	unwind(&state, &(struct code_finder){ tracee_find, &run->tracee }, &frames);
 	return &frames;
 }
 
@@ -57,31 +52,31 @@ static uint64_t link_address(struct run *run, uint64_t address)
 	return address - tracee_find(&run->tracee, address)->bias;
 }
 
-static bool is_right_so_far(const struct thread *thread, const struct frames *frames)
+static bool is_right_so_far(const struct thread *thread, const struct unwound_stack *frames)
 {
 	if (frames->depth > thread->depth + 1 ||
 	    (frames->end == STACK_WHOLE && frames->depth <= thread->depth))
 		return false;
 	for (size_t i = 1; i < frames->depth; i++)
-		if (frames->addresses[i] != thread->calls[thread->depth - i].address ||
-		    !!(frames->keys[i] & KEY_RETURN) != thread->calls[thread->depth - i].is_return)
+		if (frames->frames[i].address != thread->calls[thread->depth - i].address ||
+		    frames->frames[i].is_return != thread->calls[thread->depth - i].is_return)
 			return false;
 	return true;
 }
 
-static void expect(struct run *run, const struct thread *thread, const struct frames *frames,
+static void expect(struct run *run, const struct thread *thread, const struct unwound_stack *frames,
 		   bool is_right)
 {
 	if (is_right)
 		return;
 	for (size_t i = 0; i < frames->depth; i++)
-		print_message("%#lx\n", link_address(run, frames->addresses[i]));
+		print_message("%#lx\n", link_address(run, frames->frames[i].address));
 	fail_msg("%u frames of %zu, with end %d", frames->depth, thread->depth + 1, frames->end);
 }
 
 static void check(struct run *run, const struct thread *thread)
 {
-	const struct frames *frames = unwind_thread(run, thread, COPY_BYTES);
+	const struct unwound_stack *frames = unwind_thread(run, thread, COPY_BYTES);
 
 	if (run->lacks_cfi) {
 		expect(run, thread, frames,
@@ -162,7 +157,7 @@ static void step_thread(struct run *run, struct thread *thread)
 /* The calls so far were not seen, so the first stack is taken on trust if it is whole. */
 static void run_to_breakpoint(struct run *run, struct thread *thread)
 {
-	const struct frames *frames;
+	const struct unwound_stack *frames;
 
 	do
 		ptrace(PTRACE_CONT, thread->tid, NULL, NULL);
@@ -172,7 +167,7 @@ static void run_to_breakpoint(struct run *run, struct thread *thread)
 	assert_int_equal(frames->end, STACK_WHOLE);
 	assert_in_range(frames->depth, 4, 5);
 	for (size_t i = frames->depth - 1; i; i--)
-		note_call(thread, frames->addresses[i], 0, true);
+		note_call(thread, frames->frames[i].address, 0, true);
 }
 
 static void step_program(struct run *run, const char *name)

@@ -12,6 +12,8 @@
 #include <unistd.h>
 
 #include "unit.h"
+#include "binary/cfi/frame_table.h"
+#include "binary/sections.h"
 #include "unwind/unwind.h"
 
 struct image {

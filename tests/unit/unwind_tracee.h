@@ -10,7 +10,6 @@
 #include "binary/cfi/arch.h"
 #include "unwind_files.h"
 
-#define TRACEE_KEY_BIAS (UINT64_C(1) << 63)
 #define MAX_REGIONS 32
 #define MAX_DEPTH 128
 
@@ -60,8 +59,7 @@ static inline void add_region(struct tracee *tracee, uint64_t start, uint64_t en
 		tracee->alter(image);
 	*file = image_open(image);
 	tracee->regions[tracee->count++] =
-		(struct code_region){ start,	   end,	  file_start - file->base,
-				      file->table, false, TRACEE_KEY_BIAS };
+		(struct code_region){ start, end, file_start - file->base, file->table };
 	free(image.bytes);
 }
 

@@ -156,7 +156,7 @@ static inline uint64_t return_key_of(struct user_layout *layout, uint64_t addres
 {
 	const struct code_finder code = user_layout_finder(layout);
 
-	return code_key(&code, code.find(layout, address - 1), address, true);
+	return user_layout_key(layout, code.find(layout, address - 1), address, true);
 }
 
 static inline void print_raw(FILE *out, const char *bytes, size_t length)

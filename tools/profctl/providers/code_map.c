@@ -6,8 +6,9 @@
 #include <sys/param.h>
 
 #include "base/memory.h"
+#include "binary/cfi/frame_table.h"
+#include "binary/cfi/rule.h"
 #include "providers/instruction.h"
-#include "unwind/lookup.h"
 
 #define MAX_PIECES (1U << 22)
 #define MAX_CALLS (1U << 23)
@@ -179,7 +180,7 @@ bool code_map_find(const struct code_map *map, uint64_t address, struct code_pie
 
 enum frame_state code_map_frame(const struct code_map *map, uint64_t address)
 {
-	const struct rule *rule = table_rule(map->frames, address);
+	const struct rule *rule = frame_table_rule(map->frames, address, false);
 	bool is_bare;
 
 	if (rule->kind == RULE_NONE || rule->kind == RULE_DEAD_END)

@@ -9,7 +9,6 @@
 #include <stdbool.h>
 
 #include "base/table.h"
-#include "unwind/unwind.h"
 
 enum place_kind {
 	PLACE_UNKNOWN,
@@ -43,5 +42,6 @@ uint64_t keys_pack(struct keys *keys, const struct place *place);
 struct place keys_unpack(const struct keys *keys, uint64_t key);
 
 #define KEY_PACKED (UINT64_C(1) << 63)
+#define KEY_RETURN (UINT64_C(1) << 62)
 
 #endif

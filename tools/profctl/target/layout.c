@@ -146,12 +146,13 @@ static uint64_t key_in_process(struct user_layout *layout, uint64_t address, boo
 	return keys_pack(layout->keys, &place);
 }
 
-static uint64_t make_key(void *context, const struct code_region *code, uint64_t address,
-			 bool is_return)
+uint64_t user_layout_key(struct user_layout *layout, const struct code_region *code,
+			 uint64_t address, bool is_return)
 {
 	const struct region *region = (const struct region *)code;
-	struct user_layout *layout = context;
 
+	if (code && code->key_bias)
+		return address + code->key_bias + (is_return ? KEY_RETURN : 0);
 	if (!region)
 		return keys_pack(layout->keys, &(struct place){ .address = address });
 	if (region->kind == PLACE_GENERATED)
@@ -161,5 +162,5 @@ static uint64_t make_key(void *context, const struct code_region *code, uint64_t
 
 struct code_finder user_layout_finder(struct user_layout *layout)
 {
-	return (struct code_finder){ find, make_key, layout, layout->id };
+	return (struct code_finder){ find, layout };
 }

@@ -5,7 +5,7 @@
 
 #include "target/file.h"
 #include "target/keys.h"
-#include "unwind/unwind.h"
+#include "target/region.h"
 
 struct region {
 	struct code_region code;
@@ -34,5 +34,9 @@ void user_layout_destroy(struct user_layout *layout);
 
 /* Finding a region reads its file, the first time. */
 struct code_finder user_layout_finder(struct user_layout *layout);
+
+/* The region is one that the layout's finder gave, or NULL. */
+uint64_t user_layout_key(struct user_layout *layout, const struct code_region *code,
+			 uint64_t address, bool is_return);
 
 #endif

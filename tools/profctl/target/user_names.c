@@ -42,7 +42,7 @@ uint64_t user_names_key(struct user_names *names, struct user_layout *layout, ui
 	if (!layout)
 		return keys_pack(&names->spaces.keys, &(struct place){ .address = address });
 	code = user_layout_finder(layout);
-	return code_key(&code, code.find(layout, address), address, false);
+	return user_layout_key(layout, code.find(layout, address), address, false);
 }
 
 /* A line that had not been written at the time of the sample is filled in. */

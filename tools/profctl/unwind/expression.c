@@ -228,9 +228,3 @@ bool expression_is_value(const struct expression *expression)
 
 	return last == DW_OP_stack_value || last == DW_OP_regx;
 }
-
-/* libdw starts each register's expression by pushing the CFA. */
-bool expression_is_at_fp(const struct expression *expression)
-{
-	return expression->count == 2 && expression->ops[1].atom == DW_OP_breg0 + ARCH_FP;
-}

@@ -5,16 +5,11 @@
 
 #include "unwind/cursor.h"
 
-#define MAX_EXPRESSION_OPS 64
-
 /* The cursor must be settled. False for an unknown register or operation, or a missing word. */
 bool expression_evaluate(const struct expression *expression, struct cursor *cursor, uint64_t cfa,
 			 uint64_t *result);
 
 /* Whether a register's expression gives its value, and not the address where it is stored. */
 bool expression_is_value(const struct expression *expression);
-
-/* Whether it says that a register is stored at a constant distance from the frame pointer. */
-bool expression_is_at_fp(const struct expression *expression);
 
 #endif

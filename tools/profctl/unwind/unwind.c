@@ -1,14 +1,313 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+/*
+ * In order: adding a frame to the result, one step by each kind of rule, the chain of frame
+ * pointers that the module followed, and the walk that uses them all.
+ */
 #include "unwind/unwind.h"
 
 #include <sys/param.h>
 
-#include "base/memory.h"
-#include "unwind/chain.h"
-#include "unwind/frames.h"
-#include "unwind/lookup.h"
-#include "unwind/step.h"
-#include "unwind/trail.h"
+#include "binary/cfi/frame_table.h"
+#include "binary/cfi/rule_cache.h"
+#include "unwind/cursor.h"
+#include "unwind/expression.h"
+
+static const struct rule *rule_at(const struct code_region *region, uint64_t pc, bool is_return)
+{
+	static const struct rule none = { .kind = RULE_NONE };
+
+	return region->table ? frame_table_rule(region->table, pc - region->bias, is_return) :
+			       &none;
+}
+
+static const struct code_region *last_region(const struct unwound_stack *stack)
+{
+	return stack->frames[stack->depth - 1].region;
+}
+
+/* Starts a stack. Returns the leaf's rule, or NULL if it is in no region. */
+static const struct rule *add_leaf(uint64_t pc, const struct code_finder *code,
+				   struct unwound_stack *out)
+{
+	const struct code_region *region = code->find(code->context, pc);
+
+	out->frames[0] = (struct unwound_frame){ pc, region, false };
+	out->depth = 1;
+	out->end = STACK_INCOMPLETE;
+	return region ? rule_at(region, pc, false) : NULL;
+}
+
+/* Returns the new frame's rule, or sets the end and returns NULL. */
+static const struct rule *add_caller(uint64_t pc, bool is_return, const struct code_finder *code,
+				     struct unwound_stack *out)
+{
+	const struct code_region *region = last_region(out);
+	const struct rule *rule;
+
+	if (!region_holds(region, pc - is_return))
+		region = code->find(code->context, pc - is_return);
+	if (!region || out->depth == out->limit) {
+		out->end = region ? STACK_TRUNCATED : STACK_INCOMPLETE;
+		return NULL;
+	}
+	rule = rule_at(region, pc, is_return);
+	/* A trampoline is returned to at its first byte, and has a name of its own. */
+	out->frames[out->depth++] =
+		(struct unwound_frame){ pc, region, is_return && !(rule->flags & RULE_SIGNAL) };
+	return rule;
+}
+
+/* A switch of stacks may go down, but only to where the walk has not been. */
+static bool may_move_to(struct cursor *cursor, const struct rule *rule, uint64_t sp)
+{
+	/* A function that was called by link register, or has popped its return address. */
+	if (sp == cursor->regs[ARCH_SP])
+		return !cursor->is_return && !(rule->flags & RULE_SWITCHES);
+	if (sp > cursor->regs[ARCH_SP])
+		return true;
+	if (!(rule->flags & RULE_SWITCHES) || sp >= cursor->lowest_sp)
+		return false;
+	cursor->lowest_sp = sp;
+	return true;
+}
+
+static bool step_by_frame_pointer(struct cursor *cursor, const struct rule *rule)
+{
+	uint64_t fp = cursor->regs[ARCH_FP], next, pc;
+
+	if (!cursor_knows(cursor, ARCH_FP) || fp % WORD || !may_move_to(cursor, rule, fp + 1) ||
+	    !cursor_read(cursor, fp + WORD, &pc) || !cursor_read(cursor, fp, &next))
+		return false;
+	cursor->regs[ARCH_FP] = next;
+	cursor->regs[ARCH_SP] = fp + FRAME_RECORD;
+	/* On arm64 a frame record may be anywhere in its frame, so that sp is only a bound. */
+	cursor->known = REG_BIT(ARCH_FP) | (ARCH_IS_X86 ? REG_BIT(ARCH_SP) : 0);
+	cursor->pending_count = 0;
+	cursor->pc = pc & ARCH_CODE_MASK;
+	return true;
+}
+
+/* Before a prologue sets it, and after an epilogue, the frame pointer is the caller's. */
+static bool fp_is_in_frame(const struct cursor *cursor, uint64_t cfa)
+{
+	uint64_t fp = cursor->regs[ARCH_FP];
+
+	return cursor->is_return || (fp < cfa && fp + ARCH_RED_ZONE >= cursor->regs[ARCH_SP]);
+}
+
+static bool recover(struct cursor *cursor, const struct expression *where, uint64_t cfa,
+		    uint64_t *value)
+{
+	return expression_evaluate(where, cursor, cfa, value) &&
+	       (expression_is_value(where) || cursor_read(cursor, *value, value));
+}
+
+static bool recover_register(struct cursor *cursor, const struct rule *rule, int reg, uint64_t cfa,
+			     uint64_t *value)
+{
+	const struct expression *where = &rule->general->regs[reg];
+
+	if (reg == ARCH_SP && !where->count) {
+		*value = cfa;
+		return true;
+	}
+	/* gcc lets the rules of a realigned frame outlive the frame pointer that they count from.
+	 */
+	if (where->count && (!expression_is_at_fp(where) || fp_is_in_frame(cursor, cfa)))
+		return recover(cursor, where, cfa, value);
+	*value = cursor->regs[reg];
+	return cursor->known & REG_BIT(reg) & (ARCH_SAVED_MASK | REG_BIT(ARCH_FP));
+}
+
+static bool recover_pc(struct cursor *cursor, const struct rule *rule, uint64_t cfa, uint64_t *pc)
+{
+	if (rule->general->return_address.count)
+		return recover(cursor, &rule->general->return_address, cfa, pc);
+	/* It is still in the link register, if there is such a thing. */
+	*pc = cursor->regs[ARCH_RETURN % ARCH_REG_COUNT];
+	return !cursor->is_return && cursor_knows(cursor, ARCH_RETURN);
+}
+
+static bool step_by_expressions(struct cursor *cursor, const struct rule *rule)
+{
+	uint64_t regs[ARCH_REG_COUNT], cfa, pc;
+	uint32_t known = 0;
+
+	cursor_settle(cursor);
+	if (!expression_evaluate(&rule->general->cfa, cursor, 0, &cfa) ||
+	    !recover_pc(cursor, rule, cfa, &pc))
+		return false;
+	for (int reg = 0; reg < ARCH_REG_COUNT; reg++)
+		if (recover_register(cursor, rule, reg, cfa, &regs[reg]))
+			known |= REG_BIT(reg);
+	if (!(known & REG_BIT(ARCH_SP)) || !may_move_to(cursor, rule, regs[ARCH_SP]))
+		return false;
+	memcpy(cursor->regs, regs, sizeof(regs));
+	cursor->known = known;
+	cursor->pc = pc & ARCH_CODE_MASK;
+	return true;
+}
+
+static bool step_by_offsets(struct cursor *cursor, const struct rule *rule)
+{
+	uint64_t sp = cursor->regs[ARCH_SP], cfa = sp, pc;
+
+	if (rule->flags & RULE_FROM_FP) {
+		if (!cursor_knows(cursor, ARCH_FP))
+			return false;
+		cfa = cursor->regs[ARCH_FP];
+	} else if (!cursor_knows_sp(cursor)) {
+		if (!(rule->flags & RULE_KEEPS_FP) || !cursor_knows(cursor, ARCH_FP))
+			return false;
+		cfa = cursor->regs[ARCH_FP] - rule->fp_offset - rule->cfa_offset;
+	}
+	cfa += rule->cfa_offset;
+	if (cfa <= sp || !cursor_read(cursor, cfa + rule->return_offset, &pc))
+		return false;
+	/* Go's tables don't say at which instruction the frame pointer is saved. */
+	if (rule->fp_offset && (!(rule->flags & RULE_GO) || fp_is_in_frame(cursor, cfa)))
+		cursor_restore(cursor, ARCH_FP, cfa + rule->fp_offset, sp);
+	if (cursor->pending_count == MAX_PENDING_SAVES)
+		cursor_settle(cursor);
+	cursor->pending[cursor->pending_count++] = (struct pending_save){ cfa, rule->saved };
+	cursor->regs[ARCH_SP] = cfa;
+	if (!ARCH_IS_X86)
+		cursor->known |= REG_BIT(ARCH_SP);
+	cursor->pc = pc & ARCH_CODE_MASK;
+	return true;
+}
+
+static bool step_by_kind(struct cursor *cursor, const struct rule *rule)
+{
+	switch (rule->kind) {
+	case RULE_NONE:
+		return step_by_frame_pointer(cursor, rule);
+	case RULE_OFFSETS:
+		return step_by_offsets(cursor, rule);
+	case RULE_GENERAL:
+		return step_by_expressions(cursor, rule);
+	default:
+		return false;
+	}
+}
+
+/*
+ * Moves the cursor to its caller's frame, by any rule but RULE_OUTERMOST. A step that fails leaves
+ * the frame pointer as it was. The stack must climb, which ends any cycle.
+ */
+static bool step(struct cursor *cursor, const struct rule *rule)
+{
+	cursor->missed = 0;
+	if (!step_by_kind(cursor, rule))
+		return false;
+	cursor->is_return = !(rule->flags & RULE_INTERRUPTS);
+	return true;
+}
+
+static bool has_frame_record(const struct rule *rule)
+{
+	return rule->kind == RULE_NONE || rule->flags & RULE_KEEPS_FP;
+}
+
+/* A zero ends the chain wherever some function happened to have one in the register. */
+static enum stack_end chain_end(const struct frame_chain *chain, const struct rule *last)
+{
+	if (chain->end != STACK_WHOLE)
+		return chain->end;
+	return last->flags & RULE_GO && chain->depth > 1 ? STACK_WHOLE : STACK_INCOMPLETE;
+}
+
+/* Adds the chain's frames from this index on. The rule is that of the last frame so far. */
+static enum stack_end follow_chain(const struct frame_chain *chain, uint32_t at,
+				   const struct rule *rule, const struct code_finder *code,
+				   struct unwound_stack *out)
+{
+	for (; at < chain->depth; at++) {
+		rule = add_caller(chain->frames[at], true, code, out);
+		if (!rule)
+			return out->end;
+		if (rule->kind == RULE_OUTERMOST)
+			return STACK_WHOLE;
+		if (!has_frame_record(rule) && (at + 1 < chain->depth || !(rule->flags & RULE_GO)))
+			return STACK_INCOMPLETE;
+	}
+	return chain_end(chain, rule);
+}
+
+/* Where the chain has the return address of the frame record at target; 0 if it never got there. */
+static uint32_t index_in_chain(struct cursor *cursor, uint64_t target)
+{
+	const struct frame_chain *chain = &cursor->state->chain;
+	uint64_t fp = cursor->state->regs[ARCH_FP], address;
+
+	for (uint32_t at = 1; at <= chain->depth; at++) {
+		if (fp == target)
+			return at;
+		if (at == chain->depth || !cursor_read(cursor, fp + WORD, &address) ||
+		    (address & ARCH_CODE_MASK) != chain->frames[at] ||
+		    !cursor_read(cursor, fp, &fp))
+			break;
+	}
+	return 0;
+}
+
+/* Where the copied bytes give out, carries on along the module's chain. Returns how that ends. */
+static enum stack_end splice_chain(struct cursor *cursor, const struct rule *rule,
+				   const struct code_finder *code, struct unwound_stack *out)
+{
+	const enum stack_end cut = cursor_ran_out(cursor) ? STACK_TRUNCATED : STACK_INCOMPLETE;
+	enum stack_end end;
+	uint32_t at;
+
+	if (!cursor->missed || !has_frame_record(rule) || !cursor_knows(cursor, ARCH_FP))
+		return cut;
+	/* Where sp locates the frame, the frame pointer must agree: it may not be set yet. */
+	if (ARCH_IS_X86 && rule->kind == RULE_OFFSETS && !(rule->flags & RULE_FROM_FP) &&
+	    cursor->regs[ARCH_FP] != cursor->regs[ARCH_SP] + rule->cfa_offset + rule->fp_offset)
+		return cut;
+	at = index_in_chain(cursor, cursor->regs[ARCH_FP]);
+	if (!at)
+		return cut;
+	end = follow_chain(&cursor->state->chain, at, rule, code, out);
+	/* Where the chain gives out too, more bytes would still have helped. */
+	return end == STACK_INCOMPLETE ? cut : end;
+}
+
+/* Whether a function with no frame record still has its caller's frame pointer, or has it back. */
+static bool leaves_fp_alone(const struct rule *rule)
+{
+	if (rule->kind == RULE_GENERAL)
+		return !rule->general->regs[ARCH_FP].count;
+	return rule->kind == RULE_OFFSETS && !(rule->flags & RULE_FROM_FP) &&
+	       (!rule->fp_offset || (int64_t)rule->cfa_offset + rule->fp_offset < 0);
+}
+
+static enum stack_end follow_from_leaf(const struct frame_chain *chain, const struct rule *rule,
+				       const struct code_finder *code, struct unwound_stack *out)
+{
+	bool is_framed = has_frame_record(rule);
+	enum stack_end end;
+
+	if (rule->kind == RULE_OUTERMOST)
+		return STACK_WHOLE;
+	if (!is_framed && !leaves_fp_alone(rule))
+		return STACK_INCOMPLETE;
+	end = follow_chain(chain, 1, rule, code, out);
+	/* With no frame record, the frames are real, but the leaf's own caller is missing. */
+	return end == STACK_WHOLE && !is_framed ? STACK_INCOMPLETE : end;
+}
+
+void unwind_chain(const struct frame_chain *chain, const struct code_finder *code,
+		  struct unwound_stack *out)
+{
+	const struct rule *rule;
+
+	out->depth = 0;
+	out->end = STACK_INCOMPLETE;
+	rule = chain->depth ? add_leaf(chain->frames[0], code, out) : NULL;
+	if (rule)
+		out->end = follow_from_leaf(chain, rule, code, out);
+}
 
 static bool is_zero(const struct cursor *cursor, int reg)
 {
@@ -24,91 +323,59 @@ static bool is_outermost(const struct cursor *cursor, const struct rule *rule)
 	return rule->kind == RULE_OUTERMOST;
 }
 
-/* Returns false unless the file's cache has a common rule for the call before this address. */
-static bool learn_call(const struct code_region *region, uint64_t pc, struct cached_rule *call)
-{
-	const struct rule *rule = &rule_cache_slot(&region->table->cache, pc - region->bias)->rule;
-
-	/* An empty slot's rule is not common. */
-	if (!rule_is_common(rule))
-		return false;
-	*call = (struct cached_rule){ pc + region->key_bias + KEY_RETURN, *rule };
-	return true;
-}
-
 /*
- * Most of every stack passes through here: step() and add_frame() for the common rule, within one
- * file and one piece. It makes no call, so that its state stays in registers. Returns the last
- * frame's rule, or NULL if it has stepped to a frame that it leaves to add_frame().
+ * Does what step() and add_caller() do, for as long as the rules are common and cached and the walk
+ * stays in one region and one piece of the stack. Most frames pass through here, in half the
+ * instructions, since it makes no call and keeps its state in registers.
+ *
+ * Returns the last frame's rule, or NULL if it has stepped to a frame that is still to be added.
  */
 static __attribute__((noinline)) const struct rule *
-hurry(struct cursor *cursor, const struct rule *rule, struct frames *out)
+walk_common_frames(struct cursor *cursor, const struct rule *rule, struct unwound_stack *out)
 {
-	const struct code_region *region = out->last_region;
-	const uint64_t first = region->start + 1, size = region->end - region->start;
-	const uint64_t first_key = first + region->key_bias + KEY_RETURN;
+	const struct code_region *region = last_region(out);
+	const struct rule_cache cache = *frame_table_cache(region->table);
 	const uint8_t *bytes = cursor->window.bytes;
 	const size_t room = cursor->window.size;
 	struct pending_save *save = &cursor->pending[cursor->pending_count];
-	size_t depth = out->depth;
-	const size_t limit = MIN(out->limit, depth + MAX_PENDING_SAVES - cursor->pending_count);
+	struct unwound_frame *const first = &out->frames[out->depth], *frame = first;
+	const struct unwound_frame *end =
+		first + MIN(out->limit - out->depth, MAX_PENDING_SAVES - cursor->pending_count);
 	/* This and cfa count from the window's start. */
 	int64_t sp = cursor->regs[ARCH_SP] - cursor->window.address;
+	uint64_t pc = cursor->pc;
 
 	if ((uint64_t)sp > room)
 		return rule;
-	for (; depth < limit; depth++) {
-		uint64_t cfa = sp, pc, key;
-		struct cached_rule *call;
+	for (; frame < end; frame++) {
+		uint64_t cfa = sp;
 
 		if (__builtin_expect(rule->flags & RULE_FROM_FP, 0))
 			cfa = cursor->regs[ARCH_FP] - cursor->window.address;
 		cfa += rule->cfa_offset;
 		if ((int64_t)cfa <= sp || cfa + rule->return_offset >= room)
 			break;
-		pc = word_at(bytes + (cfa + rule->return_offset)) & ARCH_CODE_MASK;
 		if (rule->fp_offset) {
 			if (cfa + rule->fp_offset >= room)
 				break;
 			cursor->regs[ARCH_FP] = word_at(bytes + (cfa + rule->fp_offset));
 		}
+		pc = word_at(bytes + (cfa + rule->return_offset)) & ARCH_CODE_MASK;
 		sp = cfa;
 		*save++ = (struct pending_save){ cfa + cursor->window.address, rule->saved };
-		out->walked.addresses[depth] = pc;
-		key = first_key + (pc - first);
-		call = &out->known.common[key % ARRAY_SIZE(out->known.common)];
-		if (pc - first >= size || (__builtin_expect(call->key != key, 0) &&
-					   !learn_call(out->last_region, pc, call))) {
+		/* An empty slot's rule is not common. */
+		rule = &rule_cache_slot(&cache, pc - region->bias)->rule;
+		if (!region_holds(region, pc - 1) || !rule_is_common(rule)) {
 			rule = NULL;
 			break;
 		}
-		out->walked.keys[depth] = key;
-		rule = &call->rule;
+		*frame = (struct unwound_frame){ pc, region, true };
 	}
-	cursor->pc = out->walked.addresses[rule ? depth - 1 : depth];
-	cursor->is_return |= !rule || depth > out->depth;
+	cursor->pc = pc;
+	cursor->is_return |= !rule || frame > first;
 	cursor->regs[ARCH_SP] = sp + cursor->window.address;
 	cursor->pending_count = save - cursor->pending;
-	out->depth = depth;
-	return rule;
-}
-
-/* Returns the new frame's rule, or sets the end and returns NULL. */
-static const struct rule *add_frame(const struct cursor *cursor, const struct code_finder *code,
-				    struct frames *out)
-{
-	uint64_t address = cursor->pc - cursor->is_return;
-	const struct code_region *region = region_at(code, out->last_region, address);
-	const struct rule *rule;
-
-	if (!region || out->depth == out->limit) {
-		out->end = region ? STACK_TRUNCATED : STACK_INCOMPLETE;
-		return NULL;
-	}
-	rule = rule_at(region, cursor->pc, cursor->is_return);
-	/* A trampoline is returned to at its first byte, and has a name of its own. */
-	frames_add(out, code, region, cursor->pc,
-		   cursor->is_return && !(rule->flags & RULE_SIGNAL));
+	out->depth += frame - first;
 	return rule;
 }
 
@@ -141,14 +408,14 @@ static bool may_pass_callers(struct cursor *cursor, const struct code_finder *co
 
 /* The rule is that of the last frame so far, which is the cursor's. */
 static void walk(struct cursor *cursor, const struct rule *rule, const struct code_finder *code,
-		 struct frames *out)
+		 struct unwound_stack *out)
 {
 	bool has_doubt = false;
 
-	for (; rule; rule = add_frame(cursor, code, out)) {
+	for (; rule; rule = add_caller(cursor->pc, cursor->is_return, code, out)) {
 		if (rule_is_common(rule) && cursor_knows(cursor, ARCH_FP) &&
-		    cursor_knows_sp(cursor) && out->last_region->key_bias)
-			rule = hurry(cursor, rule, out);
+		    cursor_knows_sp(cursor))
+			rule = walk_common_frames(cursor, rule, out);
 		if (!rule)
 			continue;
 		if (is_outermost(cursor, rule)) {
@@ -157,9 +424,9 @@ static void walk(struct cursor *cursor, const struct rule *rule, const struct co
 		}
 		if (rule->kind == RULE_NONE && !rule->flags)
 			has_doubt = has_doubt ||
-				    may_pass_callers(cursor, code, out->last_region->is_generated);
+				    may_pass_callers(cursor, code, last_region(out)->is_generated);
 		if (!step(cursor, rule)) {
-			chain_splice(cursor, rule, code, out);
+			out->end = splice_chain(cursor, rule, code, out);
 			break;
 		}
 	}
@@ -167,30 +434,14 @@ static void walk(struct cursor *cursor, const struct rule *rule, const struct co
 		out->end = STACK_INCOMPLETE;
 }
 
-/* The cursor has just stepped out of the leaf. */
-static void walk_callers(struct cursor *cursor, const struct code_finder *code, struct frames *out)
+void unwind(const struct thread_state *state, const struct code_finder *code,
+	    struct unwound_stack *out)
 {
-	const struct trail_start start = trail_start(cursor, code);
-
-	if (trail_recall(&start, out))
-		return;
-	walk(cursor, add_frame(cursor, code, out), code, out);
-	trail_offer(&start, code, out);
-}
-
-__attribute__((noinline)) void unwind(const struct thread_state *state,
-				      const struct code_finder *code, struct frames *out)
-{
-	const struct code_region *region = frames_start(out, code, state->pc);
-	const struct rule *rule;
+	const struct rule *rule = add_leaf(state->pc, code, out);
 	struct cursor cursor;
 
-	if (!region || state->is_32bit || state->reg_count < ARCH_REG_COUNT)
+	if (!rule || state->is_32bit || state->reg_count < ARCH_REG_COUNT)
 		return;
 	cursor_init(&cursor, state);
-	rule = rule_at(region, state->pc, false);
-	if (rule_is_common(rule) && step(&cursor, rule))
-		walk_callers(&cursor, code, out);
-	else
-		walk(&cursor, rule, code, out);
+	walk(&cursor, rule, code, out);
 }

@@ -5,8 +5,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "unwind/expression.h"
-
 #define MAX_CLONE_GAP 12
 
 /* A general rule that still points into libdw's frame, and into its own scratch. */

@@ -4,12 +4,25 @@
 #include <stdlib.h>
 
 #include "base/memory.h"
+#include "binary/cfi/arm64.h"
 #include "binary/cfi/cfi.h"
 #include "binary/cfi/cfi_limits.h"
 #include "binary/cfi/debug_frame.h"
 #include "binary/cfi/epilogue.h"
 #include "binary/cfi/frame_index.h"
-#include "unwind/lookup.h"
+#include "binary/cfi/go.h"
+#include "binary/cfi/stubs.h"
+
+struct frame_table {
+	struct rule_cache cache;
+	Dwarf_CFI *eh_frame, *debug_frame;
+	struct span index; /* .eh_frame_hdr */
+	Dwarf *dwarf; /* owns debug_frame */
+	struct stubs stubs;
+	struct arm64_stubs arm64_stubs;
+	struct go_table go;
+	struct bare_code bare;
+};
 
 static bool is_native(Elf *elf, GElf_Ehdr *header)
 {
@@ -114,7 +127,8 @@ static struct rule best_rule(struct frame_table *table, uint64_t address)
 	return rule;
 }
 
-const struct rule *frame_table_learn(struct frame_table *table, uint64_t pc, bool is_return)
+static __attribute__((noinline)) const struct rule *learn_rule(struct frame_table *table,
+							       uint64_t pc, bool is_return)
 {
 	struct rule *rule = rule_cache_add(&table->cache, pc - is_return);
 
@@ -122,6 +136,18 @@ const struct rule *frame_table_learn(struct frame_table *table, uint64_t pc, boo
 	if (is_unknown(rule))
 		*rule = epilogue_rule(&table->bare, pc, is_return);
 	return rule;
+}
+
+const struct rule *frame_table_rule(struct frame_table *table, uint64_t pc, bool is_return)
+{
+	const struct cached_rule *slot = rule_cache_slot(&table->cache, pc + !is_return);
+
+	return slot->key == pc + !is_return ? &slot->rule : learn_rule(table, pc, is_return);
+}
+
+struct rule_cache *frame_table_cache(struct frame_table *table)
+{
+	return &table->cache;
 }
 
 /* The index has no ends, so libdw says whether the address lies in a gap. */

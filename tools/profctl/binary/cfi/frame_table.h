@@ -4,9 +4,12 @@
 #define PROFCTL_BINARY_CFI_FRAME_TABLE_H
 
 #include <libelf.h>
+#include <stdbool.h>
 #include <stdint.h>
 
 struct frame_table;
+struct rule;
+struct rule_cache;
 
 /*
  * Reads now all that it will need, so that the files can be closed. Both handles must outlast
@@ -17,6 +20,15 @@ void frame_table_destroy(struct frame_table *table);
 
 /* Also reads the code that has no CFI, so that its rules can be worked out from it. */
 void frame_table_keep_bare_code(struct frame_table *table, Elf *elf);
+
+/*
+ * The rule at a link address, which lasts until the next look-up. A return address has the rule of
+ * its call, which may be in another function.
+ */
+const struct rule *frame_table_rule(struct frame_table *table, uint64_t pc, bool is_return);
+
+/* The rules that have been looked up so far. */
+struct rule_cache *frame_table_cache(struct frame_table *table);
 
 /* The start of the function that covers a link address, even in a stripped file; 0 if unknown. */
 uint64_t frame_table_function_start(const struct frame_table *table, uint64_t address);

@@ -3,6 +3,7 @@
 #ifndef PROFCTL_BINARY_CFI_RULE_H
 #define PROFCTL_BINARY_CFI_RULE_H
 
+#include <dwarf.h>
 #include <elfutils/libdw.h>
 #include <stdbool.h>
 #include <stdint.h>
@@ -37,6 +38,14 @@ struct expression {
 	const Dwarf_Op *ops;
 	size_t count;
 };
+
+#define MAX_EXPRESSION_OPS 64
+
+/* libdw starts each register's expression by pushing the CFA. */
+static inline bool expression_is_at_fp(const struct expression *expression)
+{
+	return expression->count == 2 && expression->ops[1].atom == DW_OP_breg0 + ARCH_FP;
+}
 
 /* A register with no expression has not changed, if it is one that calls preserve. */
 struct general_rule {

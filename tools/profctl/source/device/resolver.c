@@ -15,7 +15,8 @@ struct wish {
 
 struct resolver {
 	struct spaces *spaces;
-	struct frames frames;
+	struct unwound_stack stack;
+	uint64_t addresses[MAX_USER_FRAMES], keys[MAX_USER_FRAMES];
 	struct wish wishes[]; /* by probe */
 };
 
@@ -37,9 +38,6 @@ struct resolver *resolver_create(struct spaces *spaces, const struct probe_reque
 
 void resolver_destroy(struct resolver *resolver)
 {
-	if (!resolver)
-		return;
-	known_calls_deinit(&resolver->frames.known);
 	free(resolver);
 }
 
@@ -58,36 +56,39 @@ static struct frame_chain chain_of(const struct stack *stack)
 static void keep_leaf(struct resolver *resolver, const struct thread_state *state)
 {
 	uint64_t pc = state->regs ? state->pc : state->chain.frames[0];
-	struct frames *frames = &resolver->frames;
 
-	frames->walked.addresses[0] = pc;
-	frames->walked.keys[0] =
-		keys_pack(&resolver->spaces->keys, &(struct place){ .address = pc });
-	frames->addresses = frames->walked.addresses;
-	frames->keys = frames->walked.keys;
-	frames->depth = 1;
-	frames->end = STACK_INCOMPLETE;
+	resolver->addresses[0] = pc;
+	resolver->keys[0] = keys_pack(&resolver->spaces->keys, &(struct place){ .address = pc });
+	resolver->stack.depth = 1;
+	resolver->stack.end = STACK_INCOMPLETE;
 }
 
-static void walk(const struct thread_state *state, struct user_layout *layout,
-		 const struct wish *wish, struct frames *frames)
+static void walk(struct resolver *resolver, const struct thread_state *state,
+		 struct user_layout *layout, const struct wish *wish)
 {
-	struct code_finder code = user_layout_finder(layout);
+	const struct code_finder code = user_layout_finder(layout);
+	struct unwound_stack *stack = &resolver->stack;
 
-	/* The key of generated code takes reading its process's map. */
-	if (!wish->names)
-		code.key = NULL;
-	frames->limit = wish->frames;
+	stack->limit = wish->frames;
 	if (state->regs)
-		unwind(state, &code, frames);
+		unwind(state, &code, stack);
 	else
-		unwind_chain(&state->chain, &code, frames);
+		unwind_chain(&state->chain, &code, stack);
+	for (uint32_t i = 0; i < stack->depth; i++) {
+		const struct unwound_frame *frame = &stack->frames[i];
+
+		resolver->addresses[i] = frame->address;
+		/* The key of generated code takes reading its process's map. */
+		if (wish->names)
+			resolver->keys[i] = user_layout_key(layout, frame->region, frame->address,
+							    frame->is_return);
+	}
 }
 
 void resolver_complete(struct resolver *resolver, struct user_side *side, struct event *event)
 {
 	const struct wish *wish = &resolver->wishes[event->probe];
-	struct frames *frames = &resolver->frames;
+	const struct unwound_stack *stack = &resolver->stack;
 	struct sample *sample = &event->sample;
 
 	side->state.chain = chain_of(&sample->user_stack);
@@ -95,14 +96,14 @@ void resolver_complete(struct resolver *resolver, struct user_side *side, struct
 	if (!wish->frames || (!side->state.regs && !side->state.chain.depth))
 		return;
 	if (sample->layout)
-		walk(&side->state, sample->layout, wish, frames);
+		walk(resolver, &side->state, sample->layout, wish);
 	else
 		keep_leaf(resolver, &side->state);
 	sample->user_stack = (struct stack){
-		.frames = frames->addresses,
-		.depth = frames->depth,
-		.truncated = frames->end == STACK_TRUNCATED,
-		.incomplete = frames->end == STACK_INCOMPLETE,
+		.frames = resolver->addresses,
+		.depth = stack->depth,
+		.truncated = stack->end == STACK_TRUNCATED,
+		.incomplete = stack->end == STACK_INCOMPLETE,
 	};
-	sample->user_keys = wish->names ? frames->keys : NULL;
+	sample->user_keys = wish->names ? resolver->keys : NULL;
 }
