@@ -6,7 +6,7 @@
 
 #include "base/units.h"
 #include "cmd/script_run.h"
-#include "d/builtin_variable.h"
+#include "d/builtins.h"
 #include "d/run/runner.h"
 #include "profile/replay.h"
 

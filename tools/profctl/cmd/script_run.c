@@ -11,8 +11,8 @@
 #include "cmd/notice.h"
 #include "cmd/record_file.h"
 #include "cmd/watch.h"
+#include "d/compiler.h"
 #include "d/run/runner.h"
-#include "d/tags.h"
 #include "source/device/live.h"
 #include "source/device/local_facts.h"
 

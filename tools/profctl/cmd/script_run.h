@@ -5,9 +5,9 @@
 
 #include <stdio.h>
 
+#include "base/notice.h"
 #include "cmd/targets.h"
 #include "d/program.h"
-#include "d/run/notice.h"
 
 /* Sets *status to what the program gave exit(). */
 must_check struct error *script_run(const struct program *program, struct targets *targets,

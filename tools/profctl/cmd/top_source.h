@@ -3,8 +3,8 @@
 #ifndef PROFCTL_CMD_TOP_SOURCE_H
 #define PROFCTL_CMD_TOP_SOURCE_H
 
+#include "base/notice.h"
 #include "cmd/top_window.h"
-#include "d/run/notice.h"
 #include "source/device/live.h"
 #include "source/device/local_facts.h"
 

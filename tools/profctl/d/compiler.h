@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
 /*
- * What the passes share. The first error ends compilation by a jump back to program_create(),
- * so a pass keeps all of its memory in the arena.
+ * What the compiler's passes share. The first error ends compilation by a jump back to
+ * program_create(), so a pass keeps all of its memory in the arena.
  */
 #ifndef PROFCTL_D_COMPILER_H
 #define PROFCTL_D_COMPILER_H
@@ -48,10 +48,21 @@ void compile_limit_nesting(struct compiler *compiler, struct location at, unsign
 /* Formats into the arena. */
 printf_like(2) const char *compile_text(struct compiler *compiler, const char *format, ...);
 
-/* The passes, in order. */
+struct node *node_create(struct compiler *compiler, enum node_kind kind, struct location at);
+void node_add_operand(struct compiler *compiler, struct node *node, struct node *operand);
+struct node *node_create_integer(struct compiler *compiler, struct location at, int value);
+
+/* The passes, in order. The first two are in parse/, and the rest in check/. */
 void parse_source(struct compiler *compiler, const struct source *source);
+void macro_reject_extraneous(struct compiler *compiler); /* and missing arguments too */
 void match_probes(struct compiler *compiler);
 void check_program(struct compiler *compiler);
 void derive_requests(struct compiler *compiler);
+
+/* The cause of a compile error, with its tag before it if the options ask for that. */
+const char *tags_mark_error(struct compiler *compiler, const char *why);
+
+/* What goes before a notice: "[TAG] " for a drop if the options ask for that, or else "". */
+const char *tags_for_notice(const struct options *options, const char *message);
 
 #endif

@@ -1,12 +1,158 @@
 /* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
-/* The tree of an expression. The parser builds it, and the checker resolves and types it. */
+/*
+ * The tree of a D program: types, operators, expressions, and the names that a program defines. The
+ * parser builds the tree, and the checker resolves its names and gives it types.
+ */
 #ifndef PROFCTL_D_NODE_H
 #define PROFCTL_D_NODE_H
 
+#include <stdbool.h>
+#include <stdint.h>
+
 #include "base/arena.h"
-#include "d/operator.h"
 #include "d/source.h"
-#include "d/type.h"
+
+/*
+ * D's types. Every integer is held and computed in 64 bits, as in DTrace, so a value may be too
+ * large for its type. The type gives an operator its sign, and narrows at a cast and on output.
+ */
+
+enum type_kind {
+	TYPE_VOID,
+	TYPE_INTEGER,
+	TYPE_STRING,
+	TYPE_STACK,
+	TYPE_SYMBOL,
+	TYPE_USER_STACK,
+	TYPE_USER_SYMBOL,
+};
+
+/* How much of an address a symbol keeps. */
+enum grain {
+	GRAIN_ADDRESS,
+	GRAIN_FUNCTION,
+	GRAIN_MODULE,
+};
+
+struct type {
+	enum type_kind kind;
+	uint8_t size; /* of an integer, in bytes */
+	bool is_signed;
+	bool is_pointer; /* an integer that a script may pass around, but never follow */
+	uint8_t grain; /* of a symbol */
+};
+
+/* Initializers. */
+#define SIGNED_TYPE(bytes) \
+	{ \
+		.kind = TYPE_INTEGER, .size = (bytes), .is_signed = true \
+	}
+#define UNSIGNED_TYPE(bytes) \
+	{ \
+		.kind = TYPE_INTEGER, .size = (bytes) \
+	}
+#define SYMBOL_TYPE(kept) \
+	{ \
+		.kind = TYPE_SYMBOL, .grain = (kept) \
+	}
+#define USER_SYMBOL_TYPE(kept) \
+	{ \
+		.kind = TYPE_USER_SYMBOL, .grain = (kept) \
+	}
+#define STRING_TYPE \
+	{ \
+		.kind = TYPE_STRING \
+	}
+
+static inline struct type type_integer(unsigned int size, bool is_signed)
+{
+	return (struct type){ .kind = TYPE_INTEGER, .size = size, .is_signed = is_signed };
+}
+
+static inline struct type type_int(void)
+{
+	return type_integer(4, true);
+}
+
+/* Whether it stands for places in code, and so is printed when it stands alone. */
+static inline bool type_is_code(struct type type)
+{
+	return type.kind >= TYPE_STACK;
+}
+
+/* Converts an integer of any type to this one. */
+static inline uint64_t type_wrap(struct type type, uint64_t value)
+{
+	unsigned int spare = 64 - 8 * type.size;
+
+	value <<= spare;
+	return type.is_signed ? (uint64_t)((int64_t)value >> spare) : value >> spare;
+}
+
+/* C's integer promotions, and its usual arithmetic conversions. */
+struct type type_promoted(struct type type);
+struct type type_common(struct type left, struct type right);
+
+/* Whether both can be one key, or the branches of one choice. */
+static inline bool type_matches(struct type left, struct type right)
+{
+	return left.kind == right.kind && left.grain == right.grain;
+}
+
+static inline bool type_equals(struct type left, struct type right)
+{
+	return type_matches(left, right) && left.size == right.size &&
+	       left.is_signed == right.is_signed && left.is_pointer == right.is_pointer;
+}
+
+/* "an integer", "a string" and so on. */
+const char *type_name(struct type type);
+
+/* What D's integer operators compute: one definition for constant folding and for running. */
+
+enum operator_id {
+	OP_ADD,
+	OP_SUBTRACT,
+	OP_MULTIPLY,
+	OP_DIVIDE,
+	OP_REMAINDER,
+	OP_AND,
+	OP_OR,
+	OP_XOR,
+	OP_SHIFT_LEFT,
+	OP_SHIFT_RIGHT,
+	OP_EQUAL,
+	OP_NOT_EQUAL,
+	OP_LESS,
+	OP_LESS_EQUAL,
+	OP_GREATER,
+	OP_GREATER_EQUAL,
+	OP_LOGICAL_XOR,
+};
+
+static inline bool operator_divides(enum operator_id op)
+{
+	return op == OP_DIVIDE || op == OP_REMAINDER;
+}
+
+static inline bool operator_shifts(enum operator_id op)
+{
+	return op == OP_SHIFT_LEFT || op == OP_SHIFT_RIGHT;
+}
+
+static inline bool operator_compares(enum operator_id op)
+{
+	return op >= OP_EQUAL && op <= OP_GREATER_EQUAL;
+}
+
+/*
+ * A divisor must not be 0. What C leaves undefined is defined: overflow wraps at 64 bits, and shift
+ * counts are taken modulo 64.
+ */
+uint64_t operator_apply(enum operator_id op, bool is_signed, uint64_t left, uint64_t right);
+
+/* Applies a comparison to two strings. */
+bool operator_compare_strings(enum operator_id op, const char *left, const char *right);
 
 /* Every pass recurses, so this bounds the stack that they need. */
 #define MAX_NESTING 1000
@@ -80,17 +226,60 @@ struct node {
 	bool has_effects; /* running it may fault, or do more than give a value */
 };
 
-struct compiler;
-
-struct node *node_create(struct compiler *compiler, enum node_kind kind, struct location at);
-void node_add_operand(struct compiler *compiler, struct node *node, struct node *operand);
-
-struct node *node_create_integer(struct compiler *compiler, struct location at, int value);
 
 /* Turns the node, in place, into a constant. */
 void node_become_integer(struct node *node, struct type type, uint64_t value);
 
 /* Visits the operands, then the node. Does nothing for NULL. */
 void node_visit(struct node *node, void (*visit)(struct node *, void *), void *context);
+
+/* The names that a program gives a meaning to: variables, inlines and enumerators. */
+
+#define MAX_KEYS 64
+#define MAX_ARRAY_LENGTH (1 << 20)
+
+enum definition_kind {
+	DEFINED_GLOBAL,
+	DEFINED_THREAD_LOCAL,
+	DEFINED_CLAUSE_LOCAL,
+	DEFINED_INLINE,
+	DEFINED_ENUMERATOR,
+};
+
+struct key {
+	struct type type;
+	const char *name; /* only of an inline's parameter */
+};
+
+struct definition {
+	enum definition_kind kind;
+	const char *name; /* with its "self->" or "this->" */
+	struct location at;
+	bool is_implicit; /* an assignment made it */
+	struct type type; /* of an array, its elements' */
+	struct key *keys;
+	size_t key_count;
+	struct node *value; /* of an inline or an enumerator; of a fixed array, its length */
+	const struct definition *previous; /* the enumerator before it */
+	uint64_t length; /* of a fixed array, or 0 */
+	size_t index; /* among the program's variables, or else among the declarations */
+};
+
+static inline bool definition_is_variable(const struct definition *definition)
+{
+	return definition->kind < DEFINED_INLINE;
+}
+
+/* Whether its values come and go as the program runs, within dynvarsize. */
+static inline bool definition_is_dynamic(const struct definition *definition)
+{
+	return definition->kind == DEFINED_THREAD_LOCAL || definition->key_count;
+}
+
+/* How many 64-bit words one of its values takes. */
+static inline size_t definition_words(const struct definition *definition, uint64_t strsize)
+{
+	return definition->type.kind == TYPE_STRING ? (strsize + 7) / 8 : 1;
+}
 
 #endif

@@ -5,7 +5,7 @@
 
 #include "base/arena.h"
 #include "base/error.h"
-#include "d/definition.h"
+#include "d/node.h"
 #include "d/options.h"
 #include "d/source.h"
 #include "providers/interest.h"

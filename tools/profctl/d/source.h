@@ -3,6 +3,7 @@
 #ifndef PROFCTL_D_SOURCE_H
 #define PROFCTL_D_SOURCE_H
 
+#include <stdbool.h>
 #include <stddef.h>
 
 #include "base/arena.h"
@@ -44,5 +45,8 @@ must_check struct error *source_rejected(const struct source *source, const char
 
 /* "description 'TEXT'" or "script 'PATH'". The caller frees it. */
 char *source_title(const struct source *source);
+
+/* Whether the line is '# N "FILE"' or '#line N "FILE"', with or without the file. */
+bool origin_is_marker(const char *line);
 
 #endif

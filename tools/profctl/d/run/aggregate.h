@@ -1,9 +1,22 @@
 /* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
-/* Aggregations at run time: their rows, and the memory that those take. */
+/*
+ * Aggregations at run time: their rows, the functions that update them, and their order. A row's
+ * state is a run of words, and all zeros is an empty one.
+ */
 #ifndef PROFCTL_D_RUN_AGGREGATE_H
 #define PROFCTL_D_RUN_AGGREGATE_H
 
+#include "d/program.h"
 #include "d/run/state.h"
+
+/* What rows are sorted by. */
+struct rank {
+	__int128 weight;
+	int64_t zeros; /* a histogram's count at zero, which adds nothing to its weight */
+};
+
+/* Not for histograms. */
+int64_t aggregator_result(const struct aggregation *declared, const uint64_t *state);
 
 void aggregate_init(struct aggregate *aggregate, const struct aggregation *declared);
 void aggregate_deinit(struct aggregate *aggregate);
@@ -17,10 +30,36 @@ void aggregate_clear(struct aggregate *aggregate);
 void aggregate_remove(struct runner *runner, struct aggregate *aggregate,
 		      const struct table_row *row);
 
-/* Names can come after their samples, and show that several rows are one. This merges those. */
-void aggregate_regroup(struct runner *runner, struct aggregate *aggregate);
-
 /* A value as normalize() would have it shown. */
 int64_t aggregate_normalized(const struct aggregate *aggregate, int64_t value);
+
+/* The rows of some aggregations with like keys, side by side and in order. */
+
+/* All zeros is by rising value, and then by key. A position that does not exist counts as 0. */
+struct sorting {
+	bool by_key, reversed;
+	uint64_t first_key, first_value;
+};
+
+/* A key that at least one of the aggregations has. */
+struct line {
+	const struct table_row *row; /* from the first that has it */
+	const struct aggregate *owner; /* of that row */
+	struct rank rank; /* in the aggregation that is compared first */
+};
+
+struct join {
+	struct aggregate *const *aggregates;
+	size_t aggregate_count;
+	struct line *lines;
+	size_t line_count;
+};
+
+void join_init(struct join *join, struct runner *runner, struct aggregate *const *aggregates,
+	       size_t count, struct sorting sorting);
+void join_deinit(struct join *join);
+
+/* The line's state in one aggregation: an empty one, if that lacks the key. */
+const uint64_t *line_state(const struct line *line, const struct aggregate *aggregate);
 
 #endif

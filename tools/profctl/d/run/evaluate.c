@@ -1,12 +1,317 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 #include "d/run/evaluate.h"
 
+#include <inttypes.h>
+#include <sched.h>
+#include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
-#include "d/builtin.h"
+#include "base/text.h"
+#include "d/builtins.h"
+#include "d/check/probes.h"
 #include "d/run/aggregate.h"
-#include "d/run/call.h"
-#include "d/run/variables.h"
+#include "d/run/strings.h"
+
+/* Other people's text is escaped on its way in, so that nothing a script does can undo that. */
+static union value string_from_outside(struct runner *runner, const struct node *node, const char *text)
+{
+	size_t length = 0;
+
+	runner->builtins.read_outside_text = true;
+	while (text[length] >= ' ' && text[length] <= '~')
+		length++;
+	if (!text[length])
+		return string_result(runner, node, (struct slice){ text, length });
+	text_escape_into(node->scratch, runner->program->options.strsize, text);
+	return (union value){ .string = node->scratch };
+}
+
+static void raise_invalid_address(struct runner *runner, const struct node *node, uint64_t address)
+{
+	if (runner->fault.what)
+		return;
+	snprintf(runner->fault_text, sizeof(runner->fault_text), FAULT_ADDRESS " (0x%" PRIx64 ")",
+		 address);
+	runner->fault = (struct fault){ runner->fault_text, node, address };
+}
+
+static void raise_unsupported(struct runner *runner, const struct node *node, unsigned int index,
+			      const char *why)
+{
+	int used;
+
+	if (runner->fault.what)
+		return;
+	used = snprintf(runner->fault_text, sizeof(runner->fault_text),
+			"cannot read arg%u: ", index);
+	text_escape_into(runner->fault_text + used, sizeof(runner->fault_text) - used, why);
+	raise_fault(runner, node, runner->fault_text);
+}
+
+static const struct hit_argument *argument_at(const struct runner *runner, unsigned int index)
+{
+	static const struct hit_argument zero;
+	const struct hit *hit = runner->event->sample.hit;
+
+	return hit && index < hit->argument_count ? &hit->arguments[index] : &zero;
+}
+
+uint64_t hit_argument(struct runner *runner, const struct node *node, unsigned int index)
+{
+	const struct hit_argument *argument = argument_at(runner, index);
+
+	if (argument->unsupported)
+		raise_unsupported(runner, node, index, argument->unsupported);
+	else if (argument->faulted)
+		raise_invalid_address(runner, node, argument->value);
+	else
+		return argument->value;
+	return 0;
+}
+
+union value call_copyinstr(struct runner *runner, const struct node *call)
+{
+	const struct hit_string *string =
+		&argument_at(runner, hit_argument_index(call->operands[0]))->string;
+	uint64_t address = evaluate(runner, call->operands[0]).integer;
+	uint64_t limit =
+		call->operand_count > 1 ? evaluate(runner, call->operands[1]).integer : UINT64_MAX;
+	size_t length = MIN(string->length, limit);
+	char text[DTP_MAX_STRING_BYTES + 1];
+
+	if (length < limit && (!string->bytes || string->faulted))
+		raise_invalid_address(runner, call, address + length);
+	length = MIN(length, DTP_MAX_STRING_BYTES);
+	*(char *)mempcpy(text, string->bytes ?: "", length) = '\0';
+	return string_from_outside(runner, call, text);
+}
+
+#define KTHREADD_PID 2
+#define LEAST_URGENT 39 /* the priority of a task at nice 19 */
+#define KERNEL_PRIORITY_BIAS 100
+#define FREEBSD_IDLE_PRIORITY 255
+#define TID_BITS 22
+
+static union value own_text(const struct runner *runner, const struct node *node, const char *text)
+{
+	return string_result(runner, node, slice_of(text));
+}
+
+/* A user's probe has its names escaped already. */
+static union value probe_text(struct runner *runner, const struct node *node, const char *text)
+{
+	runner->builtins.read_outside_text |= probe_is_users(runner->probe);
+	return own_text(runner, node, text);
+}
+
+/* Most names need no escapes and no cut, which a look at all their bytes at once can tell. */
+static union value execname(struct runner *runner, const struct node *node)
+{
+	const char *comm = runner->event->sample.comm;
+	unsigned char __attribute__((vector_size(16))) bytes;
+	uint64_t __attribute__((vector_size(16))) odd;
+
+	memcpy(&bytes, comm, sizeof(bytes));
+	odd = (typeof(odd))((bytes - ' ' > '~' - ' ') & (bytes != 0));
+	if (odd[0] | odd[1] || runner->program->options.strsize < sizeof(bytes))
+		return string_from_outside(runner, node, comm);
+	runner->builtins.read_outside_text = true;
+	return (union value){ .string = comm };
+}
+
+static uint64_t argument(struct runner *runner, const struct node *node)
+{
+	unsigned int index = node->variable->id - VARIABLE_ARG0;
+	const struct sample *sample = &runner->event->sample;
+
+	if (runner->probe->kind == PROBE_ERROR)
+		return runner->error_args[index];
+	if (sample->hit)
+		return hit_argument(runner, node, index);
+	if (index < 2)
+		return index ? sample->arg1 : sample->arg0;
+	return index == 2 && !runner->is_tick ? sample->lateness_ns : 0;
+}
+
+static const struct system_facts *system_facts(const struct runner *runner)
+{
+	const struct facts *facts = &runner->builtins.facts;
+
+	return facts->system(facts->context, runner->event->time);
+}
+
+static const struct task_facts *task_facts(const struct runner *runner)
+{
+	const struct facts *facts = &runner->builtins.facts;
+
+	return facts->task(facts->context, &runner->event->sample);
+}
+
+static union value command_line(struct runner *runner, const struct node *node)
+{
+	const char *text = task_facts(runner)->arguments;
+
+	return string_from_outside(runner, node, *text ? text : runner->event->sample.comm);
+}
+
+static union value cgroup(struct runner *runner, const struct node *node)
+{
+	const struct facts *facts = &runner->builtins.facts;
+	uint64_t id = runner->event->sample.task.cgroup_id;
+	const char *path = facts->cgroup_path(facts->context, id);
+
+	if (path)
+		return string_from_outside(runner, node, path);
+	snprintf(node->scratch, runner->program->options.strsize, "[cgroup %" PRIu64 "]", id);
+	return (union value){ .string = node->scratch };
+}
+
+static bool is_idle_task(const struct sample *sample)
+{
+	return !sample->tid && !sample->foreign;
+}
+
+/* Only kthreadd and its children need a look, and in a PID namespace pid 2 is someone else. */
+static bool is_kernel_thread(const struct runner *runner)
+{
+	const struct sample *sample = &runner->event->sample;
+
+	if (sample->pid == KTHREADD_PID || sample->task.ppid == KTHREADD_PID)
+		return task_facts(runner)->is_kernel_thread;
+	return is_idle_task(sample);
+}
+
+static const char *scheduling_class(const struct runner *runner)
+{
+	if (is_kernel_thread(runner))
+		return "SYS";
+	switch (runner->event->sample.task.policy) {
+	case SCHED_FIFO:
+		return "FF";
+	case SCHED_RR:
+		return "RT";
+	case SCHED_BATCH:
+		return "B";
+	case SCHED_IDLE:
+		return "IDL";
+	case SCHED_DEADLINE:
+		return "DLN";
+	default:
+		return "TS";
+	}
+}
+
+static int64_t priority(const struct sample *sample, enum variable_id scale)
+{
+	int64_t kernels = (int64_t)sample->task.priority + KERNEL_PRIORITY_BIAS;
+	bool idle = sample->context == DTP_CONTEXT_IDLE;
+
+	if (scale == VARIABLE_SOLARIS_PRIORITY)
+		return idle ? -1 : LEAST_URGENT - (int64_t)sample->task.priority;
+	if (scale == VARIABLE_FREEBSD_PRIORITY)
+		return idle ? FREEBSD_IDLE_PRIORITY : MAX(kernels, 0);
+	return kernels;
+}
+
+/* The idle tasks differ only by their CPUs, and foreign ones only by their starts. */
+static uint64_t thread_number(const struct event *event)
+{
+	const struct sample *sample = &event->sample;
+
+	if (is_idle_task(sample))
+		return UINT64_C(1) << 62 | event->cpu;
+	return UINT64_C(1) << 63 | sample->task.start_time << TID_BITS | sample->tid;
+}
+
+static uint64_t caller(const struct stack *stack)
+{
+	return stack->depth > 1 ? stack->frames[1] : 0;
+}
+
+union value read_variable(struct runner *runner, const struct node *node)
+{
+	const struct event *event = runner->event;
+	const struct sample *sample = &event->sample;
+	enum variable_id id = node->variable->id;
+
+	switch (id) {
+	case VARIABLE_ARG0:
+	case VARIABLE_ARG1:
+	case VARIABLE_ARG2:
+	case VARIABLE_ARG3:
+	case VARIABLE_ARG4:
+	case VARIABLE_ARG5:
+	case VARIABLE_ARG6:
+	case VARIABLE_ARG7:
+	case VARIABLE_ARG8:
+	case VARIABLE_ARG9:
+		return integer(argument(runner, node));
+	case VARIABLE_ARGUMENTS:
+		return command_line(runner, node);
+	case VARIABLE_CALLER:
+		return integer(caller(&sample->kernel_stack));
+	case VARIABLE_CGROUP:
+		return cgroup(runner, node);
+	case VARIABLE_CLASS:
+		return own_text(runner, node, scheduling_class(runner));
+	case VARIABLE_CPU:
+		return integer(event->cpu);
+	case VARIABLE_CPU_COUNT:
+		return integer(system_facts(runner)->online_cpus);
+	case VARIABLE_CPU_TIME:
+		return integer(sample->task.cpu_time_ns);
+	case VARIABLE_EPID:
+		return integer(runner->enabling->id);
+	case VARIABLE_EXECNAME:
+		return execname(runner, node);
+	case VARIABLE_FREEBSD_PRIORITY:
+	case VARIABLE_LINUX_PRIORITY:
+	case VARIABLE_SOLARIS_PRIORITY:
+		return integer(priority(sample, id));
+	case VARIABLE_GID:
+		return integer(sample->task.gid);
+	case VARIABLE_HZ:
+		return integer(system_facts(runner)->hz);
+	case VARIABLE_IDLE:
+		return integer(sample->context == DTP_CONTEXT_IDLE);
+	case VARIABLE_PID:
+		return integer(sample->pid);
+	case VARIABLE_PPID:
+		return integer(sample->task.ppid);
+	case VARIABLE_PROBE_FUNCTION:
+		return probe_text(runner, node, runner->probe->function);
+	case VARIABLE_PROBE_ID:
+		return integer(runner->probe->id);
+	case VARIABLE_PROBE_MODULE:
+		return probe_text(runner, node, runner->probe->module);
+	case VARIABLE_PROBE_NAME:
+		return probe_text(runner, node, runner->probe->name);
+	case VARIABLE_PROBE_PROVIDER:
+		return probe_text(runner, node, runner->probe->provider);
+	case VARIABLE_STACK_DEPTH:
+		return integer(sample->kernel_stack.depth);
+	case VARIABLE_THREAD:
+		return integer(thread_number(event));
+	case VARIABLE_TID:
+		return integer(sample->tid);
+	case VARIABLE_TIMESTAMP:
+		return integer(event->time);
+	case VARIABLE_UID:
+		return integer(sample->task.uid);
+	case VARIABLE_USER_CALLER:
+		return integer(caller(&sample->user_stack));
+	case VARIABLE_USER_STACK_DEPTH:
+		return integer(sample->user_stack.depth);
+	case VARIABLE_WALL_TIME:
+		return integer(event->time + system_facts(runner)->wall_offset_ns);
+	case VARIABLE_ZERO:
+		return integer(0);
+	case VARIABLE_ZONE:
+		return own_text(runner, node, "global");
+	}
+	__builtin_unreachable();
+}
 
 static union value operand(struct runner *runner, const struct node *node, size_t index)
 {

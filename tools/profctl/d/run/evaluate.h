@@ -4,6 +4,7 @@
 #define PROFCTL_D_RUN_EVALUATE_H
 
 #include "d/run/state.h"
+#include "d/run/strings.h"
 
 /* The node's type says which. */
 union value {
@@ -22,5 +23,27 @@ union value evaluate(struct runner *runner, const struct node *node);
 /* Applies the node's operator, and faults on a division by zero. */
 uint64_t apply_operator(struct runner *runner, const struct node *node, uint64_t left,
 			uint64_t right);
+
+/* A built-in variable's value. */
+union value read_variable(struct runner *runner, const struct node *node);
+/* Calls any built-in function but an aggregating one. */
+union value call_function(struct runner *runner, const struct node *call);
+
+/* Copies to the node's scratch as much as strsize allows. */
+static inline union value string_result(const struct runner *runner, const struct node *node,
+					struct slice text)
+{
+	size_t most = runner->program->options.strsize - 1;
+	size_t length = text.length < most ? text.length : most;
+
+	memmove(node->scratch, text.bytes, length);
+	node->scratch[length] = '\0';
+	return (union value){ .string = node->scratch };
+}
+
+/* One that could not be read is a fault. */
+uint64_t hit_argument(struct runner *runner, const struct node *node, unsigned int index);
+
+union value call_copyinstr(struct runner *runner, const struct node *call);
 
 #endif

@@ -5,7 +5,7 @@
 
 #include <stddef.h>
 
-#include "d/run/notice.h"
+#include "base/notice.h"
 #include "source/stack_tally.h"
 
 enum loss_kind {

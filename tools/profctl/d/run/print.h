@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
-/* DTrace's text layouts, shared by the print_*.c files. Addresses get their names only here. */
+/* DTrace's text layouts. Addresses get their names only here. */
 #ifndef PROFCTL_D_RUN_PRINT_H
 #define PROFCTL_D_RUN_PRINT_H
 
-#include "d/format.h"
-#include "d/run/join.h"
+#include "d/builtins.h"
+#include "d/run/aggregate.h"
 #include "d/run/tuple.h"
 
 /* What one clause, or one call of printf() or the like, may gather in memory. */
@@ -30,15 +30,8 @@ void print_item(const struct runner *runner, FILE *out, struct item item);
 void print_traced(const struct runner *runner, FILE *out, struct item item);
 void print_typed(const struct runner *runner, FILE *out, struct item item);
 
-void print_stack(const struct runner *runner, FILE *out, struct item item, int indent);
-
 /* The caller frees the text. */
 char *symbol_text(struct symbol symbol, enum grain grain);
-
-/* With C's escape sequences for all but plain ASCII. The caller frees the text. */
-char *c_escaped(const char *bytes, size_t length);
-
-void print_histogram(FILE *out, const struct aggregate *aggregate, const uint64_t *counts);
 
 /* To the runner's output, with a line for each key that any of them has. The format may be NULL. */
 void print_aggregates(struct runner *runner, struct aggregate *const *aggregates, size_t count,

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 #include "d/run/repeating.h"
 
-#include "d/run/fire.h"
+#include "d/run/state.h"
 
 static bool only_counts(const struct probe *probe)
 {

@@ -1,15 +1,296 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 #include "d/run/runner.h"
 
+#include <errno.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/param.h>
 
 #include "base/memory.h"
 #include "d/run/aggregate.h"
-#include "d/run/dynamic.h"
-#include "d/run/fire.h"
+#include "d/run/evaluate.h"
 #include "d/run/print.h"
 #include "d/run/repeating.h"
+#include "d/run/state.h"
+#include "target/clocks.h"
+
+static const struct system_facts *no_system(void *context, uint64_t time)
+{
+	static const struct system_facts unknown;
+
+	(void)context;
+	(void)time;
+	return &unknown;
+}
+
+static const struct task_facts *no_task(void *context, const struct sample *sample)
+{
+	static const struct task_facts unknown;
+
+	(void)context;
+	(void)sample;
+	return &unknown;
+}
+
+static const char *no_cgroup(void *context, uint64_t id)
+{
+	(void)context;
+	(void)id;
+	return NULL;
+}
+
+/* Until it is given facts, it knows none. */
+static void builtins_init(struct builtins *builtins, size_t strsize)
+{
+	uint64_t seed = clocks_read(CLOCK_REALTIME);
+
+	*builtins = (struct builtins){
+		.facts = { no_system, no_task, no_cgroup, NULL },
+		.tokens = xcalloc(strsize, 1),
+	};
+	memcpy(builtins->random_state, &seed, sizeof(builtins->random_state));
+	shell_init(&builtins->shell);
+}
+
+static void builtins_deinit(struct builtins *builtins)
+{
+	shell_deinit(&builtins->shell);
+	free(builtins->tokens);
+}
+
+#define COLUMN_WIDTH 41
+#define MAX_THREADS 65536
+
+/* Entries whose returns are not traced would otherwise push the text out of sight. */
+#define MAX_SHOWN_DEPTH 128
+
+struct open_calls {
+	uint64_t depth;
+	const char *functions[MAX_SHOWN_DEPTH]; /* the outermost first */
+};
+
+static void flow_init(struct flow *flow)
+{
+	table_init(&flow->depths, sizeof(struct open_calls) / sizeof(uint64_t));
+}
+
+static void flow_deinit(struct flow *flow)
+{
+	table_deinit(&flow->depths);
+}
+
+static void flow_print_header(FILE *out)
+{
+	fprintf(out, "%3s %-*s\n", "CPU", COLUMN_WIDTH, "FUNCTION");
+}
+
+/* A return also ends the calls inside it, which an exception or longjmp() has left. */
+static uint64_t depth_after_return(const struct open_calls *calls, const char *function)
+{
+	for (uint64_t depth = calls->depth; depth && depth <= MAX_SHOWN_DEPTH; depth--)
+		if (!strcmp(calls->functions[depth - 1], function))
+			return depth - 1;
+	return calls->depth - 1;
+}
+
+/* Returns the depth to print at: the outer of the one before the step and the one after. */
+static uint64_t move(struct flow *flow, uint64_t tid, int step, const char *function)
+{
+	struct table_key key = table_key(&tid, 1);
+	struct open_calls *calls = (struct open_calls *)table_find(&flow->depths, &key);
+
+	if (!calls && step > 0 && flow->depths.row_count < MAX_THREADS)
+		calls = (struct open_calls *)table_add(&flow->depths, &key);
+	if (!calls)
+		return 0;
+	if (step > 0 && calls->depth < MAX_SHOWN_DEPTH)
+		calls->functions[calls->depth] = function;
+	calls->depth = step < 0 ? depth_after_return(calls, function) : calls->depth + step;
+	if (calls->depth)
+		return calls->depth - (step > 0);
+	table_remove(&flow->depths, &key);
+	return 0;
+}
+
+static void flow_print(struct flow *flow, FILE *out, const struct probe *probe, const struct event *event)
+{
+	int step =
+		flow->has_moved ? 0 : (probe->kind == PROBE_ENTRY) - (probe->kind == PROBE_RETURN);
+	uint64_t depth = move(flow, event->sample.tid, step, probe->function);
+	int used;
+
+	flow->has_moved = true;
+	fprintf(out, "%3u ", event->cpu);
+	used = fprintf(out, "%*s", 2 * (int)MIN(depth, MAX_SHOWN_DEPTH), "");
+	if (step)
+		used += fprintf(out, " %s %s", step > 0 ? "->" : "<-", probe->function);
+	else
+		used += fprintf(out, " | %s:%s", probe->function, probe->name);
+	fprintf(out, "%*s ", MAX(COLUMN_WIDTH - used, 0), "");
+}
+
+#define PROBE_COLUMN_WIDTH 32
+
+void note_write_error(struct runner *runner)
+{
+	if (!runner->write_errno && ferror(runner->out))
+		runner->write_errno = errno ?: EIO;
+}
+
+static void print_header(struct runner *runner)
+{
+	if (runner->program->options.flowindent)
+		flow_print_header(runner->out);
+	else
+		fprintf(runner->out, "%3s %6s %*s\n", "CPU", "ID", PROBE_COLUMN_WIDTH,
+			"FUNCTION:NAME");
+}
+
+static void print_columns(struct runner *runner, const struct probe *probe)
+{
+	int room = PROBE_COLUMN_WIDTH - 1 - (int)strlen(probe->name);
+
+	if (!runner->header_printed)
+		print_header(runner);
+	runner->header_printed = true;
+	if (runner->program->options.flowindent) {
+		flow_print(&runner->flow, runner->out, probe, runner->event);
+		return;
+	}
+	fprintf(runner->out, "%3u %6u %*s:%s ", runner->event->cpu, probe->id, room > 0 ? room : 0,
+		probe->function, probe->name);
+}
+
+static __attribute__((noinline)) void print_record(struct runner *runner, const struct probe *probe)
+{
+	bool quiet = current_options(runner)->quiet;
+
+	if (!quiet)
+		print_columns(runner, probe);
+	deferred_actions_run(runner);
+	if (!quiet)
+		fputc('\n', runner->out);
+	note_write_error(runner);
+}
+
+/* Action 0 is the predicate. There is no DIF here: the offset is into the program's text. */
+static __attribute__((cold)) void report_fault(struct runner *runner, const struct probe *probe,
+					       const struct enabling *enabling, size_t action)
+{
+	char place[sizeof("action #18446744073709551615")] = "predicate";
+
+	runner->mishaps++;
+	if (action)
+		snprintf(place, sizeof(place), "action #%zu", action);
+	notice(&runner->notifier,
+	       "error on enabled probe ID %u (ID %u: %s:%s:%s:%s): %s in %s at DIF offset %zu",
+	       enabling->id, probe->id, probe->provider, probe->module, probe->function,
+	       probe->name, runner->fault.what, place, runner->fault.node->at.offset);
+	deferred_actions_discard(runner);
+}
+
+static __attribute__((noinline)) void trace(struct runner *runner, struct node *const *statement)
+{
+	size_t start = tuple_push(runner, statement, 1);
+	const uint64_t *words = runner->words + start;
+
+	print_item(runner, runner->record.stream, tuple_next(&words, (*statement)->type));
+	tuple_pop(runner, start);
+}
+
+static void run_statement(struct runner *runner, struct node *const *statement);
+
+static __attribute__((noinline)) void run_if(struct runner *runner, const struct node *node)
+{
+	const struct node *block =
+		node->operands[evaluate(runner, node->operands[0]).integer ? 1 : 2];
+
+	runner->records |= block->records;
+	for (size_t i = 0; i < block->operand_count && !runner->fault.what; i++)
+		run_statement(runner, &block->operands[i]);
+}
+
+static inline void run_statement(struct runner *runner, struct node *const *statement)
+{
+	if ((*statement)->kind == NODE_AGGREGATE)
+		aggregate_update(runner, *statement);
+	else if ((*statement)->kind == NODE_IF)
+		run_if(runner, *statement);
+	else if (type_is_code((*statement)->type))
+		trace(runner, statement);
+	else
+		evaluate(runner, *statement);
+}
+
+/* The numbers are DTrace's, in which 0 is an unknown fault. */
+static uint64_t fault_type(const char *what)
+{
+	static const char *const types[] = {
+		[1] = "index out of bounds",
+		[3] = "illegal operation",
+		[4] = "divide-by-zero",
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(types); i++)
+		if (types[i] && strcmp(types[i], what) == 0)
+			return i;
+	return strncmp(what, FAULT_ADDRESS, strlen(FAULT_ADDRESS)) == 0;
+}
+
+static void run_clause(struct runner *runner, const struct probe *probe,
+		       const struct enabling *enabling);
+
+/* Action 0 is the predicate, which ERROR knows as -1. */
+static __attribute__((cold)) void fire_error(struct runner *runner, size_t action)
+{
+	const struct probe *error = runner->program->error;
+	struct fault fault = runner->fault;
+
+	runner->fault.what = NULL;
+	if (runner->probe == error)
+		return;
+	runner->error_args[1] = runner->enabling->id;
+	runner->error_args[2] = action ?: UINT64_MAX;
+	runner->error_args[3] = fault.node->at.offset;
+	runner->error_args[4] = fault_type(fault.what);
+	runner->error_args[5] = fault.address;
+	for (size_t i = 0; i < error->enabling_count; i++)
+		run_clause(runner, error, &error->enablings[i]);
+}
+
+static void run_clause(struct runner *runner, const struct probe *probe,
+		       const struct enabling *enabling)
+{
+	const struct clause *clause = enabling->clause;
+	size_t done = 0;
+	bool passes;
+
+	runner->probe = probe;
+	runner->enabling = enabling;
+	runner->records = clause->records;
+	passes = !clause->predicate || evaluate(runner, clause->predicate).integer;
+	while (passes && !runner->fault.what && done < clause->statement_count)
+		run_statement(runner, &clause->statements[done++]);
+	if (runner->fault.what) {
+		report_fault(runner, probe, enabling, done);
+		fire_error(runner, done);
+	} else if (passes && runner->records) {
+		print_record(runner, probe);
+	}
+}
+
+/* exit() lets its own clause finish. After that, only END's clauses run. */
+void fire(struct runner *runner, const struct probe *probe, const struct event *event)
+{
+	runner->event = event;
+	runner->user_stack_counted = false;
+	runner->flow.has_moved = false;
+	builtins_start_firing(&runner->builtins);
+	storage_reset_clause_locals(runner);
+	for (size_t i = 0; i < probe->enabling_count; i++)
+		if (!runner->exited || probe->kind == PROBE_END)
+			run_clause(runner, probe, &probe->enablings[i]);
+}
 
 #define FIRST_WORD_CAPACITY 256
 
@@ -44,7 +325,7 @@ void runner_destroy(struct runner *runner)
 	for (size_t i = 0; i < runner->program->aggregation_count; i++)
 		aggregate_deinit(&runner->aggregates[i]);
 	builtins_deinit(&runner->builtins);
-	agenda_deinit(&runner->agenda);
+	deferred_actions_deinit(&runner->deferred);
 	repeats_deinit(&runner->repeats);
 	flow_deinit(&runner->flow);
 	buffer_deinit(&runner->record);

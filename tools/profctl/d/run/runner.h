@@ -5,9 +5,9 @@
 
 #include <stdio.h>
 
+#include "base/notice.h"
 #include "d/program.h"
 #include "d/run/namers.h"
-#include "d/run/notice.h"
 #include "source/event.h"
 #include "source/facts.h"
 

@@ -1,17 +1,128 @@
 /* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
-/* The inside of a runner, shared by the files of run/. */
+/* The inside of a runner, which the files of d/run/ share. */
 #ifndef PROFCTL_D_RUN_STATE_H
 #define PROFCTL_D_RUN_STATE_H
 
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <stdio.h>
+
 #include "base/buffer.h"
+#include "base/notice.h"
 #include "base/table.h"
-#include "d/run/agenda.h"
-#include "d/run/builtins.h"
-#include "d/run/flow.h"
+#include "d/program.h"
 #include "d/run/losses.h"
 #include "d/run/runner.h"
-#include "d/run/storage.h"
+#include "source/event.h"
+#include "source/facts.h"
 #include "source/repeats.h"
+
+/*
+ * Commands, and the actions on whole aggregations, wait for the end of their clause, as in DTrace,
+ * where they are records for the consumer. So a fault discards them, and printa() needs no buffer.
+ */
+struct deferred_action {
+	const struct node *call;
+	int64_t argument;
+	char *command; /* in place of those two */
+	size_t offset; /* how much of the record comes before it */
+};
+
+/* A zeroed one is empty. */
+struct deferred_actions {
+	struct deferred_action *items;
+	size_t count, capacity;
+	size_t command_bytes;
+	struct options *options; /* NULL until setopt() has run */
+};
+
+void deferred_actions_deinit(struct deferred_actions *deferred);
+
+/* The program's options, as setopt() has left them. */
+const struct options *current_options(const struct runner *runner);
+
+void defer_action(struct runner *runner, const struct node *call, int64_t argument);
+
+/* Takes over the command. Returns false if the clause has made too many. */
+bool defer_command(struct runner *runner, char *command);
+
+/* Writes out the clause's record, with each action in its place. Both are then empty. */
+void deferred_actions_run(struct runner *runner);
+void deferred_actions_discard(struct runner *runner);
+
+struct shell {
+	struct buffer text; /* of the command being made */
+};
+
+void shell_init(struct shell *shell);
+void shell_deinit(struct shell *shell);
+
+/* Empties the text into a command, which the caller frees. NULL if it is too long. */
+char *shell_take_command(struct shell *shell);
+
+/* What the built-in variables and subroutines keep between uses. */
+struct builtins {
+	struct facts facts;
+	bool read_outside_text; /* from then on, any string may hold some */
+	unsigned short random_state[3];
+	char *tokens; /* strtok()'s copy of its string */
+	const char *next_token; /* NULL until strtok() has had a string in this firing */
+	struct shell shell;
+};
+
+static inline void builtins_start_firing(struct builtins *builtins)
+{
+	builtins->next_token = NULL;
+}
+
+/* The first columns of a record under flowindent. Each thread has a depth of its own. */
+struct flow {
+	struct table depths; /* by tid; only those above 0 */
+	bool has_moved; /* this firing has printed its arrow */
+};
+
+/*
+ * The threads that hold thread-local variables. A thread is an id and a start time, so a later
+ * one with the same tid has none of its variables. Nothing reports an exit: we have to ask.
+ */
+#define THREAD_WORDS 2 /* the id, then the start time */
+struct threads {
+	struct table by_id;
+	struct thread_watch watch;
+	uint32_t own_tid; /* that BEGIN fired in */
+	size_t arrivals, census_arrivals; /* since the last census, and what calls for the next */
+	uint64_t gone_time; /* when the stream passes it, some threads can be forgotten; or 0 */
+};
+
+uint64_t thread_id(const struct event *event);
+uint64_t thread_start(const struct threads *threads, const struct event *event);
+
+/* The values of the program's own variables. */
+
+/* A variable has one or the other. */
+struct store {
+	uint64_t *words;
+	struct table rows; /* by tuple, if it is dynamic */
+};
+
+struct storage {
+	struct store *stores; /* as program->variables */
+	const struct definition **clause_locals;
+	size_t clause_local_count;
+	struct threads threads;
+	uint64_t live_bytes, freed_bytes; /* of dynamic variables */
+	uint64_t next_shortage_time; /* before it, a lack of space calls for no census */
+};
+
+void storage_init(struct storage *storage, const struct program *program);
+void storage_deinit(struct storage *storage, const struct program *program);
+void storage_reset_clause_locals(struct runner *runner);
+
+/* These evaluate a NODE_LOAD, a NODE_STORE and a NODE_UPDATE. */
+union value storage_load(struct runner *runner, const struct node *node);
+union value storage_store(struct runner *runner, const struct node *node);
+union value storage_update(struct runner *runner, const struct node *node);
 
 struct aggregate {
 	const struct aggregation *declared;
@@ -46,7 +157,7 @@ struct runner {
 	uint64_t error_args[10]; /* arg0 and on, while ERROR fires */
 	bool records; /* the clause is to make a line */
 	struct buffer record; /* the clause's output, which a fault discards */
-	struct agenda agenda; /* likewise */
+	struct deferred_actions deferred; /* likewise */
 	uint64_t *words; /* the tuples being built, the innermost last */
 	size_t word_count, word_capacity;
 
@@ -73,5 +184,13 @@ static inline void raise_fault(struct runner *runner, const struct node *node, c
 	if (!runner->fault.what)
 		runner->fault = (struct fault){ .what = what, .node = node };
 }
+
+/* Frees what is no longer needed, if there is enough of it. Call between firings. */
+void dynamic_tidy(struct runner *runner);
+
+void fire(struct runner *runner, const struct probe *probe, const struct event *event);
+
+/* Call straight after writing, while errno still says why it failed. */
+void note_write_error(struct runner *runner);
 
 #endif

@@ -1,13 +1,247 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-#include "d/run/storage.h"
-
+/* The values of the program's own variables. */
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "base/memory.h"
-#include "d/run/dynamic.h"
+#include "base/units.h"
 #include "d/run/evaluate.h"
+#include "d/run/state.h"
 #include "d/run/tuple.h"
+
+/* Tasks whose tid is 0 get ids above every tid. */
+#define IDLE_ID (1ULL << 62)
+#define FOREIGN_ID (1ULL << 63)
+
+#define LEAST_CENSUS_ARRIVALS 256
+
+enum thread_word {
+	START_TIME,
+	FOUND_GONE, /* when a census did, or 0 */
+	KEPT,
+	VALUE_WORDS,
+};
+
+static void threads_init(struct threads *threads)
+{
+	*threads = (struct threads){ .census_arrivals = LEAST_CENSUS_ARRIVALS };
+	table_init(&threads->by_id, VALUE_WORDS);
+}
+
+static void threads_deinit(struct threads *threads)
+{
+	table_deinit(&threads->by_id);
+}
+
+uint64_t thread_id(const struct event *event)
+{
+	if (event->sample.foreign)
+		return FOREIGN_ID | event->sample.task.start_time;
+	return event->sample.tid ?: IDLE_ID | event->cpu;
+}
+
+/* BEGIN, END and the samples of our own thread need not agree on when it started. */
+uint64_t thread_start(const struct threads *threads, const struct event *event)
+{
+	return event->sample.tid == threads->own_tid ? 0 : event->sample.task.start_time;
+}
+
+/* Notes that the thread holds a variable. */
+static void threads_add(struct threads *threads, const uint64_t thread[THREAD_WORDS])
+{
+	struct table_key key = table_key(thread, 1);
+	uint64_t *value = table_find(&threads->by_id, &key);
+
+	if (value && value[START_TIME] == thread[1])
+		return;
+	value = value ?: table_add(&threads->by_id, &key);
+	value[START_TIME] = thread[1];
+	value[FOUND_GONE] = 0;
+	threads->arrivals++;
+}
+
+/* Returns how many it leaves at the front. */
+static size_t find_gone(const struct threads *threads, struct table_row **rows)
+{
+	size_t count = 0;
+
+	for (size_t i = 0; i < threads->by_id.row_count; i++) {
+		uint64_t id = rows[i]->words[0];
+
+		if (id < IDLE_ID && !table_row_value(rows[i])[FOUND_GONE] &&
+		    !threads->watch.exists(threads->watch.context, id))
+			rows[count++] = rows[i];
+	}
+	return count;
+}
+
+/* Asks which threads have exited. Their samples may still be on the way, so they stay for now. */
+static void threads_census(struct threads *threads)
+{
+	struct table_row **rows;
+	size_t count;
+
+	threads->arrivals = 0;
+	if (!threads->watch.exists || threads->gone_time)
+		return;
+	rows = table_rows(&threads->by_id);
+	count = find_gone(threads, rows);
+	if (count)
+		threads->gone_time = threads->watch.now(threads->watch.context) ?: 1;
+	for (size_t i = 0; i < count; i++)
+		rows[i]->words[1 + FOUND_GONE] = threads->gone_time;
+	free(rows);
+}
+
+/*
+ * A sweep calls threads_keep() for each variable that it would keep, and then threads_prune().
+ * The first returns false for a thread that can have no samples after this time.
+ */
+static bool threads_keep(struct threads *threads, const uint64_t thread[THREAD_WORDS], uint64_t now)
+{
+	struct table_key key = table_key(thread, 1);
+	uint64_t *value = table_find(&threads->by_id, &key);
+
+	if (!value || value[START_TIME] != thread[1] ||
+	    (value[FOUND_GONE] && now > value[FOUND_GONE]))
+		return false;
+	value[KEPT] = true;
+	return true;
+}
+
+static bool take_mark(struct table_row *row, void *context)
+{
+	bool kept = table_row_value(row)[KEPT];
+
+	(void)context;
+	row->words[1 + KEPT] = false;
+	return kept;
+}
+
+static void threads_prune(struct threads *threads)
+{
+	table_retain(&threads->by_id, take_mark, NULL);
+	threads->census_arrivals = MAX(threads->by_id.row_count, LEAST_CENSUS_ARRIVALS);
+}
+
+/*
+ * The rows of associative arrays and thread-local variables, within dynvarsize. Assigning zero
+ * gives a row's share of the budget back, but leaves the row for a later sweep: a variable that
+ * is set and cleared over and over then costs no allocation.
+ */
+
+#define LEAST_SWEPT_BYTES (1 << 20)
+#define BYTES_PER_ARRIVAL 4096
+
+struct sweep {
+	struct runner *runner;
+	const struct definition *variable;
+};
+
+static struct table *rows_of(struct runner *runner, const struct definition *variable)
+{
+	return &runner->storage.stores[variable->index].rows;
+}
+
+static const uint64_t *thread_of(const struct table_key *key)
+{
+	return key->words + key->length - THREAD_WORDS;
+}
+
+/* Exited threads may hold the space. To ask costs a system call for each, so it is done seldom. */
+static void drop(struct runner *runner)
+{
+	struct storage *storage = &runner->storage;
+
+	runner->losses.dynamic_drops++;
+	runner->losses.any_unreported = true;
+	if (runner->now < storage->next_shortage_time)
+		return;
+	storage->next_shortage_time = runner->now + NS_PER_SECOND;
+	storage->threads.arrivals = storage->threads.census_arrivals;
+}
+
+static bool take_bytes(struct runner *runner, uint64_t bytes)
+{
+	if (runner->storage.live_bytes + bytes > runner->program->options.dynvarsize) {
+		drop(runner);
+		return false;
+	}
+	runner->storage.live_bytes += bytes;
+	return true;
+}
+
+/*
+ * Call before writing to a key, with its value if it has a row. Returns where to write, or NULL
+ * if there is no need or, with a drop counted, no room.
+ */
+static uint64_t *dynamic_prepare(struct runner *runner, const struct definition *variable,
+			  const struct table_key *key, uint64_t *value, bool is_zero)
+{
+	struct storage *storage = &runner->storage;
+	uint64_t bytes = table_row_bytes(rows_of(runner, variable), key);
+
+	if (is_zero == (!value || !*value))
+		return value;
+	if (is_zero) {
+		storage->live_bytes -= bytes;
+		storage->freed_bytes += bytes;
+		return value;
+	}
+	if (!take_bytes(runner, bytes))
+		return NULL;
+	if (variable->kind == DEFINED_THREAD_LOCAL)
+		threads_add(&storage->threads, thread_of(key));
+	if (value)
+		storage->freed_bytes -= bytes;
+	return value ?: table_add(rows_of(runner, variable), key);
+}
+
+static bool is_needed(struct table_row *row, void *context)
+{
+	const struct sweep *sweep = context;
+	struct runner *runner = sweep->runner;
+	const struct table_key key = table_row_key(row);
+
+	if (!*table_row_value(row))
+		return false;
+	if (sweep->variable->kind == DEFINED_THREAD_LOCAL &&
+	    !threads_keep(&runner->storage.threads, thread_of(&key), runner->now))
+		return false;
+	runner->storage.live_bytes += table_row_bytes(rows_of(runner, sweep->variable), &key);
+	return true;
+}
+
+static __attribute__((noinline)) void sweep(struct runner *runner)
+{
+	const struct program *program = runner->program;
+
+	runner->storage.live_bytes = runner->storage.freed_bytes = 0;
+	for (size_t i = 0; i < program->variable_count; i++)
+		if (definition_is_dynamic(program->variables[i]))
+			table_retain(&runner->storage.stores[i].rows, is_needed,
+				     &(struct sweep){ runner, program->variables[i] });
+	threads_prune(&runner->storage.threads);
+	/* A census sweeps everything, so the more there is, the rarer it must be. */
+	runner->storage.threads.census_arrivals += runner->storage.live_bytes / BYTES_PER_ARRIVAL;
+}
+
+void dynamic_tidy(struct runner *runner)
+{
+	struct storage *storage = &runner->storage;
+	struct threads *threads = &storage->threads;
+
+	if (threads->gone_time && runner->now > threads->gone_time) {
+		sweep(runner);
+		threads->gone_time = 0;
+	} else if (threads->arrivals >= threads->census_arrivals) {
+		sweep(runner);
+		threads_census(threads);
+	} else if (storage->freed_bytes > LEAST_SWEPT_BYTES + storage->live_bytes / 2) {
+		sweep(runner);
+	}
+}
 
 /* A variable, or an element of one. */
 struct place {

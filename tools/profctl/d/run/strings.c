@@ -2,22 +2,8 @@
 #include "d/run/strings.h"
 
 #include <ctype.h>
+#include <stdbool.h>
 #include <sys/param.h>
-
-#include "base/text.h"
-
-union value string_from_outside(struct runner *runner, const struct node *node, const char *text)
-{
-	size_t length = 0;
-
-	runner->builtins.read_outside_text = true;
-	while (text[length] >= ' ' && text[length] <= '~')
-		length++;
-	if (!text[length])
-		return string_result(runner, node, (struct slice){ text, length });
-	text_escape_into(node->scratch, runner->program->options.strsize, text);
-	return (union value){ .string = node->scratch };
-}
 
 static const char digits[] = "0123456789abcdefghijklmnopqrstuvwxyz";
 

@@ -4,8 +4,7 @@
 #define PROFCTL_D_RUN_STRINGS_H
 
 #include <string.h>
-
-#include "d/run/evaluate.h"
+#include <stdint.h>
 
 #define MIN_BASE 2
 #define MAX_BASE 36
@@ -21,21 +20,6 @@ static inline struct slice slice_of(const char *text)
 {
 	return (struct slice){ text, strlen(text) };
 }
-
-/* Copies to the node's scratch as much as strsize allows. */
-static inline union value string_result(const struct runner *runner, const struct node *node,
-					struct slice text)
-{
-	size_t most = runner->program->options.strsize - 1;
-	size_t length = text.length < most ? text.length : most;
-
-	memmove(node->scratch, text.bytes, length);
-	node->scratch[length] = '\0';
-	return (union value){ .string = node->scratch };
-}
-
-/* Other people's text is escaped on its way in, so that nothing a script does can undo that. */
-union value string_from_outside(struct runner *runner, const struct node *node, const char *text);
 
 /* A negative start counts from the end, and a negative length is how much to leave off it. */
 struct slice string_part(struct slice text, int64_t start, int64_t length);

@@ -6,7 +6,6 @@
 
 #include "base/memory.h"
 #include "d/run/evaluate.h"
-#include "d/run/variables.h"
 
 static inline uint64_t *push_words(struct runner *runner, size_t count)
 {

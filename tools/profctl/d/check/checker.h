@@ -1,0 +1,86 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
+/* The checker resolves names, works out types and folds constants. */
+#ifndef PROFCTL_D_CHECK_CHECKER_H
+#define PROFCTL_D_CHECK_CHECKER_H
+
+#include "d/builtins.h"
+#include "d/compiler.h"
+
+struct checker {
+	struct compiler *compiler;
+	struct clause *clause;
+	const struct node *statement; /* the one that was last begun */
+	bool body_is_pending; /* the clause's statements have yet to be checked */
+	bool body_records;
+	unsigned int depth;
+	uint64_t reserved_bytes, expanded_bytes;
+};
+
+/* Checks a node and all below it. It may change the node into another kind. */
+void check_node(struct checker *checker, struct node *node);
+
+/* The same, for a node that must have a value. The user names what needs it. */
+void check_value(struct checker *checker, struct node *node, const char *user);
+void check_integer(struct checker *checker, struct node *node, const char *user);
+
+/* Cuts a checked integer to the type of a key, so that keys which print alike are one. */
+void narrow_key(struct checker *checker, struct node **key, struct type type);
+
+/* C's type for an operator's two checked operands. */
+struct type operand_type_of(const struct node *node);
+
+/* Checks the clause's statements, unless that has begun already. */
+void check_body(struct checker *checker);
+
+/* declarations.c */
+void check_declarations(struct checker *checker);
+void add_variable(struct checker *checker, struct definition *variable);
+
+/* An inline must be right even if nothing uses it. */
+void check_inlines(struct checker *checker);
+
+/* Replaces the node, whose operands are the arguments, by a checked copy of the value. */
+void expand_inline(struct checker *checker, struct node *node, const struct definition *definition);
+
+/* variables.c */
+/* Whether it is a built-in that a script cannot replace with a variable of its own. */
+bool builtin_is_reserved(const char *name);
+void check_variable(struct checker *checker, struct node *node);
+void check_index(struct checker *checker, struct node *node);
+
+void check_key_count(struct checker *checker, const struct node *node, size_t wanted);
+
+void check_assignment(struct checker *checker, struct node *node);
+
+/* expressions.c */
+/* NULL is the constant 0, and as a string it is the empty one. Other nodes stay as they are. */
+void null_to_string(struct node *node);
+
+/* Whether the checked value can be assigned to that type. It may turn NULL into a string. */
+bool is_assignable(struct node *value, struct type type);
+
+void refuse_pointer(struct checker *checker, const struct node *node, struct type type);
+
+/* functions.c */
+/* Returns NULL for an unknown name. */
+const struct function *builtin_function(const char *name);
+void check_call(struct checker *checker, struct node *call);
+void check_aggregating_call(struct checker *checker, struct node *call);
+
+/* Counts memory that running will need against the limit. */
+void reserve_bytes(struct checker *checker, struct location at, uint64_t bytes);
+
+/* Gives the node room for a string of its own making. */
+void reserve_string(struct checker *checker, struct node *node);
+
+/* aggregations.c */
+void check_aggregate(struct checker *checker, struct node *assignment);
+void check_whole_aggregation(struct checker *checker, struct node *node, const char *user);
+void recheck_aggregation(struct checker *checker, struct node *node);
+
+/* formats.c */
+void check_printf(struct checker *checker, struct node *call);
+void check_printa(struct checker *checker, struct node *call);
+void recheck_printa(struct checker *checker, struct node *call);
+
+#endif

@@ -1,0 +1,338 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+/* The table of built-in functions, and the checking of calls against it. */
+#include <string.h>
+#include <sys/param.h>
+
+#include "base/memory.h"
+#include "d/builtins.h"
+#include "d/check/checker.h"
+#include "d/check/probes.h"
+#include "d/library.h"
+#include "unwind/unwind.h"
+
+static void check_action(struct checker *checker, struct node *call)
+{
+	check_whole_aggregation(checker, call->operands[0], call->text);
+}
+
+#define AGGREGATING(id, least, letters) \
+	SUBJECT_AGGREGATION, id, ROLE_AGGREGATING, .required = (least), .parameters = (letters)
+#define ON_AGGREGATION(id, least, letters) \
+	SUBJECT_AGGREGATION, id, ROLE_ACTION, .required = (least), .parameters = (letters)
+
+static const struct function aggregation_functions[] = {
+	{ "avg", AGGREGATING(FUNCTION_AVG, 1, "i") },
+	{ "count", AGGREGATING(FUNCTION_COUNT, 0, "") },
+	{ "llquantize", AGGREGATING(FUNCTION_LLQUANTIZE, 5, "icccci") },
+	{ "lquantize", AGGREGATING(FUNCTION_LQUANTIZE, 3, "iccci") },
+	{ "max", AGGREGATING(FUNCTION_MAX, 1, "i") },
+	{ "min", AGGREGATING(FUNCTION_MIN, 1, "i") },
+	{ "quantize", AGGREGATING(FUNCTION_QUANTIZE, 1, "ii") },
+	{ "stddev", AGGREGATING(FUNCTION_STDDEV, 1, "i") },
+	{ "sum", AGGREGATING(FUNCTION_SUM, 1, "i") },
+
+	{ "clear", ON_AGGREGATION(FUNCTION_CLEAR, 1, "x"), .check = check_action },
+	{ "denormalize", ON_AGGREGATION(FUNCTION_DENORMALIZE, 1, "x"), .check = check_action },
+	{ "normalize", ON_AGGREGATION(FUNCTION_NORMALIZE, 2, "xi"), .check = check_action },
+	{ "printa", ON_AGGREGATION(FUNCTION_PRINTA, 1, "x*"), .check = check_printa,
+	  .recheck = recheck_printa },
+	{ "trunc", ON_AGGREGATION(FUNCTION_TRUNC, 1, "xi"), .check = check_action },
+	{ NULL },
+};
+
+static void check_frames(struct checker *checker, struct node *call, uint64_t by_default,
+			 uint64_t most)
+{
+	call->frames = by_default;
+	if (!call->operand_count)
+		return;
+	if ((int64_t)call->operands[0]->integer < 1)
+		compile_fail(checker->compiler, call->operands[0]->at,
+			     "%s() takes at least 1 frame", call->text);
+	call->frames = MIN(call->operands[0]->integer, most);
+	if (call->operand_count > 1 && (int64_t)call->operands[1]->integer < 0)
+		compile_fail(checker->compiler, call->operands[1]->at,
+			     "%s() cannot take a negative size for its strings", call->text);
+}
+
+static void check_stack(struct checker *checker, struct node *call)
+{
+	check_frames(checker, call, checker->compiler->program->options.stackframes,
+		     DTP_MAX_FRAMES);
+}
+
+static void check_ustack(struct checker *checker, struct node *call)
+{
+	check_frames(checker, call, checker->compiler->program->options.ustackframes,
+		     MAX_USER_FRAMES);
+}
+
+static void check_jstack(struct checker *checker, struct node *call)
+{
+	check_frames(checker, call, checker->compiler->program->options.jstackframes,
+		     MAX_USER_FRAMES);
+}
+
+/* BEGIN and END ask for no captures, but they can name an address too. */
+static void check_symbol(struct checker *checker, struct node *call)
+{
+	(void)call;
+	checker->compiler->program->names_kernel_code = true;
+}
+
+/* Leaves the whole setting, NAME or NAME=VALUE, as the text of the first argument. */
+static void check_setopt(struct checker *checker, struct node *call)
+{
+	struct compiler *compiler = checker->compiler;
+	struct options trial = options_default();
+	struct node *name = call->operands[0];
+	struct error *error;
+	const char *why;
+
+	if (!has_word("aggrate aggsortkey aggsortkeypos aggsortpos aggsortrev quiet rawbytes "
+		      "statusrate switchrate",
+		      name->text))
+		compile_fail(compiler, name->at, "setopt() cannot change '%s'; use -x", name->text);
+	if (call->operand_count > 1)
+		name->text = compile_text(compiler, "%s=%s", name->text, call->operands[1]->text);
+	error = options_set(&trial, name->text);
+	if (!error)
+		return;
+	why = compile_text(compiler, "%s", error->message);
+	error_destroy(error);
+	compile_fail(compiler, name->at, "failed to set option '%s': %s", name->text, why);
+}
+
+#define SYMBOL(grain) \
+	SUBJECT_OUTPUT, FUNCTION_SYMBOL, ROLE_VALUE, CAPTURE_KERNEL_NAMES, SYMBOL_TYPE(grain), \
+		.required = 1, .parameters = "i", .check = check_symbol
+#define STACK(capture, kind) SUBJECT_OUTPUT, FUNCTION_STACK, ROLE_VALUE, capture, .result = { kind }
+#define USER_SYMBOL(grain) \
+	SUBJECT_OUTPUT, FUNCTION_SYMBOL, ROLE_VALUE, CAPTURE_USER_NAMES, USER_SYMBOL_TYPE(grain), \
+		.required = 1, .parameters = "i"
+
+static const struct function output_functions[] = {
+	{ "func", SYMBOL(GRAIN_FUNCTION) },
+	{ "jstack", STACK(CAPTURE_USER_STACK, TYPE_USER_STACK), .parameters = "cc",
+	  .check = check_jstack },
+	{ "mod", SYMBOL(GRAIN_MODULE) },
+	{ "print", SUBJECT_OUTPUT, FUNCTION_PRINT, ROLE_ACTION, .required = 1, .parameters = "v" },
+	{ "printf", SUBJECT_OUTPUT, FUNCTION_PRINTF, ROLE_ACTION, .required = 1,
+	  .parameters = "fv*", .check = check_printf },
+	{ "setopt", SUBJECT_OUTPUT, FUNCTION_SETOPT, ROLE_ACTION, .required = 1, .parameters = "ff",
+	  .check = check_setopt },
+	{ "stack", STACK(CAPTURE_KERNEL_STACK, TYPE_STACK), .parameters = "c",
+	  .check = check_stack },
+	{ "sym", SYMBOL(GRAIN_FUNCTION) },
+	{ "trace", SUBJECT_OUTPUT, FUNCTION_TRACE, ROLE_ACTION, .required = 1, .parameters = "v" },
+	{ "uaddr", USER_SYMBOL(GRAIN_ADDRESS) },
+	{ "ufunc", USER_SYMBOL(GRAIN_FUNCTION) },
+	{ "umod", USER_SYMBOL(GRAIN_MODULE) },
+	{ "ustack", STACK(CAPTURE_USER_STACK, TYPE_USER_STACK), .parameters = "cc",
+	  .check = check_ustack },
+	{ "usym", USER_SYMBOL(GRAIN_FUNCTION) },
+	{ NULL },
+};
+
+/* A base that is out of range is a fault. */
+static void check_base(struct checker *checker, struct node *call)
+{
+	(void)checker;
+	call->has_effects |= call->operand_count > 1;
+}
+
+static void check_strtok(struct checker *checker, struct node *call)
+{
+	struct node *text = call->operands[0];
+
+	check_value(checker, text, call->text);
+	if (text->type.kind != TYPE_STRING && (text->kind != NODE_INTEGER || text->integer))
+		compile_fail(checker->compiler, text->at, "'%s' needs a string or NULL, not %s",
+			     call->text, type_name(text->type));
+	call->has_effects = true;
+}
+
+static void check_copyinstr(struct checker *checker, struct node *call)
+{
+	if (hit_argument_index(call->operands[0]) < 0)
+		compile_fail(
+			checker->compiler, call->operands[0]->at,
+			"copyinstr() takes only arg0 to arg9 themselves, since the string is copied when the probe fires; keep the string in a variable, not its address");
+	call->has_effects = true;
+}
+
+static bool prints_symbols(const struct node *call)
+{
+	for (size_t i = 0; i < call->operand_count; i++)
+		if (type_is_code(call->operands[i]->type))
+			return true;
+	for (size_t i = 0; i < call->format->count; i++)
+		if (call->format->pieces[i].letter == 'a' || call->format->pieces[i].letter == 'A')
+			return true;
+	return false;
+}
+
+static void check_system(struct checker *checker, struct node *call)
+{
+	if (!checker->compiler->program->options.destructive)
+		compile_fail(checker->compiler, call->at,
+			     "system() is a destructive action: allow it with -w");
+	check_printf(checker, call);
+	if (prints_symbols(call))
+		compile_fail(
+			checker->compiler, call->at,
+			"system() cannot take a symbol or a stack: a shell would run what follows its backtick");
+}
+
+#define VALUE(id, least, letters) \
+	SUBJECT_SUBROUTINE, FUNCTION_##id, ROLE_VALUE, .required = (least), .parameters = (letters)
+#define ACTION(id, letters) \
+	SUBJECT_SUBROUTINE, FUNCTION_##id, ROLE_ACTION, .required = 1, .parameters = (letters)
+
+static const struct function subroutines[] = {
+	{ "basename", VALUE(BASENAME, 1, "s"), .result = STRING_TYPE },
+	{ "cleanpath", VALUE(CLEANPATH, 1, "s"), .result = STRING_TYPE },
+	{ "copyinstr", VALUE(COPYINSTR, 1, "ii"), .result = STRING_TYPE, .captures = CAPTURE_STRING,
+	  .check = check_copyinstr },
+	{ "dirname", VALUE(DIRNAME, 1, "s"), .result = STRING_TYPE },
+	{ "exit", ACTION(EXIT, "i") },
+	{ "htonl", VALUE(NETWORK_ORDER, 1, "i"), .result = UNSIGNED_TYPE(4) },
+	{ "htonll", VALUE(NETWORK_ORDER, 1, "i"), .result = UNSIGNED_TYPE(8) },
+	{ "htons", VALUE(NETWORK_ORDER, 1, "i"), .result = UNSIGNED_TYPE(2) },
+	{ "index", VALUE(INDEX, 2, "ssi"), .result = SIGNED_TYPE(4) },
+	{ "lltostr", VALUE(LLTOSTR, 1, "ii"), .result = STRING_TYPE, .check = check_base },
+	{ "ntohl", VALUE(NETWORK_ORDER, 1, "i"), .result = UNSIGNED_TYPE(4) },
+	{ "ntohll", VALUE(NETWORK_ORDER, 1, "i"), .result = UNSIGNED_TYPE(8) },
+	{ "ntohs", VALUE(NETWORK_ORDER, 1, "i"), .result = UNSIGNED_TYPE(2) },
+	{ "rand", VALUE(RAND, 0, ""), .result = SIGNED_TYPE(4) },
+	{ "rindex", VALUE(RINDEX, 2, "ssi"), .result = SIGNED_TYPE(4) },
+	{ "strchr", VALUE(STRCHR, 2, "si"), .result = STRING_TYPE },
+	{ "strjoin", VALUE(STRJOIN, 2, "ss"), .result = STRING_TYPE },
+	{ "strlen", VALUE(STRLEN, 1, "s"), .result = UNSIGNED_TYPE(8) },
+	{ "strrchr", VALUE(STRRCHR, 2, "si"), .result = STRING_TYPE },
+	{ "strstr", VALUE(STRSTR, 2, "ss"), .result = STRING_TYPE },
+	{ "strtok", VALUE(STRTOK, 2, "xs"), .result = STRING_TYPE, .check = check_strtok },
+	{ "strtoll", VALUE(STRTOLL, 1, "si"), .result = SIGNED_TYPE(8), .check = check_base },
+	{ "substr", VALUE(SUBSTR, 2, "sii"), .result = STRING_TYPE },
+	{ "system", ACTION(SYSTEM, "fv*"), .check = check_system },
+	{ "tolower", VALUE(TOLOWER, 1, "s"), .result = STRING_TYPE },
+	{ "toupper", VALUE(TOUPPER, 1, "s"), .result = STRING_TYPE },
+	{ NULL },
+};
+
+const struct function *builtin_function(const char *name)
+{
+	const struct function *const tables[] = { aggregation_functions, output_functions,
+						  subroutines };
+
+	for (size_t i = 0; i < ARRAY_SIZE(tables); i++)
+		for (const struct function *function = tables[i]; function->name; function++)
+			if (strcmp(function->name, name) == 0)
+				return function;
+	return NULL;
+}
+
+#define MAX_RESERVED_BYTES (256 << 20)
+
+static void resolve(struct checker *checker, struct node *call)
+{
+	call->function = builtin_function(call->text);
+	if (call->function)
+		return;
+	unsupported_builtin(checker->compiler, call->at, call->text);
+	compile_fail(checker->compiler, call->at, "unknown function '%s'", call->text);
+}
+
+static void check_argument_count(struct checker *checker, const struct node *call)
+{
+	const struct function *function = call->function;
+	size_t most = strchr(function->parameters, '*') ? SIZE_MAX : strlen(function->parameters);
+	bool too_few = call->operand_count < function->required;
+	size_t bound = too_few ? function->required : most;
+	const char *qualifier = too_few ? "at least " : "at most ";
+
+	if (too_few || call->operand_count > most)
+		compile_fail(checker->compiler, call->at, "%s() takes %s%zu argument%s, not %zu",
+			     call->text, function->required == most ? "" : qualifier, bound,
+			     bound == 1 ? "" : "s", call->operand_count);
+}
+
+static void check_argument(struct checker *checker, struct node *node, char parameter,
+			   const char *function)
+{
+	/* A format is no value, so strsize does not cut it. */
+	if (parameter == 'f' && node->kind == NODE_STRING)
+		node->type.kind = TYPE_STRING;
+	else if (parameter == 'i')
+		check_integer(checker, node, function);
+	else if (parameter != 'x')
+		check_value(checker, node, function);
+	if (parameter == 's')
+		null_to_string(node);
+	if (parameter == 'c' && node->kind != NODE_INTEGER)
+		compile_fail(checker->compiler, node->at, "'%s' needs an integer constant",
+			     function);
+	if (parameter == 's' && node->type.kind != TYPE_STRING)
+		compile_fail(checker->compiler, node->at, "'%s' needs a string, not %s", function,
+			     type_name(node->type));
+	if (parameter == 'f' && node->kind != NODE_STRING)
+		compile_fail(checker->compiler, node->at, "'%s' needs a string constant", function);
+}
+
+static void check_signature(struct checker *checker, struct node *call)
+{
+	const char *parameter = call->function->parameters;
+
+	check_argument_count(checker, call);
+	for (size_t i = 0; i < call->operand_count; i++) {
+		check_argument(checker, call->operands[i], *parameter, call->text);
+		parameter += parameter[1] != '*';
+	}
+	call->type = call->function->result;
+	call->captures = call->function->captures;
+	if (call->type.kind == TYPE_STRING)
+		reserve_string(checker, call);
+	if (call->function->check)
+		call->function->check(checker, call);
+}
+
+void check_call(struct checker *checker, struct node *call)
+{
+	resolve(checker, call);
+	if (call->function->role == ROLE_AGGREGATING)
+		compile_fail(checker->compiler, call->at,
+			     "%s() must be assigned to an aggregation, as in @ = %s()", call->text,
+			     call->text);
+	check_signature(checker, call);
+	if (call->function->role == ROLE_ACTION) {
+		call->has_effects = true;
+		checker->clause->records = true;
+	}
+}
+
+void check_aggregating_call(struct checker *checker, struct node *call)
+{
+	if (call->kind == NODE_CALL)
+		resolve(checker, call);
+	if (call->kind != NODE_CALL || call->function->role != ROLE_AGGREGATING)
+		compile_fail(checker->compiler, call->at,
+			     "expected an aggregating function, such as count()");
+	check_signature(checker, call);
+}
+
+void reserve_bytes(struct checker *checker, struct location at, uint64_t bytes)
+{
+	checker->reserved_bytes += bytes;
+	if (checker->reserved_bytes > MAX_RESERVED_BYTES)
+		compile_fail(checker->compiler, at,
+			     "the program's strings and arrays need over %d MB; lower strsize",
+			     MAX_RESERVED_BYTES >> 20);
+}
+
+void reserve_string(struct checker *checker, struct node *node)
+{
+	uint64_t size = checker->compiler->program->options.strsize;
+
+	reserve_bytes(checker, node->at, size);
+	node->scratch = arena_alloc(checker->compiler->arena, size);
+}

@@ -1,0 +1,339 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+/* From probe descriptions to probes. */
+#include "d/check/probes.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/memory.h"
+#include "base/text.h"
+#include "d/builtins.h"
+#include "d/compiler.h"
+#include "providers/pattern.h"
+#include "providers/probe_name.h"
+#include "source/device/device.h"
+
+/* Other people's text is escaped on its way in. */
+static const char *escaped(struct arena *arena, const char *text)
+{
+	char *shown = text_escaped(text);
+	const char *copy = arena_text(arena, shown, strlen(shown));
+
+	free(shown);
+	return copy;
+}
+
+static struct probe *new_probe(struct program *program, const struct user_probe *user)
+{
+	static const enum probe_kind kinds[] = {
+		[POINT_STATIC] = PROBE_STATIC,
+		[POINT_ENTRY] = PROBE_ENTRY,
+		[POINT_RETURN] = PROBE_RETURN,
+	};
+	struct arena *arena = &program->arena;
+	struct probe *probe = arena_alloc(arena, sizeof(*probe));
+
+	*probe = (struct probe){
+		.id = ++program->last_probe_id,
+		.kind = kinds[user->kind],
+		.provider = escaped(arena, user->provider),
+		.module = escaped(arena, user->module),
+		.function = escaped(arena, user->function),
+		.name = escaped(arena, user->name),
+	};
+	*arena_append(arena, program->probes, program->probe_count) = probe;
+	return probe;
+}
+
+static void found(struct interest *interest, struct user_probe *user)
+{
+	struct subscription *subscription = (struct subscription *)interest;
+	struct program *program = subscription->program;
+	struct probe *probe = user->owner ?: new_probe(program, user);
+
+	user->owner = probe;
+	*arena_append(&program->arena, subscription->found, subscription->found_count) = probe;
+	if (subscription->clause)
+		program_enable(program, probe, subscription->clause);
+}
+
+/* Enables the clause on each probe that matches, now or later. NULL if the input has no catalog. */
+static struct subscription *user_probes_subscribe(struct compiler *compiler, const struct clause *clause,
+					   const struct probe_pattern *pattern, struct location at)
+{
+	const struct program_input *input = compiler->input;
+	struct program *program = compiler->program;
+	struct subscription *subscription;
+	struct error *error;
+	const char *cause;
+
+	if (!input->subscribe)
+		return NULL;
+	subscription = arena_alloc(compiler->arena, sizeof(*subscription));
+	*subscription = (struct subscription){
+		.interest = { .pattern = *pattern,
+			      .follows_loader = program->options.zdefs,
+			      .found = found },
+		.program = program,
+		.clause = clause,
+	};
+	*arena_append(compiler->arena, compiler->subscriptions, compiler->subscription_count) =
+		subscription;
+	error = input->subscribe(input->catalog, &subscription->interest);
+	if (!error)
+		return subscription;
+	if (!clause)
+		compile_abort(compiler, error);
+	cause = compile_text(compiler, "%s", error->message);
+	error_destroy(error);
+	compile_fail(compiler, at, "%s", cause);
+}
+
+#define MAX_MATCHES 65536
+#define FIRST_TIMER_ID 4
+
+struct pattern {
+	struct probe_pattern fields;
+	const char *id; /* decimal digits in place of the fields, or NULL */
+};
+
+static const char *const listed_timers[] = {
+	"profile-97",	"profile-199",	"profile-499", "profile-997", "profile-1999",
+	"profile-4001", "profile-4999", "tick-1",      "tick-10",     "tick-100",
+	"tick-500",	"tick-1000",	"tick-5000",
+};
+
+struct matcher {
+	struct compiler *compiler;
+	size_t listed_count; /* the probes that exist before any is asked for */
+	const struct clause *clause;
+	const struct description *description;
+};
+
+static struct probe *add_probe(struct compiler *compiler, enum probe_kind kind, uint32_t id,
+			       const char *name)
+{
+	struct program *program = compiler->program;
+	struct probe *probe = arena_alloc(compiler->arena, sizeof(*probe));
+
+	*probe = (struct probe){
+		.id = id, .kind = kind, .module = "", .function = "", .name = name
+	};
+	probe->provider = kind == PROBE_TIMER ? "profile" : "dtrace";
+	*arena_append(compiler->arena, program->probes, program->probe_count) = probe;
+	names_add(&compiler->probes, name, probe);
+	return probe;
+}
+
+static struct probe *timer_named(struct matcher *matcher, const char *name)
+{
+	return names_find(&matcher->compiler->probes, name) ?:
+		       add_probe(matcher->compiler, PROBE_TIMER,
+				 ++matcher->compiler->program->last_probe_id, name);
+}
+
+/* Why there can be no timer of that name, or NULL. */
+static const char *check_timer(struct compiler *compiler, const char *name)
+{
+	uint64_t interval_ns, least = compiler->input->min_interval_ns;
+	enum dtp_probe_kind kind;
+	struct error *error = probe_name_parse(name, &kind, &interval_ns);
+	const char *cause;
+
+	if (!error && interval_ns < least)
+		error = text_wrap_error(refusal_of_interval(interval_ns, least), name);
+	cause = error ? compile_text(compiler, "%s", error->message) : NULL;
+	error_destroy(error);
+	return cause;
+}
+
+static void add_listed_probes(struct matcher *matcher)
+{
+	struct program *program = matcher->compiler->program;
+
+	program->begin = add_probe(matcher->compiler, PROBE_BEGIN, 1, "BEGIN");
+	program->end = add_probe(matcher->compiler, PROBE_END, 2, "END");
+	program->error = add_probe(matcher->compiler, PROBE_ERROR, 3, "ERROR");
+	for (size_t i = 0; i < ARRAY_SIZE(listed_timers); i++) {
+		/* One that is too fast still takes an id, so that ids don't depend on the limit. */
+		if (check_timer(matcher->compiler, listed_timers[i]))
+			program->last_probe_id++;
+		else
+			timer_named(matcher, listed_timers[i]);
+	}
+	matcher->listed_count = program->probe_count;
+}
+
+static const struct {
+	int field_count;
+	const char *most;
+} forms[] = {
+	[FORM_NAME] = { 4, "four fields" },
+	[FORM_FUNCTION] = { 3, "three fields, which is all that -f takes" },
+	[FORM_MODULE] = { 2, "two fields, which is all that -m takes" },
+	[FORM_PROVIDER] = { 1, "one field, which is all that -P takes" },
+};
+
+static struct pattern pattern_of(struct compiler *compiler, const struct description *description)
+{
+	char *text = arena_text(compiler->arena, description->text, strlen(description->text));
+	enum probe_form form = description->at.source->form;
+	struct pattern pattern = { .fields = { "", "", "", "" } };
+
+	if (*text && !text[strspn(text, "0123456789")])
+		pattern.id = text;
+	else if (form == FORM_ID)
+		compile_fail(compiler, description->at,
+			     "-i takes a probe's number, as -l lists it");
+	else if (!probe_pattern_split(&pattern.fields, text, forms[form].field_count))
+		compile_fail(compiler, description->at, "probe description %s has more than %s%s",
+			     description->text, forms[form].most,
+			     form == FORM_NAME && strstr(description->text, "::") ?
+				     "; write a C++ name as ns??name*" :
+				     "");
+	return pattern;
+}
+
+static bool matches(const struct pattern *pattern, const struct probe *probe)
+{
+	if (pattern->id)
+		return strtoull(pattern->id, NULL, 10) == probe->id;
+	return pattern_field_matches(pattern->fields.provider, probe->provider) &&
+	       pattern_field_matches(pattern->fields.module, probe->module) &&
+	       pattern_field_matches(pattern->fields.function, probe->function) &&
+	       pattern_field_matches(pattern->fields.name, probe->name);
+}
+
+static void add_match(struct matcher *matcher, const struct probe *probe, const char *failure)
+{
+	struct compiler *compiler = matcher->compiler;
+	struct program *program = compiler->program;
+	struct location at = matcher->description->at;
+
+	if (program->match_count == MAX_MATCHES)
+		compile_fail(compiler, at, "program enables more than %d probes", MAX_MATCHES);
+	*arena_append(compiler->arena, program->matches, program->match_count) =
+		(struct match){ .source = at.source, .probe = probe, .failure = failure };
+}
+
+static void enable(struct matcher *matcher, struct probe *probe)
+{
+	add_match(matcher, probe, NULL);
+	program_enable(matcher->compiler->program, probe, matcher->clause);
+}
+
+/* The cause is NULL when there is no more to say. */
+static void fail_to_match(struct matcher *matcher, const struct pattern *pattern, const char *cause)
+{
+	struct compiler *compiler = matcher->compiler;
+	const struct probe_pattern *fields = &pattern->fields;
+	const char *whole = pattern->id ?:
+					  compile_text(compiler, "%s:%s:%s:%s", fields->provider,
+						       fields->module, fields->function, fields->name);
+
+	if (!compiler->program->options.zdefs)
+		compile_fail(compiler, matcher->description->at,
+			     "probe description %s does not match any probes%s%s", whole,
+			     cause ? ": " : "", cause ?: "");
+	add_match(matcher, NULL,
+		  compile_text(compiler, "%s: %s", whole, cause ?: "No probe matches description"));
+}
+
+/* Any timer that is spelled out in full comes to exist. */
+static bool asks_for_timer(const struct pattern *pattern)
+{
+	const char *name = pattern->fields.name;
+	struct probe timer = { .provider = "profile", .module = "", .function = "", .name = name };
+
+	return probe_name_is_timer(name) && !pattern_is_glob(name) && matches(pattern, &timer);
+}
+
+static void match_timer(struct matcher *matcher, const struct pattern *pattern)
+{
+	const char *cause = check_timer(matcher->compiler, pattern->fields.name);
+
+	if (cause)
+		fail_to_match(matcher, pattern, cause);
+	else
+		enable(matcher, timer_named(matcher, pattern->fields.name));
+}
+
+static const char *explain_in_process(const struct probe_pattern *fields)
+{
+	if (strncmp(fields->provider, "pid", strlen("pid")) == 0)
+		return "the process has none such now; a stripped or inlined function has none, and an IFUNC such as strlen is __strlen_*; -l lists them, and -Z waits for libraries";
+	return "the process has none such now; -l lists them, and -Z waits for libraries";
+}
+
+/* Says what there is, to one who asks for another provider or misspells a timer. */
+static const char *explain_absence(const struct compiler *compiler,
+				   const struct probe_pattern *fields,
+				   const struct subscription *subscription)
+{
+	bool is_ours = pattern_field_matches(fields->provider, "profile") ||
+		       pattern_field_matches(fields->provider, "dtrace");
+
+	if (!is_ours && subscription && subscription->interest.process_count)
+		return explain_in_process(fields);
+	if (is_ours && !strstr(fields->name, "profile") && !strstr(fields->name, "tick") &&
+	    compiler->input->subscribe)
+		return NULL;
+	if (!compiler->input->subscribe)
+		return "only profile-N, tick-N, BEGIN, END and ERROR exist here; D does not run on recorded hits";
+	return "only profile-N, tick-N, BEGIN, END and ERROR exist here, and a running process's own: end the provider with its pid, or with $target in single quotes";
+}
+
+static const struct subscription *match_users(struct matcher *matcher,
+					      const struct probe_pattern *fields)
+{
+	const struct subscription *subscription = user_probes_subscribe(
+		matcher->compiler, matcher->clause, fields, matcher->description->at);
+
+	for (size_t i = 0; subscription && i < subscription->found_count; i++)
+		add_match(matcher, subscription->found[i], NULL);
+	return subscription;
+}
+
+/* A name that one of ours has is not looked for in the targets, which would have to be started. */
+static void match_listed(struct matcher *matcher, const struct pattern *pattern)
+{
+	struct program *program = matcher->compiler->program;
+	const struct subscription *subscription = NULL;
+	size_t before = program->match_count;
+
+	for (size_t i = 0; i < matcher->listed_count; i++)
+		if (matches(pattern, program->probes[i]))
+			enable(matcher, program->probes[i]);
+	if (!pattern->id && (program->match_count == before || !*pattern->fields.name))
+		subscription = match_users(matcher, &pattern->fields);
+	if (program->match_count == before)
+		fail_to_match(matcher, pattern,
+			      explain_absence(matcher->compiler, &pattern->fields, subscription));
+}
+
+static void match_clause(struct matcher *matcher, const struct clause *clause)
+{
+	matcher->clause = clause;
+	for (size_t i = 0; i < clause->description_count; i++) {
+		struct pattern pattern = pattern_of(matcher->compiler, &clause->descriptions[i]);
+
+		matcher->description = &clause->descriptions[i];
+		if (asks_for_timer(&pattern))
+			match_timer(matcher, &pattern);
+		else
+			match_listed(matcher, &pattern);
+	}
+}
+
+void match_probes(struct compiler *compiler)
+{
+	struct matcher matcher = { .compiler = compiler };
+
+	compiler->program->last_probe_id = FIRST_TIMER_ID - 1;
+	add_listed_probes(&matcher);
+	for (size_t i = 0; i < compiler->program->clause_count; i++)
+		match_clause(&matcher, compiler->program->clauses[i]);
+	if (compiler->input->only_lists && !compiler->program->source_count)
+		user_probes_subscribe(compiler, NULL, &(struct probe_pattern){ "", "", "", "" },
+				      (struct location){});
+}

@@ -1,0 +1,17 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
+/* The probes in user programs. They come from outside the compiler, some only while D runs. */
+#ifndef PROFCTL_D_CHECK_PROBES_H
+#define PROFCTL_D_CHECK_PROBES_H
+
+#include "d/compiler.h"
+
+/* One description of a clause. */
+struct subscription {
+	struct interest interest;
+	struct program *program;
+	const struct clause *clause; /* NULL to list the probes and enable none */
+	struct probe **found; /* so far */
+	size_t found_count;
+};
+
+#endif

@@ -1,0 +1,192 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+/* The actions that wait for the end of their clause. */
+#include <errno.h>
+#include <paths.h>
+#include <signal.h>
+#include <spawn.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/memory.h"
+#include "d/builtins.h"
+#include "d/run/aggregate.h"
+#include "d/run/print.h"
+#include "d/run/state.h"
+
+#define MAX_COMMAND_BYTES (128 << 10) /* the kernel's limit on one argument */
+
+void shell_init(struct shell *shell)
+{
+	*shell = (struct shell){};
+	buffer_init(&shell->text);
+}
+
+void shell_deinit(struct shell *shell)
+{
+	buffer_deinit(&shell->text);
+}
+
+char *shell_take_command(struct shell *shell)
+{
+	char *command = NULL;
+
+	fputc('\0', shell->text.stream);
+	if (buffer_length(&shell->text) <= MAX_COMMAND_BYTES)
+		command = xstrdup(shell->text.bytes);
+	buffer_clear(&shell->text);
+	return command;
+}
+
+/* Returns 0 or an errno value. Our other descriptors, the device's among them, close on exec. */
+static int spawn(pid_t *pid, char *command, int out_fd)
+{
+	char *argv[] = { (char *)"sh", (char *)"-c", command, NULL };
+	posix_spawn_file_actions_t actions;
+	posix_spawnattr_t attributes;
+	sigset_t none;
+	int code;
+
+	sigemptyset(&none);
+	posix_spawnattr_init(&attributes);
+	posix_spawnattr_setsigmask(&attributes, &none);
+	posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
+	posix_spawn_file_actions_init(&actions);
+	code = posix_spawn_file_actions_adddup2(&actions, out_fd, STDOUT_FILENO);
+	code = code ?: posix_spawn(pid, _PATH_BSHELL, &actions, &attributes, argv, environ);
+	posix_spawn_file_actions_destroy(&actions);
+	posix_spawnattr_destroy(&attributes);
+	return code;
+}
+
+/* Waits for the command, which gets the same output. */
+static void shell_run(char *command, FILE *out, const struct notifier *notifier)
+{
+	pid_t pid = 0;
+	int code;
+
+	fflush(out);
+	code = spawn(&pid, command, fileno(out));
+	if (code)
+		notice(notifier, "system() cannot start %s: %s", _PATH_BSHELL, strerror(code));
+	else
+		TEMP_FAILURE_RETRY(waitpid(pid, NULL, 0));
+}
+
+#define MAX_COMMAND_TOTAL (16 << 20)
+
+void deferred_actions_deinit(struct deferred_actions *deferred)
+{
+	free(deferred->items);
+	free(deferred->options);
+}
+
+const struct options *current_options(const struct runner *runner)
+{
+	return runner->deferred.options ?: &runner->program->options;
+}
+
+static void add_item(struct runner *runner, struct deferred_action item)
+{
+	struct deferred_actions *deferred = &runner->deferred;
+
+	item.offset = buffer_length(&runner->record);
+	deferred->items = xgrow(deferred->items, &deferred->capacity, deferred->count + 1, sizeof(item));
+	deferred->items[deferred->count++] = item;
+}
+
+void defer_action(struct runner *runner, const struct node *call, int64_t argument)
+{
+	add_item(runner, (struct deferred_action){ .call = call, .argument = argument });
+}
+
+bool defer_command(struct runner *runner, char *command)
+{
+	runner->deferred.command_bytes += strlen(command) + 1;
+	add_item(runner, (struct deferred_action){ .command = command });
+	return runner->deferred.command_bytes <= MAX_COMMAND_TOTAL;
+}
+
+static struct aggregate *operand(struct runner *runner, const struct node *call, size_t index)
+{
+	return &runner->aggregates[call->operands[index]->aggregation->index];
+}
+
+static void run_printa(struct runner *runner, const struct node *call)
+{
+	struct aggregate *aggregates[MAX_JOINED];
+	size_t count = 0;
+
+	for (size_t i = call->format ? 1 : 0; i < call->operand_count; i++)
+		aggregates[count++] = operand(runner, call, i);
+	if (!call->format)
+		fputc('\n', runner->out);
+	print_aggregates(runner, aggregates, count, call->format);
+}
+
+/* Keeps the largest rows, or for a negative number the smallest, whatever the sorting options. */
+static void run_trunc(struct runner *runner, struct aggregate *aggregate, int64_t wanted)
+{
+	uint64_t kept = wanted < 0 ? -(uint64_t)wanted : (uint64_t)wanted;
+	struct join join;
+
+	join_init(&join, runner, &aggregate, 1, (struct sorting){ .reversed = wanted > 0 });
+	for (size_t i = kept; i < join.line_count; i++)
+		aggregate_remove(runner, aggregate, join.lines[i].row);
+	join_deinit(&join);
+}
+
+/* The compiler has tried the setting, so it cannot fail. */
+static void run_setopt(struct runner *runner, const struct node *call)
+{
+	struct deferred_actions *deferred = &runner->deferred;
+
+	if (!deferred->options) {
+		deferred->options = xcalloc(1, sizeof(*deferred->options));
+		*deferred->options = runner->program->options;
+	}
+	error_destroy(options_set(deferred->options, call->operands[0]->text));
+}
+
+static void run_action(struct runner *runner, const struct deferred_action *item)
+{
+	int id = item->call->function->id;
+
+	if (item->call->function->subject == SUBJECT_OUTPUT)
+		run_setopt(runner, item->call);
+	else if (id == FUNCTION_PRINTA)
+		run_printa(runner, item->call);
+	else if (id == FUNCTION_CLEAR)
+		aggregate_clear(operand(runner, item->call, 0));
+	else if (id == FUNCTION_TRUNC)
+		run_trunc(runner, operand(runner, item->call, 0), item->argument);
+	else
+		operand(runner, item->call, 0)->normal = item->argument;
+}
+
+void deferred_actions_run(struct runner *runner)
+{
+	size_t length = buffer_length(&runner->record), written = 0;
+
+	for (size_t i = 0; i < runner->deferred.count; i++) {
+		const struct deferred_action *item = &runner->deferred.items[i];
+
+		fwrite(runner->record.bytes + written, 1, item->offset - written, runner->out);
+		written = item->offset;
+		if (item->command)
+			shell_run(item->command, runner->out, &runner->notifier);
+		else
+			run_action(runner, item);
+	}
+	fwrite(runner->record.bytes + written, 1, length - written, runner->out);
+	deferred_actions_discard(runner);
+}
+
+void deferred_actions_discard(struct runner *runner)
+{
+	buffer_clear(&runner->record);
+	while (runner->deferred.count)
+		free(runner->deferred.items[--runner->deferred.count].command);
+	runner->deferred.command_bytes = 0;
+}

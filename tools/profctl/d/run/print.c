@@ -1,0 +1,505 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+#include "d/run/print.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
+#include <time.h>
+
+#include "base/memory.h"
+#include "base/text.h"
+#include "base/units.h"
+#include "d/run/aggregate.h"
+#include "d/run/frame_texts.h"
+#include "d/scale.h"
+#include "frames/print.h"
+
+/* Single values in their default layouts. */
+
+#define STRING_KEY_WIDTH 50
+#define TRACED_STRING_WIDTH 33
+
+/* Like DTrace, this goes by the size alone, and takes the two larger sizes as signed. */
+static int64_t shown_integer(struct item item)
+{
+	return type_wrap(type_integer(item.type.size, item.type.size >= sizeof(int32_t)),
+			 *item.words);
+}
+
+static void print_integer(FILE *out, struct item item)
+{
+	static const int widths[] = { [1] = 3, [2] = 5, [4] = 8, [8] = 16 };
+
+	fprintf(out, " %*" PRId64, widths[item.type.size], shown_integer(item));
+}
+
+char *symbol_text(struct symbol symbol, enum grain grain)
+{
+	struct buffer text;
+
+	if (grain == GRAIN_MODULE && symbol.module)
+		symbol = (struct symbol){ .name = symbol.module };
+	buffer_init(&text);
+	symbol_print(text.stream, symbol, text_print);
+	return buffer_finish(&text);
+}
+
+/* With C's escape sequences for all but plain ASCII. The caller frees the text. */
+static char *c_escaped(const char *bytes, size_t length)
+{
+	static const char special[] = "\a\b\f\n\r\t\v\"\\", letters[] = "abfnrtv\"\\0";
+	struct buffer text;
+
+	buffer_init(&text);
+	for (size_t i = 0; i < length; i++) {
+		const char *found = strchr(special, bytes[i]);
+
+		if (found)
+			fprintf(text.stream, "\\%c", letters[found - special]);
+		else if (bytes[i] >= ' ' && bytes[i] <= '~')
+			fputc(bytes[i], text.stream);
+		else
+			fprintf(text.stream, "\\%03o", (unsigned char)bytes[i]);
+	}
+	return buffer_finish(&text);
+}
+
+static void print_symbol(const struct runner *runner, FILE *out, struct item item)
+{
+	char *text = symbol_text(item_symbol(&runner->namers, item, 0), item.type.grain);
+
+	fprintf(out, "  %-*s", STRING_KEY_WIDTH, text);
+	free(text);
+}
+
+static void print_frame(const struct runner *runner, FILE *out, struct item stack, size_t index)
+{
+	struct frame_texts *texts = runner->frame_texts;
+	const char *text = texts ? frame_text(texts, &runner->namers, stack, index) : NULL;
+
+	if (text)
+		fputs(text, out);
+	else
+		symbol_print(out, item_symbol(&runner->namers, stack, index), text_print);
+}
+
+static void print_stack(const struct runner *runner, FILE *out, struct item item, int indent)
+{
+	fputc('\n', out);
+	for (size_t i = 0; i < item_key_count(item); i++) {
+		fprintf(out, "%*s", indent, "");
+		print_frame(runner, out, item, i);
+		fputc('\n', out);
+	}
+}
+
+void print_item(const struct runner *runner, FILE *out, struct item item)
+{
+	if (item.type.kind == TYPE_INTEGER)
+		print_integer(out, item);
+	else if (item.type.kind == TYPE_STRING)
+		fprintf(out, "  %-*s", STRING_KEY_WIDTH, (const char *)item.words);
+	else if (item.type.kind == TYPE_SYMBOL || item.type.kind == TYPE_USER_SYMBOL)
+		print_symbol(runner, out, item);
+	else
+		print_stack(runner, out, item, (int)runner->program->options.stackindent);
+}
+
+void print_traced(const struct runner *runner, FILE *out, struct item item)
+{
+	bool quiet = current_options(runner)->quiet;
+
+	if (item.type.kind == TYPE_STRING && quiet)
+		fputs((const char *)item.words, out);
+	else if (item.type.kind == TYPE_STRING)
+		fprintf(out, "  %-*s", TRACED_STRING_WIDTH, (const char *)item.words);
+	else if (item.type.kind == TYPE_INTEGER && quiet)
+		fprintf(out, "%" PRId64, shown_integer(item));
+	else
+		print_item(runner, out, item);
+}
+
+static void print_typed_integer(FILE *out, struct item item)
+{
+	static const char *const names[] = {
+		[1] = "char", [2] = "short", [4] = "int", [8] = "long"
+	};
+	uint64_t bits = type_wrap(type_integer(item.type.size, false), *item.words);
+	char character = (char)bits, *text = NULL;
+
+	fprintf(out, "%s%s ", item.type.is_signed ? "" : "unsigned ", names[item.type.size]);
+	if (item.type.size == 1 && item.type.is_signed) {
+		text = c_escaped(&character, 1);
+		fprintf(out, "'%s'", text);
+	} else {
+		fprintf(out, "%#" PRIx64, bits);
+	}
+	free(text);
+}
+
+void print_typed(const struct runner *runner, FILE *out, struct item item)
+{
+	if (item.type.kind == TYPE_INTEGER)
+		print_typed_integer(out, item);
+	else if (item.type.kind == TYPE_STRING)
+		fprintf(out, "string \"%s\"", (const char *)item.words);
+	else
+		print_item(runner, out, item);
+}
+
+/* The histograms of quantize(), lquantize() and llquantize(). */
+
+#define BAR "@@@@@@@@@@@@@@@@@@@@@@@@@@@@@@@@@@@@@@@@"
+#define BAR_WIDTH ((int)sizeof(BAR) - 1)
+
+struct chart {
+	size_t first, last; /* the buckets to show */
+	unsigned __int128 total; /* of the counts, without their signs */
+	int left, right; /* the columns on each side of the axis */
+};
+
+static uint64_t size_of_count(int64_t count)
+{
+	return count < 0 ? -(uint64_t)count : (uint64_t)count;
+}
+
+static void choose_rows(struct chart *chart, const struct scale *scale, const uint64_t *counts)
+{
+	size_t first = 0, last = scale->bucket_count - 1;
+
+	if (chart->total) {
+		while (!counts[first])
+			first++;
+		while (!counts[last])
+			last--;
+	} else {
+		first = last = scale->kind == SCALE_POWERS ? POWERS_ZERO_BUCKET : 1;
+	}
+	chart->first = first - (first > 0);
+	chart->last = last + (last < scale->bucket_count - 1);
+}
+
+static struct chart lay_out(const struct scale *scale, const uint64_t *counts)
+{
+	bool negatives = false, positives = false;
+	struct chart chart = { 0 };
+
+	for (size_t i = 0; i < scale->bucket_count; i++) {
+		chart.total += size_of_count(counts[i]);
+		negatives |= (int64_t)counts[i] < 0;
+		positives |= (int64_t)counts[i] > 0;
+	}
+	if (negatives)
+		chart.left = positives ? BAR_WIDTH / 2 : BAR_WIDTH;
+	chart.right = BAR_WIDTH - chart.left;
+	choose_rows(&chart, scale, counts);
+	return chart;
+}
+
+/* Rounded half up. */
+static int bar_length(const struct chart *chart, int64_t count, int columns)
+{
+	unsigned __int128 doubled = (unsigned __int128)size_of_count(count) * columns * 2;
+	int length = 0;
+
+	while (length < columns && doubled >= chart->total * (2 * length + 1))
+		length++;
+	return length;
+}
+
+static void print_label(FILE *out, const struct scale *scale, size_t bucket)
+{
+	char label[sizeof(">= -9223372036854775808")];
+	const char *relation = "";
+
+	if (scale->kind != SCALE_POWERS && bucket == 0)
+		relation = "< ";
+	else if (scale->kind != SCALE_POWERS && bucket == scale->bucket_count - 1)
+		relation = ">= ";
+	snprintf(label, sizeof(label), "%s%" PRId64, relation, scale_label(scale, bucket));
+	fprintf(out, "%16s ", label);
+}
+
+static void print_bar(FILE *out, const struct chart *chart, int64_t count)
+{
+	int left = count < 0 ? bar_length(chart, count, chart->left) : 0;
+	int right = count > 0 ? bar_length(chart, count, chart->right) : 0;
+
+	fprintf(out, "%*.*s|%-*.*s", chart->left, left, BAR, chart->right, right, BAR);
+}
+
+static void print_histogram(FILE *out, const struct aggregate *aggregate, const uint64_t *counts)
+{
+	const struct scale *scale = aggregate->declared->scale;
+	struct chart chart = lay_out(scale, counts);
+
+	fprintf(out, "\n%16s %41s %-9s\n", "value", "------------- Distribution -------------",
+		"count");
+	for (size_t i = chart.first; i <= chart.last; i++) {
+		print_label(out, scale, i);
+		print_bar(out, &chart, counts[i]);
+		fprintf(out, " %-9" PRId64 "\n", aggregate_normalized(aggregate, counts[i]));
+	}
+}
+
+/* Values under the formats of printf() and printa(). */
+
+/* A conversion's width and precision, as C's printf() takes them through asterisks. */
+struct field {
+	int width; /* negative to align left */
+	int precision; /* negative for none */
+};
+
+static struct item next_argument(struct format_arguments *arguments)
+{
+	struct type type = arguments->nodes ? (*arguments->nodes++)->type : *arguments->types++;
+
+	return tuple_next(&arguments->words, type);
+}
+
+static int field_size(int size, struct format_arguments *arguments, int absent)
+{
+	int64_t given;
+
+	if (size != FIELD_FROM_ARGUMENT)
+		return size == FIELD_ABSENT ? absent : size;
+	given = *next_argument(arguments).words;
+	return MAX(-MAX_FIELD_WIDTH, MIN(given, MAX_FIELD_WIDTH));
+}
+
+static struct field take_field(const struct format_piece *piece, struct format_arguments *arguments)
+{
+	struct field field;
+
+	field.width = field_size(piece->width, arguments, 0);
+	field.precision = field_size(piece->precision, arguments, -1);
+	if (piece->left && field.width > 0)
+		field.width = -field.width;
+	return field;
+}
+
+/* %d follows the sign of the argument's type. */
+static char c_letter(char letter, struct type type)
+{
+	if (letter == 'd' && !type.is_signed)
+		return 'u';
+	return letter == 'p' ? 'x' : letter;
+}
+
+static void print_number(FILE *out, const struct format_piece *piece, struct field field,
+			 struct item item)
+{
+	char letter = c_letter(piece->letter, item.type);
+	unsigned int size = piece->size ? MIN(piece->size, item.type.size) : item.type.size;
+	struct type shown = type_integer(size, letter == 'd' || letter == 'i');
+	char c_format[sizeof("%0+ #*.*llx")];
+
+	snprintf(c_format, sizeof(c_format), "%%%s%s%s%s*.*ll%c", piece->zeros ? "0" : "",
+		 piece->plus ? "+" : "", piece->space ? " " : "", piece->alternate ? "#" : "",
+		 letter);
+	fprintf(out, c_format, field.width, field.precision,
+		(unsigned long long)type_wrap(shown, *item.words));
+}
+
+static char *time_text(char letter, int64_t ns)
+{
+	time_t seconds = ns / (int64_t)NS_PER_SECOND;
+	char text[128];
+	struct tm local;
+
+	if (!localtime_r(&seconds, &local) ||
+	    !strftime(text, sizeof(text), letter == 'Y' ? "%Y %b %e %T" : "%a, %d %b %Y %T %Z",
+		      &local))
+		text[0] = '\0';
+	return xstrdup(text);
+}
+
+/* An integer key of an aggregation belongs to no process, so it has no user name. */
+static struct symbol address_symbol(const struct runner *runner, char letter, uint64_t address,
+				    bool is_current)
+{
+	const struct namers *namers = &runner->namers;
+
+	if (letter == 'a')
+		return namers_name(namers, false, namers_kernel_key(namers, address));
+	if (!is_current)
+		return (struct symbol){ .address = address };
+	return namers_name(namers, true, namers_user_key(namers, &runner->event->sample, address));
+}
+
+static char *integer_text(const struct runner *runner, char letter, struct item item,
+			  bool is_current)
+{
+	uint64_t bits = type_wrap(type_integer(item.type.size, false), *item.words);
+	char character = (char)bits;
+
+	if (letter == 'C')
+		return c_escaped(&character, 1);
+	if (letter == 'Y' || letter == 'T')
+		return time_text(letter, *item.words);
+	return symbol_text(address_symbol(runner, letter, bits, is_current), GRAIN_ADDRESS);
+}
+
+/* For the conversions that make a string, and then pad and cut it as %s does. */
+static char *converted_text(const struct runner *runner, char letter, struct item item,
+			    bool is_current)
+{
+	if (item.type.kind == TYPE_INTEGER)
+		return integer_text(runner, letter, item, is_current);
+	if (item.type.kind == TYPE_STRING)
+		return c_escaped((const char *)item.words, strlen((const char *)item.words));
+	return symbol_text(item_symbol(&runner->namers, item, 0), item.type.grain);
+}
+
+static void print_converted(const struct runner *runner, FILE *out, const struct format_piece *piece,
+			struct field field, struct item item, bool is_current)
+{
+	char *text = NULL;
+
+	if (piece->letter == 's' && item.type.kind == TYPE_STRING) {
+		fprintf(out, "%*.*s", field.width, field.precision, (const char *)item.words);
+	} else if (strchr("diuoxXp", piece->letter)) {
+		print_number(out, piece, field, item);
+	} else if (piece->letter == 'c') {
+		fprintf(out, "%*c", field.width, (unsigned char)*item.words);
+	} else if (piece->letter == 'k') {
+		print_stack(runner, out, item,
+			    field.width < 0 ? -field.width :
+					      (int)runner->program->options.stackindent);
+	} else {
+		text = converted_text(runner, piece->letter, item, is_current);
+		fprintf(out, "%*.*s", field.width, field.precision, text);
+	}
+	free(text);
+}
+
+/* Once each aggregation has had its turn, the last takes all that remain. */
+static const struct aggregate *next_aggregate(struct format_arguments *arguments)
+{
+	if (arguments->aggregate_count == 1)
+		return *arguments->aggregates;
+	arguments->aggregate_count--;
+	return *arguments->aggregates++;
+}
+
+static void print_result(const struct runner *runner, FILE *out, const struct format_piece *piece,
+			 struct field field, struct format_arguments *arguments)
+{
+	const struct aggregate *aggregate = next_aggregate(arguments);
+	const uint64_t *state = line_state(arguments->line, aggregate);
+	uint64_t result;
+
+	if (aggregate->declared->scale) {
+		print_histogram(out, aggregate, state);
+		return;
+	}
+	result = aggregate_normalized(aggregate, aggregator_result(aggregate->declared, state));
+	print_converted(runner, out, piece, field, (struct item){ type_integer(8, true), &result, 1 },
+		    false);
+}
+
+static void print_conversion(const struct runner *runner, FILE *out,
+			     const struct format_piece *piece, struct format_arguments *arguments)
+{
+	struct field field = take_field(piece, arguments);
+
+	if (piece->of_value)
+		print_result(runner, out, piece, field, arguments);
+	else
+		print_converted(runner, out, piece, field, next_argument(arguments), !arguments->line);
+}
+
+void print_formatted(const struct runner *runner, FILE *out, const struct format *format,
+		     struct format_arguments arguments)
+{
+	for (size_t i = 0; i < format->count; i++) {
+		const struct format_piece *piece = &format->pieces[i];
+
+		if (arguments.nodes && ftell(out) > MAX_RECORD_BYTES)
+			return;
+		fwrite(piece->text, 1, piece->length, out);
+		if (piece->letter)
+			print_conversion(runner, out, piece, &arguments);
+	}
+}
+
+/* Whole aggregations, a row at a time. */
+
+static void print_value(FILE *out, const struct aggregate *aggregate, const uint64_t *state)
+{
+	if (aggregate->declared->scale)
+		print_histogram(out, aggregate, state);
+	else
+		fprintf(out, " %16" PRId64,
+			aggregate_normalized(aggregate,
+					     aggregator_result(aggregate->declared, state)));
+}
+
+static void print_plain_row(const struct runner *runner, struct format_arguments row)
+{
+	for (size_t i = 0; i < row.line->owner->declared->key_count; i++)
+		print_item(runner, runner->out, tuple_next(&row.words, row.types[i]));
+	for (size_t i = 0; i < row.aggregate_count; i++)
+		print_value(runner->out, row.aggregates[i],
+			    line_state(row.line, row.aggregates[i]));
+	fputc('\n', runner->out);
+}
+
+static void print_line(const struct runner *runner, const struct join *join,
+		       const struct line *line, const struct format *format)
+{
+	struct format_arguments row = {
+		.words = line->row->words,
+		.types = line->owner->declared->key_types,
+		.line = line,
+		.aggregates = join->aggregates,
+		.aggregate_count = join->aggregate_count,
+	};
+
+	if (format)
+		print_formatted(runner, runner->out, format, row);
+	else
+		print_plain_row(runner, row);
+}
+
+static void print_lines(struct runner *runner, const struct join *join, const struct format *format)
+{
+	struct frame_texts texts;
+
+	frame_texts_init(&texts);
+	runner->frame_texts = &texts;
+	for (size_t i = 0; i < join->line_count && !ferror(runner->out); i++)
+		print_line(runner, join, &join->lines[i], format);
+	runner->frame_texts = NULL;
+	frame_texts_deinit(&texts);
+}
+
+void print_aggregates(struct runner *runner, struct aggregate *const *aggregates, size_t count,
+		      const struct format *format)
+{
+	const struct options *options = current_options(runner);
+	struct sorting sorting = { options->aggsortkey, options->aggsortrev, options->aggsortkeypos,
+				   options->aggsortpos };
+	struct join join;
+
+	join_init(&join, runner, aggregates, count, sorting);
+	print_lines(runner, &join, format);
+	for (size_t i = 0; join.line_count && i < count; i++)
+		aggregates[i]->printed = true;
+	join_deinit(&join);
+}
+
+/* DTrace sorts all of these rows as one list, so aggsortrev turns the aggregations round too. */
+void print_unprinted(struct runner *runner)
+{
+	size_t count = runner->program->aggregation_count;
+
+	for (size_t i = 0; i < count; i++) {
+		size_t index = current_options(runner)->aggsortrev ? count - 1 - i : i;
+		struct aggregate *aggregate = &runner->aggregates[index];
+
+		if (!aggregate->printed)
+			print_aggregates(runner, &aggregate, 1, NULL);
+	}
+}
