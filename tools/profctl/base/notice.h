@@ -10,6 +10,9 @@ struct notifier {
 	void *context;
 };
 
+/* Prints "profctl: MESSAGE". It is for every command but one that has a screen to keep tidy. */
+extern const struct notifier stderr_notifier;
+
 printf_like(2) void notice(const struct notifier *notifier, const char *format, ...);
 
 #endif

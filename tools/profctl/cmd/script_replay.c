@@ -121,8 +121,7 @@ struct error *script_replay(const struct program *program, const struct profile 
 	script_announce(program);
 	place_keys_init(&keys, profile);
 	replay = replay_create(profile, program->requests, program->request_count);
-	runner = runner_create(program, (struct namers){ .recorded = &keys }, out,
-			       script_notifier(program));
+	runner = runner_create(program, (struct namers){ .recorded = &keys }, out, stderr_notifier);
 	error = play(runner, replay, profile->header.start_time);
 	*status = runner_status(runner) ?: profile->has_gap;
 	runner_destroy(runner);

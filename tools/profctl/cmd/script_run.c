@@ -11,7 +11,6 @@
 #include "cmd/notice.h"
 #include "cmd/record_file.h"
 #include "cmd/watch.h"
-#include "d/compiler.h"
 #include "d/run/runner.h"
 #include "source/device/live.h"
 #include "source/device/local_facts.h"
@@ -30,16 +29,6 @@ struct tracing {
 	FILE *out;
 	bool spares_commands;
 };
-
-static void print_tagged_notice(void *context, const char *message)
-{
-	warnx("%s%s", tags_for_notice(context, message), message);
-}
-
-struct notifier script_notifier(const struct program *program)
-{
-	return (struct notifier){ print_tagged_notice, (void *)&program->options };
-}
 
 static void announce_source(const struct program *program, const struct source *source)
 {
@@ -226,8 +215,7 @@ static struct error *run(struct tracing *tracing, int *status)
 		load_symbols(tracing->namers.kernel);
 	script_announce(program);
 	announce_resize(&program->options, tracing->live);
-	tracing->runner =
-		runner_create(program, tracing->namers, tracing->out, script_notifier(program));
+	tracing->runner = runner_create(program, tracing->namers, tracing->out, stderr_notifier);
 	runner_use_facts(tracing->runner, local_facts_interface(tracing->facts));
 	runner_watch_threads(tracing->runner,
 			     (struct thread_watch){ thread_exists, stream_time, tracing });

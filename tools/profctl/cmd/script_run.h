@@ -5,7 +5,6 @@
 
 #include <stdio.h>
 
-#include "base/notice.h"
 #include "cmd/targets.h"
 #include "d/program.h"
 
@@ -15,6 +14,4 @@ must_check struct error *script_run(const struct program *program, struct target
 
 /* What a run says on standard error: at its start, and then through the runner. */
 void script_announce(const struct program *program);
-struct notifier script_notifier(const struct program *program);
-
 #endif

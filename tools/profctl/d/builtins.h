@@ -73,7 +73,8 @@ static inline int hit_argument_index(const struct node *node)
 
 #define MAX_JOINED 64 /* aggregations in one printa() */
 
-enum aggregation_id {
+enum function_id {
+	/* Aggregating functions. */
 	FUNCTION_COUNT,
 	FUNCTION_SUM,
 	FUNCTION_AVG,
@@ -83,23 +84,20 @@ enum aggregation_id {
 	FUNCTION_QUANTIZE,
 	FUNCTION_LQUANTIZE,
 	FUNCTION_LLQUANTIZE,
+	/* Actions on whole aggregations. */
 	FUNCTION_PRINTA,
 	FUNCTION_CLEAR,
 	FUNCTION_TRUNC,
 	FUNCTION_NORMALIZE,
 	FUNCTION_DENORMALIZE,
-};
-
-enum output_id {
+	/* Output, stacks and symbols. */
 	FUNCTION_PRINT,
 	FUNCTION_PRINTF,
 	FUNCTION_SETOPT,
 	FUNCTION_STACK,
 	FUNCTION_SYMBOL,
 	FUNCTION_TRACE,
-};
-
-enum subroutine_id {
+	/* Strings, numbers, and control of the run. */
 	FUNCTION_BASENAME,
 	FUNCTION_CLEANPATH,
 	FUNCTION_COPYINSTR,
@@ -123,12 +121,6 @@ enum subroutine_id {
 	FUNCTION_TOUPPER,
 };
 
-enum function_subject {
-	SUBJECT_AGGREGATION,
-	SUBJECT_OUTPUT,
-	SUBJECT_SUBROUTINE,
-};
-
 enum function_role {
 	ROLE_VALUE, /* gives a value */
 	ROLE_ACTION, /* makes its clause record a line */
@@ -139,8 +131,7 @@ struct checker;
 
 struct function {
 	const char *name;
-	enum function_subject subject;
-	int id; /* within its subject */
+	enum function_id id;
 	enum function_role role;
 	unsigned int captures; /* enum capture */
 	struct type result;

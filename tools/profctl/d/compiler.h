@@ -36,8 +36,15 @@ struct compiler {
 
 never_returns void compile_abort(struct compiler *compiler, struct error *error);
 
-never_returns printf_like(3) void compile_fail(struct compiler *compiler, struct location at,
-					       const char *format, ...);
+/* The tag is DTrace's name for the error, such as "D_SYNTAX", which -x errtags shows. */
+never_returns printf_like(4) void compile_fail_as(struct compiler *compiler, const char *tag,
+						  struct location at, const char *format, ...);
+
+#define UNTAGGED "D_UNKNOWN"
+#define compile_fail(compiler, at, ...) compile_fail_as(compiler, UNTAGGED, at, __VA_ARGS__)
+
+/* Puts the tag before the cause, if the options ask for that. */
+const char *compile_tagged(struct compiler *compiler, const char *tag, const char *why);
 
 /* For what is valid D, but beyond profctl. */
 never_returns void compile_unsupported(struct compiler *compiler, struct location at,
@@ -58,11 +65,5 @@ void macro_reject_extraneous(struct compiler *compiler); /* and missing argument
 void match_probes(struct compiler *compiler);
 void check_program(struct compiler *compiler);
 void derive_requests(struct compiler *compiler);
-
-/* The cause of a compile error, with its tag before it if the options ask for that. */
-const char *tags_mark_error(struct compiler *compiler, const char *why);
-
-/* What goes before a notice: "[TAG] " for a drop if the options ask for that, or else "". */
-const char *tags_for_notice(const struct options *options, const char *message);
 
 #endif

@@ -226,7 +226,6 @@ struct node {
 	bool has_effects; /* running it may fault, or do more than give a value */
 };
 
-
 /* Turns the node, in place, into a constant. */
 void node_become_integer(struct node *node, struct type type, uint64_t value);
 

@@ -89,7 +89,8 @@ static const struct option_syntax syntax_boolean = {
 	.is_switch = true,
 	.parse = parse_boolean,
 };
-static const struct option_syntax syntax_count = { .expected = "a whole number", .parse = parse_count };
+static const struct option_syntax syntax_count = { .expected = "a whole number",
+						   .parse = parse_count };
 static const struct option_syntax syntax_size = {
 	.expected = "a size such as 512k or 4m",
 	.unit = " bytes",
@@ -107,7 +108,8 @@ static const struct option_syntax syntax_version = {
 };
 
 /* The text is NULL for an option that was given with no '='. */
-static bool option_syntax_parse(const struct option_syntax *syntax, const char *text, uint64_t *value)
+static bool option_syntax_parse(const struct option_syntax *syntax, const char *text,
+				uint64_t *value)
 {
 	*value = 1;
 	if (!text)

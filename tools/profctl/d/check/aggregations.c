@@ -134,7 +134,7 @@ static const char *difference(const struct scale *left, const struct scale *righ
 
 /* Gives a histogram the scale that this call of its function describes, or compares the two. */
 static void check_scale(struct compiler *compiler, struct aggregation *aggregation,
-		 const struct node *call)
+			const struct node *call)
 {
 	struct scale scale = read_scale((struct scale_call){ compiler, call });
 	const char *differs = aggregation->scale ? difference(&scale, aggregation->scale) : NULL;
@@ -203,11 +203,12 @@ static void merge_keys(struct compiler *compiler, const struct node *target)
 static void merge_function(struct compiler *compiler, struct aggregation *aggregation,
 			   const struct node *call)
 {
-	int id = call->function->id;
+	enum function_id id = call->function->id;
 
 	if (call->function != aggregation->function)
-		compile_fail(compiler, call->at, "%s is given %s() here, but was given %s() before",
-			     aggregation->name, call->text, aggregation->function->name);
+		compile_fail_as(compiler, "D_AGG_REDEF", call->at,
+				"%s is given %s() here, but was given %s() before",
+				aggregation->name, call->text, aggregation->function->name);
 	if (id == FUNCTION_QUANTIZE || id == FUNCTION_LQUANTIZE || id == FUNCTION_LLQUANTIZE)
 		check_scale(compiler, aggregation, call);
 }

@@ -35,7 +35,8 @@ static void add_name(struct compiler *compiler, struct definition *definition)
 	if (!known)
 		names_add(&compiler->definitions, definition->name, definition);
 	else if (!definition_is_variable(known) || !definition_is_variable(definition))
-		compile_fail(compiler, definition->at, "%s is already declared", definition->name);
+		compile_fail_as(compiler, "D_DECL_IDRED", definition->at, "%s is already declared",
+				definition->name);
 }
 
 static bool is_parameter(const struct definition *definition, const char *name, size_t *index)
@@ -116,8 +117,8 @@ static void check_declared_variable(struct checker *checker, struct definition *
 	if (first == variable)
 		add_variable(checker, variable);
 	else if (!agree(first, variable))
-		compile_fail(checker->compiler, variable->at,
-			     "%s is already declared with another type", variable->name);
+		compile_fail_as(checker->compiler, "D_DECL_IDRED", variable->at,
+				"%s is already declared with another type", variable->name);
 }
 
 void check_declarations(struct checker *checker)

@@ -163,8 +163,9 @@ static void check_comparands(struct checker *checker, struct node *node)
 	if (left->type.kind == TYPE_STRING && right->type.kind == TYPE_STRING)
 		node->kind = NODE_COMPARE_STRINGS;
 	else if (left->type.kind != TYPE_INTEGER || right->type.kind != TYPE_INTEGER)
-		compile_fail(checker->compiler, node->at, "'%s' cannot compare %s with %s",
-			     node->text, type_name(left->type), type_name(right->type));
+		compile_fail_as(checker->compiler, "D_OP_INCOMPAT", node->at,
+				"'%s' cannot compare %s with %s", node->text, type_name(left->type),
+				type_name(right->type));
 }
 
 struct type operand_type_of(const struct node *node)
@@ -182,7 +183,8 @@ static void fold_binary(struct checker *checker, struct node *node)
 	if (!is_constant(left) || !is_constant(right))
 		return;
 	if (node->has_effects)
-		compile_fail(checker->compiler, node->at, "expression contains division by zero");
+		compile_fail_as(checker->compiler, "D_DIV_ZERO", node->at,
+				"expression contains division by zero");
 	node_become_integer(node, node->type,
 			    operator_apply(node->op, node->operand_type.is_signed, left->integer,
 					   right->integer));
@@ -363,8 +365,8 @@ static void check_predicate(struct checker *checker, struct node *node)
 {
 	check_node(checker, node);
 	if (node->type.kind != TYPE_INTEGER)
-		compile_fail(checker->compiler, node->at, "a predicate must be an integer, not %s",
-			     type_name(node->type));
+		compile_fail_as(checker->compiler, "D_PRED_SCALAR", node->at,
+				"a predicate must be an integer, not %s", type_name(node->type));
 	if (checker->clause->records)
 		compile_fail(checker->compiler, node->at, "a predicate cannot hold an action");
 }

@@ -150,8 +150,8 @@ static void check_kind(struct checker *checker, struct location at,
 	struct type wanted = { .kind = ffs(piece->takes) - 1 };
 
 	if (!(piece->takes & KIND_BIT(given.kind)))
-		compile_fail(checker->compiler, at, "%%%c needs %s, not %s", piece->letter,
-			     type_name(wanted), type_name(given));
+		compile_fail_as(checker->compiler, "D_PRINTF_ARG_TYPE", at, "%%%c needs %s, not %s",
+				piece->letter, type_name(wanted), type_name(given));
 	/* No timer's clause need mention the address, so no capture would ask for the names. */
 	if (piece->letter == 'a')
 		checker->compiler->program->names_kernel_code = true;
@@ -163,8 +163,8 @@ static void take_argument(struct checker *checker, struct node *call, size_t *ne
 	const struct node *argument;
 
 	if (*next == call->operand_count)
-		compile_fail(checker->compiler, call->at, "%s() has no argument for %%%c",
-			     call->text, piece->letter);
+		compile_fail_as(checker->compiler, "D_PRINTF_ARG_PROTO", call->at,
+				"%s() has no argument for %%%c", call->text, piece->letter);
 	argument = call->operands[(*next)++];
 	check_kind(checker, argument->at, piece, argument->type);
 	if (piece->letter == 'A')
@@ -175,7 +175,8 @@ static void take_arguments(struct checker *checker, struct node *call, size_t *n
 			   const struct format_piece *piece)
 {
 	if (piece->of_value)
-		compile_fail(checker->compiler, call->operands[0]->at, "%%@ is only for printa()");
+		compile_fail_as(checker->compiler, "D_PRINTF_AGG_CONV", call->operands[0]->at,
+				"%%@ is only for printa()");
 	if (piece->width == FIELD_FROM_ARGUMENT)
 		take_argument(checker, call, next, &asterisk);
 	if (piece->precision == FIELD_FROM_ARGUMENT)
@@ -192,8 +193,8 @@ void check_printf(struct checker *checker, struct node *call)
 		if (call->format->pieces[i].letter)
 			take_arguments(checker, call, &next, &call->format->pieces[i]);
 	if (next < call->operand_count)
-		compile_fail(checker->compiler, call->operands[next]->at,
-			     "the format has no conversion for this argument");
+		compile_fail_as(checker->compiler, "D_PRINTF_ARG_EXTRA", call->operands[next]->at,
+				"the format has no conversion for this argument");
 }
 
 static const struct format *check_format(struct checker *checker, struct node *node)

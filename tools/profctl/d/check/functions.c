@@ -15,31 +15,6 @@ static void check_action(struct checker *checker, struct node *call)
 	check_whole_aggregation(checker, call->operands[0], call->text);
 }
 
-#define AGGREGATING(id, least, letters) \
-	SUBJECT_AGGREGATION, id, ROLE_AGGREGATING, .required = (least), .parameters = (letters)
-#define ON_AGGREGATION(id, least, letters) \
-	SUBJECT_AGGREGATION, id, ROLE_ACTION, .required = (least), .parameters = (letters)
-
-static const struct function aggregation_functions[] = {
-	{ "avg", AGGREGATING(FUNCTION_AVG, 1, "i") },
-	{ "count", AGGREGATING(FUNCTION_COUNT, 0, "") },
-	{ "llquantize", AGGREGATING(FUNCTION_LLQUANTIZE, 5, "icccci") },
-	{ "lquantize", AGGREGATING(FUNCTION_LQUANTIZE, 3, "iccci") },
-	{ "max", AGGREGATING(FUNCTION_MAX, 1, "i") },
-	{ "min", AGGREGATING(FUNCTION_MIN, 1, "i") },
-	{ "quantize", AGGREGATING(FUNCTION_QUANTIZE, 1, "ii") },
-	{ "stddev", AGGREGATING(FUNCTION_STDDEV, 1, "i") },
-	{ "sum", AGGREGATING(FUNCTION_SUM, 1, "i") },
-
-	{ "clear", ON_AGGREGATION(FUNCTION_CLEAR, 1, "x"), .check = check_action },
-	{ "denormalize", ON_AGGREGATION(FUNCTION_DENORMALIZE, 1, "x"), .check = check_action },
-	{ "normalize", ON_AGGREGATION(FUNCTION_NORMALIZE, 2, "xi"), .check = check_action },
-	{ "printa", ON_AGGREGATION(FUNCTION_PRINTA, 1, "x*"), .check = check_printa,
-	  .recheck = recheck_printa },
-	{ "trunc", ON_AGGREGATION(FUNCTION_TRUNC, 1, "xi"), .check = check_action },
-	{ NULL },
-};
-
 static void check_frames(struct checker *checker, struct node *call, uint64_t by_default,
 			 uint64_t most)
 {
@@ -100,39 +75,9 @@ static void check_setopt(struct checker *checker, struct node *call)
 		return;
 	why = compile_text(compiler, "%s", error->message);
 	error_destroy(error);
-	compile_fail(compiler, name->at, "failed to set option '%s': %s", name->text, why);
+	compile_fail_as(compiler, "D_PRAGMA_OPTSET", name->at, "failed to set option '%s': %s",
+			name->text, why);
 }
-
-#define SYMBOL(grain) \
-	SUBJECT_OUTPUT, FUNCTION_SYMBOL, ROLE_VALUE, CAPTURE_KERNEL_NAMES, SYMBOL_TYPE(grain), \
-		.required = 1, .parameters = "i", .check = check_symbol
-#define STACK(capture, kind) SUBJECT_OUTPUT, FUNCTION_STACK, ROLE_VALUE, capture, .result = { kind }
-#define USER_SYMBOL(grain) \
-	SUBJECT_OUTPUT, FUNCTION_SYMBOL, ROLE_VALUE, CAPTURE_USER_NAMES, USER_SYMBOL_TYPE(grain), \
-		.required = 1, .parameters = "i"
-
-static const struct function output_functions[] = {
-	{ "func", SYMBOL(GRAIN_FUNCTION) },
-	{ "jstack", STACK(CAPTURE_USER_STACK, TYPE_USER_STACK), .parameters = "cc",
-	  .check = check_jstack },
-	{ "mod", SYMBOL(GRAIN_MODULE) },
-	{ "print", SUBJECT_OUTPUT, FUNCTION_PRINT, ROLE_ACTION, .required = 1, .parameters = "v" },
-	{ "printf", SUBJECT_OUTPUT, FUNCTION_PRINTF, ROLE_ACTION, .required = 1,
-	  .parameters = "fv*", .check = check_printf },
-	{ "setopt", SUBJECT_OUTPUT, FUNCTION_SETOPT, ROLE_ACTION, .required = 1, .parameters = "ff",
-	  .check = check_setopt },
-	{ "stack", STACK(CAPTURE_KERNEL_STACK, TYPE_STACK), .parameters = "c",
-	  .check = check_stack },
-	{ "sym", SYMBOL(GRAIN_FUNCTION) },
-	{ "trace", SUBJECT_OUTPUT, FUNCTION_TRACE, ROLE_ACTION, .required = 1, .parameters = "v" },
-	{ "uaddr", USER_SYMBOL(GRAIN_ADDRESS) },
-	{ "ufunc", USER_SYMBOL(GRAIN_FUNCTION) },
-	{ "umod", USER_SYMBOL(GRAIN_MODULE) },
-	{ "ustack", STACK(CAPTURE_USER_STACK, TYPE_USER_STACK), .parameters = "cc",
-	  .check = check_ustack },
-	{ "usym", USER_SYMBOL(GRAIN_FUNCTION) },
-	{ NULL },
-};
 
 /* A base that is out of range is a fault. */
 static void check_base(struct checker *checker, struct node *call)
@@ -147,8 +92,9 @@ static void check_strtok(struct checker *checker, struct node *call)
 
 	check_value(checker, text, call->text);
 	if (text->type.kind != TYPE_STRING && (text->kind != NODE_INTEGER || text->integer))
-		compile_fail(checker->compiler, text->at, "'%s' needs a string or NULL, not %s",
-			     call->text, type_name(text->type));
+		compile_fail_as(checker->compiler, "D_PROTO_ARG", text->at,
+				"'%s' needs a string or NULL, not %s", call->text,
+				type_name(text->type));
 	call->has_effects = true;
 }
 
@@ -184,18 +130,56 @@ static void check_system(struct checker *checker, struct node *call)
 			"system() cannot take a symbol or a stack: a shell would run what follows its backtick");
 }
 
-#define VALUE(id, least, letters) \
-	SUBJECT_SUBROUTINE, FUNCTION_##id, ROLE_VALUE, .required = (least), .parameters = (letters)
-#define ACTION(id, letters) \
-	SUBJECT_SUBROUTINE, FUNCTION_##id, ROLE_ACTION, .required = 1, .parameters = (letters)
+#define TAKES(least, letters) .required = (least), .parameters = (letters)
+#define AGGREGATING(id, least, letters) FUNCTION_##id, ROLE_AGGREGATING, TAKES(least, letters)
+#define ACTION(id, least, letters) FUNCTION_##id, ROLE_ACTION, TAKES(least, letters)
+#define VALUE(id, least, letters) FUNCTION_##id, ROLE_VALUE, TAKES(least, letters)
+#define STACK(capture, kind, letters) \
+	VALUE(STACK, 0, letters), .captures = (capture), .result = { kind }
+#define SYMBOL(grain) \
+	VALUE(SYMBOL, 1, "i"), .captures = CAPTURE_KERNEL_NAMES, .result = SYMBOL_TYPE(grain), \
+			       .check = check_symbol
+#define USER_SYMBOL(grain) \
+	VALUE(SYMBOL, 1, "i"), .captures = CAPTURE_USER_NAMES, .result = USER_SYMBOL_TYPE(grain)
 
-static const struct function subroutines[] = {
+static const struct function functions[] = {
+	{ "avg", AGGREGATING(AVG, 1, "i") },
+	{ "count", AGGREGATING(COUNT, 0, "") },
+	{ "llquantize", AGGREGATING(LLQUANTIZE, 5, "icccci") },
+	{ "lquantize", AGGREGATING(LQUANTIZE, 3, "iccci") },
+	{ "max", AGGREGATING(MAX, 1, "i") },
+	{ "min", AGGREGATING(MIN, 1, "i") },
+	{ "quantize", AGGREGATING(QUANTIZE, 1, "ii") },
+	{ "stddev", AGGREGATING(STDDEV, 1, "i") },
+	{ "sum", AGGREGATING(SUM, 1, "i") },
+
+	{ "clear", ACTION(CLEAR, 1, "x"), .check = check_action },
+	{ "denormalize", ACTION(DENORMALIZE, 1, "x"), .check = check_action },
+	{ "normalize", ACTION(NORMALIZE, 2, "xi"), .check = check_action },
+	{ "printa", ACTION(PRINTA, 1, "x*"), .check = check_printa, .recheck = recheck_printa },
+	{ "trunc", ACTION(TRUNC, 1, "xi"), .check = check_action },
+
+	{ "func", SYMBOL(GRAIN_FUNCTION) },
+	{ "jstack", STACK(CAPTURE_USER_STACK, TYPE_USER_STACK, "cc"), .check = check_jstack },
+	{ "mod", SYMBOL(GRAIN_MODULE) },
+	{ "print", ACTION(PRINT, 1, "v") },
+	{ "printf", ACTION(PRINTF, 1, "fv*"), .check = check_printf },
+	{ "setopt", ACTION(SETOPT, 1, "ff"), .check = check_setopt },
+	{ "stack", STACK(CAPTURE_KERNEL_STACK, TYPE_STACK, "c"), .check = check_stack },
+	{ "sym", SYMBOL(GRAIN_FUNCTION) },
+	{ "trace", ACTION(TRACE, 1, "v") },
+	{ "uaddr", USER_SYMBOL(GRAIN_ADDRESS) },
+	{ "ufunc", USER_SYMBOL(GRAIN_FUNCTION) },
+	{ "umod", USER_SYMBOL(GRAIN_MODULE) },
+	{ "ustack", STACK(CAPTURE_USER_STACK, TYPE_USER_STACK, "cc"), .check = check_ustack },
+	{ "usym", USER_SYMBOL(GRAIN_FUNCTION) },
+
 	{ "basename", VALUE(BASENAME, 1, "s"), .result = STRING_TYPE },
 	{ "cleanpath", VALUE(CLEANPATH, 1, "s"), .result = STRING_TYPE },
 	{ "copyinstr", VALUE(COPYINSTR, 1, "ii"), .result = STRING_TYPE, .captures = CAPTURE_STRING,
 	  .check = check_copyinstr },
 	{ "dirname", VALUE(DIRNAME, 1, "s"), .result = STRING_TYPE },
-	{ "exit", ACTION(EXIT, "i") },
+	{ "exit", ACTION(EXIT, 1, "i") },
 	{ "htonl", VALUE(NETWORK_ORDER, 1, "i"), .result = UNSIGNED_TYPE(4) },
 	{ "htonll", VALUE(NETWORK_ORDER, 1, "i"), .result = UNSIGNED_TYPE(8) },
 	{ "htons", VALUE(NETWORK_ORDER, 1, "i"), .result = UNSIGNED_TYPE(2) },
@@ -214,21 +198,16 @@ static const struct function subroutines[] = {
 	{ "strtok", VALUE(STRTOK, 2, "xs"), .result = STRING_TYPE, .check = check_strtok },
 	{ "strtoll", VALUE(STRTOLL, 1, "si"), .result = SIGNED_TYPE(8), .check = check_base },
 	{ "substr", VALUE(SUBSTR, 2, "sii"), .result = STRING_TYPE },
-	{ "system", ACTION(SYSTEM, "fv*"), .check = check_system },
+	{ "system", ACTION(SYSTEM, 1, "fv*"), .check = check_system },
 	{ "tolower", VALUE(TOLOWER, 1, "s"), .result = STRING_TYPE },
 	{ "toupper", VALUE(TOUPPER, 1, "s"), .result = STRING_TYPE },
-	{ NULL },
 };
 
 const struct function *builtin_function(const char *name)
 {
-	const struct function *const tables[] = { aggregation_functions, output_functions,
-						  subroutines };
-
-	for (size_t i = 0; i < ARRAY_SIZE(tables); i++)
-		for (const struct function *function = tables[i]; function->name; function++)
-			if (strcmp(function->name, name) == 0)
-				return function;
+	for (size_t i = 0; i < ARRAY_SIZE(functions); i++)
+		if (strcmp(functions[i].name, name) == 0)
+			return &functions[i];
 	return NULL;
 }
 
@@ -240,7 +219,8 @@ static void resolve(struct checker *checker, struct node *call)
 	if (call->function)
 		return;
 	unsupported_builtin(checker->compiler, call->at, call->text);
-	compile_fail(checker->compiler, call->at, "unknown function '%s'", call->text);
+	compile_fail_as(checker->compiler, "D_IDENT_UNDEF", call->at, "unknown function '%s'",
+			call->text);
 }
 
 static void check_argument_count(struct checker *checker, const struct node *call)
@@ -252,31 +232,46 @@ static void check_argument_count(struct checker *checker, const struct node *cal
 	const char *qualifier = too_few ? "at least " : "at most ";
 
 	if (too_few || call->operand_count > most)
-		compile_fail(checker->compiler, call->at, "%s() takes %s%zu argument%s, not %zu",
-			     call->text, function->required == most ? "" : qualifier, bound,
-			     bound == 1 ? "" : "s", call->operand_count);
+		compile_fail_as(checker->compiler, "D_PROTO_LEN", call->at,
+				"%s() takes %s%zu argument%s, not %zu", call->text,
+				function->required == most ? "" : qualifier, bound,
+				bound == 1 ? "" : "s", call->operand_count);
+}
+
+/* What the parameter needs, if the checked argument is not that. */
+static const char *unmet_need(const struct node *node, char parameter)
+{
+	if (parameter == 'i' && node->type.kind != TYPE_INTEGER)
+		return "an integer";
+	if (node->type.kind == TYPE_VOID)
+		return "a value";
+	return parameter == 's' && node->type.kind != TYPE_STRING ? "a string" : NULL;
 }
 
 static void check_argument(struct checker *checker, struct node *node, char parameter,
-			   const char *function)
+			   const struct function *function)
 {
+	struct compiler *compiler = checker->compiler;
+
+	if (parameter == 'x')
+		return;
 	/* A format is no value, so strsize does not cut it. */
 	if (parameter == 'f' && node->kind == NODE_STRING)
 		node->type.kind = TYPE_STRING;
-	else if (parameter == 'i')
-		check_integer(checker, node, function);
-	else if (parameter != 'x')
-		check_value(checker, node, function);
+	else
+		check_node(checker, node);
 	if (parameter == 's')
 		null_to_string(node);
+
+	if (unmet_need(node, parameter))
+		compile_fail_as(compiler, "D_PROTO_ARG", node->at, "'%s' needs %s, not %s",
+				function->name, unmet_need(node, parameter), type_name(node->type));
 	if (parameter == 'c' && node->kind != NODE_INTEGER)
-		compile_fail(checker->compiler, node->at, "'%s' needs an integer constant",
-			     function);
-	if (parameter == 's' && node->type.kind != TYPE_STRING)
-		compile_fail(checker->compiler, node->at, "'%s' needs a string, not %s", function,
-			     type_name(node->type));
+		compile_fail(compiler, node->at, "'%s' needs an integer constant", function->name);
 	if (parameter == 'f' && node->kind != NODE_STRING)
-		compile_fail(checker->compiler, node->at, "'%s' needs a string constant", function);
+		compile_fail_as(compiler,
+				function->id == FUNCTION_PRINTF ? "D_PRINTF_ARG_FMT" : UNTAGGED,
+				node->at, "'%s' needs a string constant", function->name);
 }
 
 static void check_signature(struct checker *checker, struct node *call)
@@ -285,7 +280,7 @@ static void check_signature(struct checker *checker, struct node *call)
 
 	check_argument_count(checker, call);
 	for (size_t i = 0; i < call->operand_count; i++) {
-		check_argument(checker, call->operands[i], *parameter, call->text);
+		check_argument(checker, call->operands[i], *parameter, call->function);
 		parameter += parameter[1] != '*';
 	}
 	call->type = call->function->result;
@@ -315,8 +310,8 @@ void check_aggregating_call(struct checker *checker, struct node *call)
 	if (call->kind == NODE_CALL)
 		resolve(checker, call);
 	if (call->kind != NODE_CALL || call->function->role != ROLE_AGGREGATING)
-		compile_fail(checker->compiler, call->at,
-			     "expected an aggregating function, such as count()");
+		compile_fail_as(checker->compiler, "D_AGG_FUNC", call->at,
+				"expected an aggregating function, such as count()");
 	check_signature(checker, call);
 }
 

@@ -58,8 +58,10 @@ static void found(struct interest *interest, struct user_probe *user)
 }
 
 /* Enables the clause on each probe that matches, now or later. NULL if the input has no catalog. */
-static struct subscription *user_probes_subscribe(struct compiler *compiler, const struct clause *clause,
-					   const struct probe_pattern *pattern, struct location at)
+static struct subscription *user_probes_subscribe(struct compiler *compiler,
+						  const struct clause *clause,
+						  const struct probe_pattern *pattern,
+						  struct location at)
 {
 	const struct program_input *input = compiler->input;
 	struct program *program = compiler->program;
@@ -186,11 +188,12 @@ static struct pattern pattern_of(struct compiler *compiler, const struct descrip
 		compile_fail(compiler, description->at,
 			     "-i takes a probe's number, as -l lists it");
 	else if (!probe_pattern_split(&pattern.fields, text, forms[form].field_count))
-		compile_fail(compiler, description->at, "probe description %s has more than %s%s",
-			     description->text, forms[form].most,
-			     form == FORM_NAME && strstr(description->text, "::") ?
-				     "; write a C++ name as ns??name*" :
-				     "");
+		compile_fail_as(compiler, "D_PDESC_INVAL", description->at,
+				"probe description %s has more than %s%s", description->text,
+				forms[form].most,
+				form == FORM_NAME && strstr(description->text, "::") ?
+					"; write a C++ name as ns??name*" :
+					"");
 	return pattern;
 }
 
@@ -232,9 +235,9 @@ static void fail_to_match(struct matcher *matcher, const struct pattern *pattern
 						       fields->module, fields->function, fields->name);
 
 	if (!compiler->program->options.zdefs)
-		compile_fail(compiler, matcher->description->at,
-			     "probe description %s does not match any probes%s%s", whole,
-			     cause ? ": " : "", cause ?: "");
+		compile_fail_as(compiler, "D_PDESC_ZERO", matcher->description->at,
+				"probe description %s does not match any probes%s%s", whole,
+				cause ? ": " : "", cause ?: "");
 	add_match(matcher, NULL,
 		  compile_text(compiler, "%s: %s", whole, cause ?: "No probe matches description"));
 }

@@ -176,7 +176,7 @@ static size_t export_set(const struct id_set *set, const uint32_t **ids, struct 
 }
 
 static struct probe_filter filter_derive(const struct probe *probe, uint32_t cpu_count,
-				  struct arena *arena)
+					 struct arena *arena)
 {
 	struct probe_filter filter = { 0 };
 	struct bound needed = { 0 }, bound;
@@ -220,14 +220,8 @@ static bool is_steady_variable(enum variable_id id)
 
 static bool is_steady_function(const struct function *function)
 {
-	switch (function->subject) {
-	case SUBJECT_AGGREGATION:
-		return function->id == FUNCTION_COUNT;
-	case SUBJECT_OUTPUT:
-		return function->role == ROLE_VALUE;
-	default:
-		return function->id == FUNCTION_COPYINSTR;
-	}
+	return function->id == FUNCTION_COUNT || function->id == FUNCTION_STACK ||
+	       function->id == FUNCTION_SYMBOL || function->id == FUNCTION_COPYINSTR;
 }
 
 static bool is_steady(const struct node *node)
@@ -288,7 +282,8 @@ static void add_needs(struct node *node, void *context)
 }
 
 /* Adds to the needs what the clause reads of a hit. */
-static void user_probes_add_needs(struct hit_needs *needs, const struct clause *clause, uint64_t strsize)
+static void user_probes_add_needs(struct hit_needs *needs, const struct clause *clause,
+				  uint64_t strsize)
 {
 	needs->string_bytes = strsize - 1;
 	clause_visit(clause, add_needs, needs);

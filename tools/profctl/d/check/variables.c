@@ -197,9 +197,10 @@ static never_returns void reject_unknown(struct checker *checker, struct node *n
 	if (builtin_function(node->text))
 		compile_fail(checker->compiler, node->at, "%s is a function: write %s()",
 			     node->text, node->text);
-	compile_fail(checker->compiler, node->at,
-		     "unknown variable '%s': it has not yet been declared or assigned%s",
-		     node->text, strcmp(node->text, "comm") ? "" : "; the task's name is execname");
+	compile_fail_as(checker->compiler, "D_IDENT_UNDEF", node->at,
+			"unknown variable '%s': it has not yet been declared or assigned%s",
+			node->text,
+			strcmp(node->text, "comm") ? "" : "; the task's name is execname");
 }
 
 /* Returns NULL for a built-in or a constant of the library. */
@@ -268,7 +269,8 @@ static void add_thread_key(struct compiler *compiler, struct node *node, enum no
 }
 
 /* Makes a NODE_LOAD of a name whose operands are its checked keys. */
-static void bind_variable(struct checker *checker, struct node *node, const struct definition *variable)
+static void bind_variable(struct checker *checker, struct node *node,
+			  const struct definition *variable)
 {
 	check_key_count(checker, node, variable->length ? 1 : variable->key_count);
 	node->kind = NODE_LOAD;
@@ -434,8 +436,9 @@ static void check_store(struct checker *checker, const struct node *node)
 	struct node *target = node->operands[0], *value = node->operands[1];
 
 	if (!is_assignable(value, target->type))
-		compile_fail(checker->compiler, node->at, "%s is %s, and cannot be assigned %s",
-			     target->text, type_name(target->type), type_name(value->type));
+		compile_fail_as(checker->compiler, "D_OP_INCOMPAT", node->at,
+				"%s is %s, and cannot be assigned %s", target->text,
+				type_name(target->type), type_name(value->type));
 }
 
 static void check_update(struct checker *checker, struct node *node)

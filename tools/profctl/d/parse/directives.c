@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 /* Macro variables such as $1 and $target, and the lines that start with '#'. */
 #include <ctype.h>
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -58,8 +59,10 @@ static const char *named_text(struct compiler *compiler, const struct reference 
 		if (strcmp(input->macros[i].name, reference->name) == 0)
 			return compile_text(compiler, "%u", input->macros[i].value);
 	if (strcmp(reference->name, "target") == 0)
-		compile_fail(compiler, reference->at, "$target needs a process: use -c or -p");
-	compile_fail(compiler, reference->at, "macro variable $%s is not defined", reference->name);
+		compile_fail_as(compiler, "D_MACRO_UNDEF", reference->at,
+				"$target needs a process: use -c or -p");
+	compile_fail_as(compiler, "D_MACRO_UNDEF", reference->at,
+			"macro variable $%s is not defined", reference->name);
 }
 
 static const char *text_of(struct compiler *compiler, const struct reference *reference)
@@ -72,10 +75,13 @@ static const char *text_of(struct compiler *compiler, const struct reference *re
 static bool become_integer(struct compiler *compiler, struct token *token)
 {
 	const char *text = token->text, *digits = text + (*text == '-' || *text == '+');
-	const char *problem = literal_integer(digits, &token->integer, &token->type);
+	int problem = literal_integer(digits, &token->integer, &token->type);
 
 	if (problem && *digits && !digits[strspn(digits, "0123456789")])
-		compile_fail(compiler, token->at, "macro argument %s %s", text, problem);
+		compile_fail_as(compiler, problem == ERANGE ? "D_MACRO_OFLOW" : UNTAGGED, token->at,
+				"macro argument %s %s", text,
+				problem == ERANGE ? "does not fit in 64 bits" :
+						    "is not a valid integer");
 	if (!problem && *text == '-')
 		token->integer = -token->integer;
 	return !problem;
@@ -136,8 +142,8 @@ const char *macro_read_text(struct lexer *lexer, const char *end)
 static void macro_reject_missing(struct compiler *compiler)
 {
 	if (compiler->missing_argument && !compiler->program->options.defaultargs)
-		compile_fail(compiler, compiler->missing_at, "macro argument $%s is not defined",
-			     compiler->missing_argument);
+		compile_fail_as(compiler, "D_MACRO_UNDEF", compiler->missing_at,
+				"macro argument $%s is not defined", compiler->missing_argument);
 }
 
 void macro_reject_extraneous(struct compiler *compiler)
@@ -154,7 +160,7 @@ void macro_reject_extraneous(struct compiler *compiler)
 		compiler,
 		"extraneous argument '%s' ($%zu is not referenced); to profile a command, quote it after -c",
 		compiler->input->arguments[count - 1], count);
-	why = tags_mark_error(compiler, why);
+	why = compile_tagged(compiler, "D_MACRO_UNUSED", why);
 	compile_abort(compiler, source_rejected(&program->sources[program->source_count - 1], why));
 }
 
@@ -242,7 +248,8 @@ static struct token expect_word(struct lexer *lexer, const char *what)
 	const char *end = word_end(lexer->next);
 
 	if (!found)
-		compile_fail(lexer->compiler, word.at, "malformed #pragma: expected %s", what);
+		compile_fail_as(lexer->compiler, "D_PRAGMA_MALFORM", word.at,
+				"malformed #pragma: expected %s", what);
 	for (const char *byte = lexer->next; byte < end; byte++)
 		stray_reject_look_alike(lexer, byte);
 	word.text = macro_read_text(lexer, end);
@@ -252,8 +259,8 @@ static struct token expect_word(struct lexer *lexer, const char *what)
 static void expect_end(struct lexer *lexer)
 {
 	if (find_plain_word(lexer))
-		compile_fail(lexer->compiler, here(lexer),
-			     "malformed #pragma: expected the end of the line");
+		compile_fail_as(lexer->compiler, "D_PRAGMA_MALFORM", here(lexer),
+				"malformed #pragma: expected the end of the line");
 }
 
 static void skip_rest(struct lexer *lexer)
@@ -276,7 +283,8 @@ static void read_option(struct lexer *lexer)
 	why = compile_text(compiler, "%s", error->message);
 	error_destroy(error);
 	macro_reject_missing(compiler);
-	compile_fail(compiler, setting.at, "failed to set option '%s': %s", setting.text, why);
+	compile_fail_as(compiler, "D_PRAGMA_OPTSET", setting.at, "failed to set option '%s': %s",
+			setting.text, why);
 }
 
 /* The kernel under each of its names, and the libraries that every DTrace loads unasked. */
@@ -296,7 +304,8 @@ static void read_dependency(struct lexer *lexer)
 	for (size_t i = 0; i < ARRAY_SIZE(dependencies); i++)
 		if (strcmp(dependencies[i], both) == 0)
 			return;
-	compile_fail(lexer->compiler, kind.at, "program depends on %s, which profctl lacks", both);
+	compile_fail_as(lexer->compiler, "D_PRAGMA_DEPEND", kind.at,
+			"program depends on %s, which profctl lacks", both);
 }
 
 /* Stability attributes and version bindings label a name, and change nothing that it does. */
@@ -310,15 +319,15 @@ static void read_label(struct lexer *lexer, const char *what)
 static never_returns void read_error(struct lexer *lexer, struct location at)
 {
 	find_word(lexer);
-	compile_fail(lexer->compiler, at, "#error: %.*s", (int)strcspn(lexer->next, "\n"),
-		     lexer->next);
+	compile_fail_as(lexer->compiler, "D_PRAGERR", at, "#error: %.*s",
+			(int)strcspn(lexer->next, "\n"), lexer->next);
 }
 
 static void read_line_marker(struct lexer *lexer, struct location at)
 {
 	if (!origin_is_marker(at.source->text + at.offset))
-		compile_fail(lexer->compiler, at,
-			     "malformed #line: expected a number, then perhaps a \"file\"");
+		compile_fail_as(lexer->compiler, "D_PRAGMA_MALFORM", at,
+				"malformed #line: expected a number, then perhaps a \"file\"");
 	lexer->next = strchrnul(lexer->next, '\n');
 }
 
@@ -337,15 +346,16 @@ static void read_d_pragma(struct lexer *lexer, struct location at)
 	else if (accept_word(lexer, "ident"))
 		skip_rest(lexer);
 	else
-		compile_fail(lexer->compiler, at, "unknown #pragma D %s",
-			     expect_word(lexer, "a word such as option").text);
+		compile_fail_as(lexer->compiler, "D_PRAGMA_INVAL", at, "unknown #pragma D %s",
+				expect_word(lexer, "a word such as option").text);
 }
 
 static never_returns void reject_directive(const struct lexer *lexer, struct location at)
 {
-	compile_fail(lexer->compiler, at, "#%.*s needs the C preprocessor: use -C%s",
-		     (int)lexer_word_length(lexer->next), lexer->next,
-		     at.source->path ? "" : ", with the program in a file");
+	compile_fail_as(lexer->compiler, "D_PRAGCTL_INVAL", at,
+			"#%.*s needs the C preprocessor: use -C%s",
+			(int)lexer_word_length(lexer->next), lexer->next,
+			at.source->path ? "" : ", with the program in a file");
 }
 
 void directive_read(struct lexer *lexer)

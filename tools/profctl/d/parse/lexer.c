@@ -48,8 +48,9 @@ void stray_reject_look_alike(const struct lexer *lexer, const char *character)
 
 	for (size_t i = 0; i < ARRAY_SIZE(look_alikes); i++)
 		if (code >= look_alikes[i].first && code <= look_alikes[i].last)
-			compile_fail(lexer->compiler, lexer_location(lexer, character),
-				     UNEXPECTED "U+%04X, %s", code, look_alikes[i].advice);
+			compile_fail_as(lexer->compiler, "D_SYNTAX",
+					lexer_location(lexer, character), UNEXPECTED "U+%04X, %s",
+					code, look_alikes[i].advice);
 }
 
 static never_returns void stray_reject(const struct lexer *lexer, const char *character)
@@ -59,12 +60,12 @@ static never_returns void stray_reject(const struct lexer *lexer, const char *ch
 
 	stray_reject_look_alike(lexer, character);
 	if (code < ASCII_END)
-		compile_fail(lexer->compiler, at, UNEXPECTED "'%c'%s", *character,
-			     code < 0 ? "; a script must be ASCII or UTF-8 text" : "");
+		compile_fail_as(lexer->compiler, "D_SYNTAX", at, UNEXPECTED "'%c'%s", *character,
+				code < 0 ? "; a script must be ASCII or UTF-8 text" : "");
 	while (length < 4 && (character[length] & 0xc0) == 0x80)
 		length++;
-	compile_fail(lexer->compiler, at, UNEXPECTED "'%.*s' (U+%04X), which is not ASCII", length,
-		     character, code);
+	compile_fail_as(lexer->compiler, "D_SYNTAX", at,
+			UNEXPECTED "'%.*s' (U+%04X), which is not ASCII", length, character, code);
 }
 
 struct suffix {
@@ -97,7 +98,7 @@ static struct type literal_type(uint64_t value, struct suffix suffix, bool is_de
 	return type_integer(8, !suffix.is_unsigned && value <= INT64_MAX);
 }
 
-const char *literal_integer(const char *text, uint64_t *value, struct type *type)
+int literal_integer(const char *text, uint64_t *value, struct type *type)
 {
 	struct suffix suffix = { 0 };
 	char *end;
@@ -105,11 +106,11 @@ const char *literal_integer(const char *text, uint64_t *value, struct type *type
 	errno = 0;
 	*value = strtoull(text, &end, 0);
 	if (!isdigit((unsigned char)*text) || !parse_suffix(end, &suffix))
-		return "is not a valid integer";
+		return EINVAL;
 	if (errno == ERANGE)
-		return "does not fit in 64 bits";
+		return ERANGE;
 	*type = literal_type(*value, suffix, *text != '0');
-	return NULL;
+	return 0;
 }
 
 static unsigned int digit_value(unsigned char digit)
@@ -313,14 +314,17 @@ static void read_punctuator(struct lexer *lexer, struct token *token)
 
 static void read_number(struct lexer *lexer, struct token *token)
 {
-	const char *problem;
+	int problem;
 
 	take(lexer, token, TOKEN_INTEGER, lexer_word_length(lexer->next));
 	if (*lexer->next == '.')
 		compile_unsupported(lexer->compiler, token->at, "floating-point numbers");
 	problem = literal_integer(token->text, &token->integer, &token->type);
+	if (problem == ERANGE)
+		compile_fail_as(lexer->compiler, "D_INT_OFLOW", token->at,
+				"%s does not fit in 64 bits", token->text);
 	if (problem)
-		compile_fail(lexer->compiler, token->at, "%s %s", token->text, problem);
+		compile_fail(lexer->compiler, token->at, "%s is not a valid integer", token->text);
 }
 
 /* A kernel symbol, as in `name or module`name, is one name. */

@@ -48,8 +48,8 @@ static inline struct location lexer_location(const struct lexer *lexer, const ch
 /* How many letters, digits and underscores the text starts with. */
 size_t lexer_word_length(const char *text);
 
-/* Parses all of the text. Returns NULL, or what is wrong, worded to follow the text. */
-const char *literal_integer(const char *text, uint64_t *value, struct type *type);
+/* Parses all of the text, as C spells an integer. Returns 0, EINVAL, or ERANGE if it overflows. */
+int literal_integer(const char *text, uint64_t *value, struct type *type);
 
 /* Does nothing unless the character is invisible, or passes for one of D's own. */
 void stray_reject_look_alike(const struct lexer *lexer, const char *character);

@@ -64,8 +64,8 @@ static const char *token_name(struct parser *parser)
 
 void parser_fail(struct parser *parser, const char *expected)
 {
-	compile_fail(parser->compiler, parser->token.at, "syntax error: expected %s before %s",
-		     expected, token_name(parser));
+	compile_fail_as(parser->compiler, "D_SYNTAX", parser->token.at,
+			"syntax error: expected %s before %s", expected, token_name(parser));
 }
 
 /* The statements of a clause: expressions, and if with its blocks. */
@@ -118,8 +118,8 @@ static bool at_declaration(const struct parser *parser)
 static void parse_statement(struct parser *parser, struct node *block)
 {
 	if (at_declaration(parser))
-		compile_fail(parser->compiler, parser->token.at,
-			     "syntax error: declarations belong outside clauses");
+		compile_fail_as(parser->compiler, "D_SYNTAX", parser->token.at,
+				"syntax error: declarations belong outside clauses");
 	if (parser_at(parser, "if")) {
 		node_add_operand(parser->compiler, block, parse_if(parser));
 	} else if (!parser_accept(parser, ";")) {

@@ -42,7 +42,7 @@ static size_t aggregator_length(const struct aggregation *declared)
 	return declared->scale ? declared->scale->bucket_count : lengths[declared->function->id];
 }
 
-static void keep_extreme(int id, uint64_t *state, int64_t value)
+static void keep_extreme(enum function_id id, uint64_t *state, int64_t value)
 {
 	int64_t known = state[EXTREME];
 
@@ -51,7 +51,7 @@ static void keep_extreme(int id, uint64_t *state, int64_t value)
 	state[COUNT] = 1;
 }
 
-static void add_moments(int id, uint64_t *state, uint64_t count, unsigned __int128 sum,
+static void add_moments(enum function_id id, uint64_t *state, uint64_t count, unsigned __int128 sum,
 			unsigned __int128 squares)
 {
 	state[COUNT] += count;
@@ -62,9 +62,9 @@ static void add_moments(int id, uint64_t *state, uint64_t count, unsigned __int1
 
 /* Only histograms heed the increment. Their state is a count for each bucket. */
 static void aggregator_add(const struct aggregation *declared, uint64_t *state, int64_t value,
-		    int64_t increment)
+			   int64_t increment)
 {
-	int id = declared->function->id;
+	enum function_id id = declared->function->id;
 
 	if (id == FUNCTION_COUNT || id == FUNCTION_SUM)
 		state[TOTAL] += id == FUNCTION_COUNT ? 1 : value;
@@ -76,9 +76,10 @@ static void aggregator_add(const struct aggregation *declared, uint64_t *state, 
 		add_moments(id, state, 1, value, (__int128)value * value);
 }
 
-static void aggregator_merge(const struct aggregation *declared, uint64_t *state, const uint64_t *other)
+static void aggregator_merge(const struct aggregation *declared, uint64_t *state,
+			     const uint64_t *other)
 {
-	int id = declared->function->id;
+	enum function_id id = declared->function->id;
 
 	if (id == FUNCTION_MIN || id == FUNCTION_MAX) {
 		if (other[COUNT])

@@ -15,30 +15,6 @@
 #include "d/run/print.h"
 #include "d/run/state.h"
 
-#define MAX_COMMAND_BYTES (128 << 10) /* the kernel's limit on one argument */
-
-void shell_init(struct shell *shell)
-{
-	*shell = (struct shell){};
-	buffer_init(&shell->text);
-}
-
-void shell_deinit(struct shell *shell)
-{
-	buffer_deinit(&shell->text);
-}
-
-char *shell_take_command(struct shell *shell)
-{
-	char *command = NULL;
-
-	fputc('\0', shell->text.stream);
-	if (buffer_length(&shell->text) <= MAX_COMMAND_BYTES)
-		command = xstrdup(shell->text.bytes);
-	buffer_clear(&shell->text);
-	return command;
-}
-
 /* Returns 0 or an errno value. Our other descriptors, the device's among them, close on exec. */
 static int spawn(pid_t *pid, char *command, int out_fd)
 {
@@ -74,6 +50,7 @@ static void shell_run(char *command, FILE *out, const struct notifier *notifier)
 		TEMP_FAILURE_RETRY(waitpid(pid, NULL, 0));
 }
 
+#define MAX_COMMAND_BYTES (128 << 10) /* the kernel's limit on one argument */
 #define MAX_COMMAND_TOTAL (16 << 20)
 
 void deferred_actions_deinit(struct deferred_actions *deferred)
@@ -92,7 +69,8 @@ static void add_item(struct runner *runner, struct deferred_action item)
 	struct deferred_actions *deferred = &runner->deferred;
 
 	item.offset = buffer_length(&runner->record);
-	deferred->items = xgrow(deferred->items, &deferred->capacity, deferred->count + 1, sizeof(item));
+	deferred->items =
+		xgrow(deferred->items, &deferred->capacity, deferred->count + 1, sizeof(item));
 	deferred->items[deferred->count++] = item;
 }
 
@@ -103,9 +81,11 @@ void defer_action(struct runner *runner, const struct node *call, int64_t argume
 
 bool defer_command(struct runner *runner, char *command)
 {
-	runner->deferred.command_bytes += strlen(command) + 1;
+	size_t bytes = strlen(command) + 1;
+
+	runner->deferred.command_bytes += bytes;
 	add_item(runner, (struct deferred_action){ .command = command });
-	return runner->deferred.command_bytes <= MAX_COMMAND_TOTAL;
+	return bytes <= MAX_COMMAND_BYTES && runner->deferred.command_bytes <= MAX_COMMAND_TOTAL;
 }
 
 static struct aggregate *operand(struct runner *runner, const struct node *call, size_t index)
@@ -151,9 +131,9 @@ static void run_setopt(struct runner *runner, const struct node *call)
 
 static void run_action(struct runner *runner, const struct deferred_action *item)
 {
-	int id = item->call->function->id;
+	enum function_id id = item->call->function->id;
 
-	if (item->call->function->subject == SUBJECT_OUTPUT)
+	if (id == FUNCTION_SETOPT)
 		run_setopt(runner, item->call);
 	else if (id == FUNCTION_PRINTA)
 		run_printa(runner, item->call);

@@ -14,7 +14,8 @@
 #include "d/run/strings.h"
 
 /* Other people's text is escaped on its way in, so that nothing a script does can undo that. */
-static union value string_from_outside(struct runner *runner, const struct node *node, const char *text)
+static union value string_from_outside(struct runner *runner, const struct node *node,
+				       const char *text)
 {
 	size_t length = 0;
 
@@ -31,9 +32,9 @@ static void raise_invalid_address(struct runner *runner, const struct node *node
 {
 	if (runner->fault.what)
 		return;
-	snprintf(runner->fault_text, sizeof(runner->fault_text), FAULT_ADDRESS " (0x%" PRIx64 ")",
+	snprintf(runner->fault_text, sizeof(runner->fault_text), "invalid address (0x%" PRIx64 ")",
 		 address);
-	runner->fault = (struct fault){ runner->fault_text, node, address };
+	runner->fault = (struct fault){ runner->fault_text, FAULT_BAD_ADDRESS, node, address };
 }
 
 static void raise_unsupported(struct runner *runner, const struct node *node, unsigned int index,
@@ -46,7 +47,7 @@ static void raise_unsupported(struct runner *runner, const struct node *node, un
 	used = snprintf(runner->fault_text, sizeof(runner->fault_text),
 			"cannot read arg%u: ", index);
 	text_escape_into(runner->fault_text + used, sizeof(runner->fault_text) - used, why);
-	raise_fault(runner, node, runner->fault_text);
+	raise_fault(runner, node, FAULT_UNKNOWN, runner->fault_text);
 }
 
 static const struct hit_argument *argument_at(const struct runner *runner, unsigned int index)
@@ -323,7 +324,7 @@ uint64_t apply_operator(struct runner *runner, const struct node *node, uint64_t
 {
 	if (right || !operator_divides(node->op))
 		return operator_apply(node->op, node->operand_type.is_signed, left, right);
-	raise_fault(runner, node, "divide-by-zero");
+	raise_fault(runner, node, FAULT_DIVIDE_BY_ZERO, "divide-by-zero");
 	return 0;
 }
 
@@ -347,7 +348,7 @@ static uint64_t bounded_index(struct runner *runner, const struct node *node)
 
 	if (index < node->integer)
 		return index;
-	raise_fault(runner, node, "index out of bounds");
+	raise_fault(runner, node, FAULT_BAD_ADDRESS, "index out of bounds");
 	return 0;
 }
 

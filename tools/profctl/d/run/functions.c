@@ -12,9 +12,7 @@
 
 #define NO_VALUE ((union value){ 0 })
 
-typedef union value call_handler(struct runner *runner, const struct node *call);
-
-static union value call_plain(struct runner *runner, const struct node *call)
+static union value call_deferred(struct runner *runner, const struct node *call)
 {
 	defer_action(runner, call, 0);
 	return NO_VALUE;
@@ -23,7 +21,7 @@ static union value call_plain(struct runner *runner, const struct node *call)
 static union value call_trunc(struct runner *runner, const struct node *call)
 {
 	defer_action(runner, call,
-		   call->operand_count > 1 ? evaluate(runner, call->operands[1]).integer : 0);
+		     call->operand_count > 1 ? evaluate(runner, call->operands[1]).integer : 0);
 	return NO_VALUE;
 }
 
@@ -34,7 +32,7 @@ static union value call_normalize(struct runner *runner, const struct node *call
 	if (normal)
 		defer_action(runner, call, normal);
 	else
-		raise_fault(runner, call, "divide-by-zero");
+		raise_fault(runner, call, FAULT_DIVIDE_BY_ZERO, "divide-by-zero");
 	return NO_VALUE;
 }
 
@@ -44,18 +42,10 @@ static union value call_denormalize(struct runner *runner, const struct node *ca
 	return NO_VALUE;
 }
 
-static call_handler *const aggregation_handlers[] = {
-	[FUNCTION_PRINTA] = call_plain,
-	[FUNCTION_CLEAR] = call_plain,
-	[FUNCTION_TRUNC] = call_trunc,
-	[FUNCTION_NORMALIZE] = call_normalize,
-	[FUNCTION_DENORMALIZE] = call_denormalize,
-};
-
 static void limit_record(struct runner *runner, const struct node *call)
 {
 	if (buffer_length(&runner->record) > MAX_RECORD_BYTES)
-		raise_fault(runner, call, "too much output from one clause");
+		raise_fault(runner, call, FAULT_UNKNOWN, "too much output from one clause");
 }
 
 static union value call_printf(struct runner *runner, const struct node *call)
@@ -85,12 +75,6 @@ static union value call_trace(struct runner *runner, const struct node *call)
 	return NO_VALUE;
 }
 
-static union value call_setopt(struct runner *runner, const struct node *call)
-{
-	defer_action(runner, call, 0);
-	return NO_VALUE;
-}
-
 static union value call_stack(struct runner *runner, const struct node *call)
 {
 	(void)runner;
@@ -101,12 +85,6 @@ static union value call_symbol(struct runner *runner, const struct node *call)
 {
 	return evaluate(runner, call->operands[0]);
 }
-
-static call_handler *const output_handlers[] = {
-	[FUNCTION_PRINT] = call_trace,	 [FUNCTION_PRINTF] = call_printf,
-	[FUNCTION_STACK] = call_stack,	 [FUNCTION_TRACE] = call_trace,
-	[FUNCTION_SYMBOL] = call_symbol, [FUNCTION_SETOPT] = call_setopt,
-};
 
 #define INERT "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_./:,+@%-"
 
@@ -140,7 +118,8 @@ static void check_arguments(struct runner *runner, const struct node *call, cons
 		if (piece->precision == FIELD_FROM_ARGUMENT)
 			tuple_next(&words, (*next++)->type);
 		if (!is_safe(*next, tuple_next(&words, (*next)->type), piece->letter))
-			raise_fault(runner, *next, "unsafe character in an argument of system()");
+			raise_fault(runner, *next, FAULT_UNKNOWN,
+				    "unsafe character in an argument of system()");
 		next++;
 	}
 }
@@ -150,16 +129,15 @@ static union value call_system(struct runner *runner, const struct node *call)
 	struct node *const *arguments = call->operands + 1;
 	size_t start = tuple_push(runner, arguments, call->operand_count - 1);
 	struct format_arguments values = { .words = runner->words + start, .nodes = arguments };
-	struct shell *shell = &runner->builtins.shell;
-	char *command;
+	struct buffer command;
 
 	if (runner->builtins.read_outside_text)
 		check_arguments(runner, call, values.words);
 	if (!runner->fault.what) {
-		print_formatted(runner, shell->text.stream, call->format, values);
-		command = shell_take_command(shell);
-		if (!command || !defer_command(runner, command))
-			raise_fault(runner, call, "command too long");
+		buffer_init(&command);
+		print_formatted(runner, command.stream, call->format, values);
+		if (!defer_command(runner, buffer_finish(&command)))
+			raise_fault(runner, call, FAULT_UNKNOWN, "command too long");
 	}
 	tuple_pop(runner, start);
 	return NO_VALUE;
@@ -266,7 +244,7 @@ static union value call_strtok(struct runner *runner, const struct node *call)
 	const char *separators = text_at(runner, call, 1);
 
 	if (!text && !kept->next_token)
-		raise_fault(runner, call, "strtok(NULL) with no earlier string");
+		raise_fault(runner, call, FAULT_UNKNOWN, "strtok(NULL) with no earlier string");
 	if (runner->fault.what)
 		return rest_or_null(runner, call, NULL);
 	if (text)
@@ -308,7 +286,7 @@ static unsigned int base_of(struct runner *runner, const struct node *call)
 
 	if (base >= MIN_BASE && base <= MAX_BASE)
 		return base;
-	raise_fault(runner, call, "illegal operation");
+	raise_fault(runner, call, FAULT_ILLEGAL_OPERATION, "illegal operation");
 	return 10;
 }
 
@@ -353,27 +331,42 @@ static union value call_exit(struct runner *runner, const struct node *call)
 	return NO_VALUE;
 }
 
-static call_handler *const subroutine_handlers[] = {
-	[FUNCTION_BASENAME] = call_basename,   [FUNCTION_CLEANPATH] = call_cleanpath,
-	[FUNCTION_COPYINSTR] = call_copyinstr, [FUNCTION_DIRNAME] = call_dirname,
-	[FUNCTION_EXIT] = call_exit,	       [FUNCTION_INDEX] = call_index,
-	[FUNCTION_LLTOSTR] = call_lltostr,     [FUNCTION_NETWORK_ORDER] = call_network_order,
-	[FUNCTION_RAND] = call_rand,	       [FUNCTION_RINDEX] = call_index,
-	[FUNCTION_STRCHR] = call_strchr,       [FUNCTION_STRJOIN] = call_strjoin,
-	[FUNCTION_STRLEN] = call_strlen,       [FUNCTION_STRRCHR] = call_strchr,
-	[FUNCTION_STRSTR] = call_strstr,       [FUNCTION_STRTOK] = call_strtok,
-	[FUNCTION_STRTOLL] = call_strtoll,     [FUNCTION_SUBSTR] = call_substr,
-	[FUNCTION_SYSTEM] = call_system,       [FUNCTION_TOLOWER] = call_change_case,
-	[FUNCTION_TOUPPER] = call_change_case,
-};
-
 union value call_function(struct runner *runner, const struct node *call)
 {
-	static call_handler *const *const subjects[] = {
-		[SUBJECT_AGGREGATION] = aggregation_handlers,
-		[SUBJECT_OUTPUT] = output_handlers,
-		[SUBJECT_SUBROUTINE] = subroutine_handlers,
+	static union value (*const handlers[])(struct runner *, const struct node *) = {
+		[FUNCTION_PRINTA] = call_deferred,
+		[FUNCTION_CLEAR] = call_deferred,
+		[FUNCTION_TRUNC] = call_trunc,
+		[FUNCTION_NORMALIZE] = call_normalize,
+		[FUNCTION_DENORMALIZE] = call_denormalize,
+		[FUNCTION_PRINT] = call_trace,
+		[FUNCTION_PRINTF] = call_printf,
+		[FUNCTION_STACK] = call_stack,
+		[FUNCTION_TRACE] = call_trace,
+		[FUNCTION_SYMBOL] = call_symbol,
+		[FUNCTION_SETOPT] = call_deferred,
+		[FUNCTION_BASENAME] = call_basename,
+		[FUNCTION_CLEANPATH] = call_cleanpath,
+		[FUNCTION_COPYINSTR] = call_copyinstr,
+		[FUNCTION_DIRNAME] = call_dirname,
+		[FUNCTION_EXIT] = call_exit,
+		[FUNCTION_INDEX] = call_index,
+		[FUNCTION_LLTOSTR] = call_lltostr,
+		[FUNCTION_NETWORK_ORDER] = call_network_order,
+		[FUNCTION_RAND] = call_rand,
+		[FUNCTION_RINDEX] = call_index,
+		[FUNCTION_STRCHR] = call_strchr,
+		[FUNCTION_STRJOIN] = call_strjoin,
+		[FUNCTION_STRLEN] = call_strlen,
+		[FUNCTION_STRRCHR] = call_strchr,
+		[FUNCTION_STRSTR] = call_strstr,
+		[FUNCTION_STRTOK] = call_strtok,
+		[FUNCTION_STRTOLL] = call_strtoll,
+		[FUNCTION_SUBSTR] = call_substr,
+		[FUNCTION_SYSTEM] = call_system,
+		[FUNCTION_TOLOWER] = call_change_case,
+		[FUNCTION_TOUPPER] = call_change_case,
 	};
 
-	return subjects[call->function->subject][call->function->id](runner, call);
+	return handlers[call->function->id](runner, call);
 }

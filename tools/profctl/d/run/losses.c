@@ -12,13 +12,13 @@
 #define PERIODS_PER_TOLERATED_MISS 100
 
 static const struct {
-	const char *noun, *cause;
+	const char *tag, *noun, *cause;
 } wordings[LOSS_KINDS] = {
-	[LOSS_DROP] = { "drop", "" },
-	[LOSS_AGGREGATION] = { "aggregation drop", "" },
-	[LOSS_THROTTLED] = { "throttled period", ": sampling took over a quarter of its time" },
-	[LOSS_STACK] = { "stack drop", "" },
-	[LOSS_TICK_STACK] = { "tick stack drop", "" },
+	[LOSS_DROP] = { "[DTRACEDROP_PRINCIPAL] ", "drop", "" },
+	[LOSS_AGGREGATION] = { "[DTRACEDROP_AGGREGATION] ", "aggregation drop", "" },
+	[LOSS_THROTTLED] = { "", "throttled period", ": sampling took over a quarter of its time" },
+	[LOSS_STACK] = { "", "stack drop", "" },
+	[LOSS_TICK_STACK] = { "", "tick stack drop", "" },
 };
 
 void losses_deinit(struct losses *losses)
@@ -76,14 +76,16 @@ static void report_all(struct losses *losses, const struct notifier *notifier)
 			uint64_t count = losses->unreported[cpu][kind];
 
 			if (count)
-				notice(notifier, "%" PRIu64 " %s%s on CPU %zu%s", count,
+				notice(notifier, "%s%" PRIu64 " %s%s on CPU %zu%s",
+				       losses->shows_tags ? wordings[kind].tag : "", count,
 				       wordings[kind].noun, plural(count), cpu,
 				       wordings[kind].cause);
 			losses->unreported[cpu][kind] = 0;
 		}
 	}
 	if (losses->dynamic_drops)
-		notice(notifier, "%" PRIu64 " dynamic variable drop%s", losses->dynamic_drops,
+		notice(notifier, "%s%" PRIu64 " dynamic variable drop%s",
+		       losses->shows_tags ? "[DTRACEDROP_DYNAMIC] " : "", losses->dynamic_drops,
 		       plural(losses->dynamic_drops));
 	losses->dynamic_drops = 0;
 	losses->any_unreported = false;

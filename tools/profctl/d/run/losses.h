@@ -18,6 +18,7 @@ enum loss_kind {
 };
 
 struct losses {
+	bool shows_tags; /* as -x droptags asks */
 	uint64_t (*unreported)[LOSS_KINDS]; /* by CPU */
 	size_t cpu_count;
 	bool any_unreported;

@@ -352,8 +352,9 @@ static char *converted_text(const struct runner *runner, char letter, struct ite
 	return symbol_text(item_symbol(&runner->namers, item, 0), item.type.grain);
 }
 
-static void print_converted(const struct runner *runner, FILE *out, const struct format_piece *piece,
-			struct field field, struct item item, bool is_current)
+static void print_converted(const struct runner *runner, FILE *out,
+			    const struct format_piece *piece, struct field field, struct item item,
+			    bool is_current)
 {
 	char *text = NULL;
 
@@ -395,8 +396,8 @@ static void print_result(const struct runner *runner, FILE *out, const struct fo
 		return;
 	}
 	result = aggregate_normalized(aggregate, aggregator_result(aggregate->declared, state));
-	print_converted(runner, out, piece, field, (struct item){ type_integer(8, true), &result, 1 },
-		    false);
+	print_converted(runner, out, piece, field,
+			(struct item){ type_integer(8, true), &result, 1 }, false);
 }
 
 static void print_conversion(const struct runner *runner, FILE *out,
@@ -407,7 +408,8 @@ static void print_conversion(const struct runner *runner, FILE *out,
 	if (piece->of_value)
 		print_result(runner, out, piece, field, arguments);
 	else
-		print_converted(runner, out, piece, field, next_argument(arguments), !arguments->line);
+		print_converted(runner, out, piece, field, next_argument(arguments),
+				!arguments->line);
 }
 
 void print_formatted(const struct runner *runner, FILE *out, const struct format *format,

@@ -49,12 +49,10 @@ static void builtins_init(struct builtins *builtins, size_t strsize)
 		.tokens = xcalloc(strsize, 1),
 	};
 	memcpy(builtins->random_state, &seed, sizeof(builtins->random_state));
-	shell_init(&builtins->shell);
 }
 
 static void builtins_deinit(struct builtins *builtins)
 {
-	shell_deinit(&builtins->shell);
 	free(builtins->tokens);
 }
 
@@ -112,7 +110,8 @@ static uint64_t move(struct flow *flow, uint64_t tid, int step, const char *func
 	return 0;
 }
 
-static void flow_print(struct flow *flow, FILE *out, const struct probe *probe, const struct event *event)
+static void flow_print(struct flow *flow, FILE *out, const struct probe *probe,
+		       const struct event *event)
 {
 	int step =
 		flow->has_moved ? 0 : (probe->kind == PROBE_ENTRY) - (probe->kind == PROBE_RETURN);
@@ -222,21 +221,6 @@ static inline void run_statement(struct runner *runner, struct node *const *stat
 		evaluate(runner, *statement);
 }
 
-/* The numbers are DTrace's, in which 0 is an unknown fault. */
-static uint64_t fault_type(const char *what)
-{
-	static const char *const types[] = {
-		[1] = "index out of bounds",
-		[3] = "illegal operation",
-		[4] = "divide-by-zero",
-	};
-
-	for (size_t i = 0; i < ARRAY_SIZE(types); i++)
-		if (types[i] && strcmp(types[i], what) == 0)
-			return i;
-	return strncmp(what, FAULT_ADDRESS, strlen(FAULT_ADDRESS)) == 0;
-}
-
 static void run_clause(struct runner *runner, const struct probe *probe,
 		       const struct enabling *enabling);
 
@@ -252,7 +236,7 @@ static __attribute__((cold)) void fire_error(struct runner *runner, size_t actio
 	runner->error_args[1] = runner->enabling->id;
 	runner->error_args[2] = action ?: UINT64_MAX;
 	runner->error_args[3] = fault.node->at.offset;
-	runner->error_args[4] = fault_type(fault.what);
+	runner->error_args[4] = fault.type;
 	runner->error_args[5] = fault.address;
 	for (size_t i = 0; i < error->enabling_count; i++)
 		run_clause(runner, error, &error->enablings[i]);
@@ -285,7 +269,7 @@ void fire(struct runner *runner, const struct probe *probe, const struct event *
 	runner->event = event;
 	runner->user_stack_counted = false;
 	runner->flow.has_moved = false;
-	builtins_start_firing(&runner->builtins);
+	runner->builtins.next_token = NULL;
 	storage_reset_clause_locals(runner);
 	for (size_t i = 0; i < probe->enabling_count; i++)
 		if (!runner->exited || probe->kind == PROBE_END)
@@ -306,6 +290,7 @@ struct runner *runner_create(const struct program *program, struct namers namers
 		.words = xcalloc(FIRST_WORD_CAPACITY, sizeof(*runner->words)),
 		.word_capacity = FIRST_WORD_CAPACITY,
 		.aggregates = xcalloc(program->aggregation_count, sizeof(*runner->aggregates)),
+		.losses.shows_tags = program->options.droptags,
 		.out = out,
 	};
 	repeating_init(runner);

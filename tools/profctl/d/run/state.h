@@ -44,22 +44,12 @@ const struct options *current_options(const struct runner *runner);
 
 void defer_action(struct runner *runner, const struct node *call, int64_t argument);
 
-/* Takes over the command. Returns false if the clause has made too many. */
+/* Takes over the command. Returns false if it, or all those of the clause, are too long. */
 bool defer_command(struct runner *runner, char *command);
 
 /* Writes out the clause's record, with each action in its place. Both are then empty. */
 void deferred_actions_run(struct runner *runner);
 void deferred_actions_discard(struct runner *runner);
-
-struct shell {
-	struct buffer text; /* of the command being made */
-};
-
-void shell_init(struct shell *shell);
-void shell_deinit(struct shell *shell);
-
-/* Empties the text into a command, which the caller frees. NULL if it is too long. */
-char *shell_take_command(struct shell *shell);
 
 /* What the built-in variables and subroutines keep between uses. */
 struct builtins {
@@ -68,13 +58,7 @@ struct builtins {
 	unsigned short random_state[3];
 	char *tokens; /* strtok()'s copy of its string */
 	const char *next_token; /* NULL until strtok() has had a string in this firing */
-	struct shell shell;
 };
-
-static inline void builtins_start_firing(struct builtins *builtins)
-{
-	builtins->next_token = NULL;
-}
 
 /* The first columns of a record under flowindent. Each thread has a depth of its own. */
 struct flow {
@@ -131,14 +115,21 @@ struct aggregate {
 	bool printed;
 };
 
+/* What ERROR gets as arg4. The numbers are DTrace's. */
+enum fault_type {
+	FAULT_UNKNOWN = 0,
+	FAULT_BAD_ADDRESS = 1,
+	FAULT_ILLEGAL_OPERATION = 3,
+	FAULT_DIVIDE_BY_ZERO = 4,
+};
+
 /* Evaluation goes on past a fault, with zeros, but nothing more may take effect. */
 struct fault {
 	const char *what; /* NULL while there is none */
+	enum fault_type type;
 	const struct node *node;
-	uint64_t address; /* for FAULT_ADDRESS */
+	uint64_t address; /* that could not be read, or 0 */
 };
-
-#define FAULT_ADDRESS "invalid address"
 
 struct runner {
 	const struct program *program;
@@ -179,10 +170,11 @@ struct runner {
 	struct flow flow;
 };
 
-static inline void raise_fault(struct runner *runner, const struct node *node, const char *what)
+static inline void raise_fault(struct runner *runner, const struct node *node, enum fault_type type,
+			       const char *what)
 {
 	if (!runner->fault.what)
-		runner->fault = (struct fault){ .what = what, .node = node };
+		runner->fault = (struct fault){ .what = what, .type = type, .node = node };
 }
 
 /* Frees what is no longer needed, if there is enough of it. Call between firings. */

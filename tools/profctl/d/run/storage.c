@@ -177,7 +177,7 @@ static bool take_bytes(struct runner *runner, uint64_t bytes)
  * if there is no need or, with a drop counted, no room.
  */
 static uint64_t *dynamic_prepare(struct runner *runner, const struct definition *variable,
-			  const struct table_key *key, uint64_t *value, bool is_zero)
+				 const struct table_key *key, uint64_t *value, bool is_zero)
 {
 	struct storage *storage = &runner->storage;
 	uint64_t bytes = table_row_bytes(rows_of(runner, variable), key);
