@@ -6,10 +6,10 @@
 #include <dwarf.h>
 #include <fcntl.h>
 
-#include "binary/object.h"
-#include "binary/symbol_table.h"
 #include "binary/cfi/arch.h"
 #include "binary/cfi/frame_table.h"
+#include "binary/object.h"
+#include "binary/sections.h"
 
 #define REGION_BITS 32
 #define MADE_FUNCTION 0x1000

@@ -3,7 +3,9 @@
 #include "fuzz.h"
 
 #include <fcntl.h>
+#include <unistd.h>
 
+#include "base/safe_open.h"
 #include "providers/operand.h"
 
 #define SITE 0x10000
@@ -22,10 +24,13 @@ static struct file {
 
 static void load(struct file *file)
 {
-	struct object *object = object_open(open(fixture_path(file->name), O_RDONLY | O_CLOEXEC));
+	struct binaries *binaries = binaries_create(BINARIES_KEEP_FILES, (struct fetch_reporter){});
+	int fd = open(fixture_path(file->name), O_RDONLY | O_CLOEXEC);
+	struct binary *binary = binaries_open(binaries, fd, NULL, OWN_ROOT);
 
-	require(object);
-	linkage_init(&file->linkage, object);
+	require(binary);
+	close(fd);
+	linkage_init(&file->linkage, binary);
 }
 
 static bool is_size(unsigned int bytes)

@@ -8,7 +8,8 @@
 #include <dirent.h>
 #include <fcntl.h>
 
-#include "binary/symbols.h"
+#include "base/safe_open.h"
+#include "binary/binary.h"
 
 #define PROGRAM_SOURCE \
 	"#include <stdio.h>\n" \
@@ -65,12 +66,36 @@ static inline struct object *open_object(const char *path)
 	return object;
 }
 
+static inline struct binaries *quiet_binaries(enum binaries_mode mode)
+{
+	return binaries_create(mode, (struct fetch_reporter){});
+}
+
+static inline struct binary *open_binary(struct binaries *binaries, const char *path)
+{
+	int fd = open(path, O_RDONLY | O_CLOEXEC);
+	char *whole_path = realpath(path, NULL);
+	struct binary *binary = binaries_open(binaries, fd, whole_path, OWN_ROOT);
+
+	assert_non_null(binary);
+	free(whole_path);
+	close(fd);
+	return binary;
+}
+
+static inline const char *function_at(struct binary *binary, uint64_t address)
+{
+	struct function_symbol found;
+
+	return binary_find_function(binary, address, &found) ? found.name : "";
+}
+
 /* The object is gone on return, so the table can depend on nothing of it. */
 static inline struct elf_symbols *symbols_from(struct object *object)
 {
-	struct elf_symbols *symbols = elf_symbols_create(object);
+	struct elf_symbols *symbols = elf_symbols_create(object, NULL);
 
-	object_destroy(object);
+	object_release(object);
 	return symbols;
 }
 

@@ -10,24 +10,25 @@
 #define CLANG_ARM64 "clang --target=aarch64-linux-gnu -fuse-ld=lld -nostdlib"
 
 struct point_file {
-	struct object *object;
+	struct binaries *binaries;
+	struct binary *binary;
+	const struct object *object;
 	struct points *points;
 };
 
 static inline struct point_file open_points(const char *path)
 {
-	struct object *object = open_object(path);
-	char *whole_path = realpath(path, NULL);
+	struct binaries *binaries = quiet_binaries(BINARIES_KEEP_FILES);
+	struct binary *binary = open_binary(binaries, path);
 
-	object_find_debug_file(object, whole_path, -1);
-	free(whole_path);
-	return (struct point_file){ object, points_create(object) };
+	return (struct point_file){ binaries, binary, binary_code(binary), points_create(binary) };
 }
 
 static inline void close_points(struct point_file file)
 {
 	points_destroy(file.points);
-	object_destroy(file.object);
+	binary_release(file.binary);
+	binaries_destroy(file.binaries);
 }
 
 /* The first that matches, or NULL. A NULL function matches any. */

@@ -92,7 +92,7 @@ static void unnamed_code_is_grouped_by_function_and_keeps_its_origin(void **stat
 	struct user_layout *layout;
 
 	(void)state;
-	world.spaces->files.skips_symbols = true;
+	binaries_skip_names(world.spaces->files.binaries, true);
 	copy_program("program");
 	layout = map_program(1, "program", BASE);
 	add_sample((struct sample){ .arg1 = BASE + start + 1, .layout = layout });

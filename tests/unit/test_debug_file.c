@@ -26,20 +26,18 @@ static void put(const char *file, const char *place)
 static bool finds(const char *path)
 {
 	int before = count_descriptors(), root = open("root", O_PATH | O_CLOEXEC);
-	struct object *object = open_object("stripped");
-	struct elf_symbols *symbols;
-	bool is_found;
+	struct binaries *binaries = quiet_binaries(BINARIES_CLOSE_FILES);
+	int fd = open("stripped", O_RDONLY | O_CLOEXEC);
+	struct binary *binary = binaries_open(binaries, fd, path, root);
+	bool is_found = binary_debug_file(binary);
 
-	object_find_debug_file(object, path, root);
 	close(root);
-	is_found = object_debug_elf(object);
-	symbols = elf_symbols_create(object);
-	object_close_files(object);
+	close(fd);
 	assert_int_equal(count_descriptors(), before);
-	assert_string_equal(name_at(symbols, address_of("program", "hidden")),
+	assert_string_equal(function_at(binary, address_of("program", "hidden")),
 			    is_found ? "hidden" : "");
-	elf_symbols_destroy(symbols);
-	object_destroy(object);
+	binary_release(binary);
+	binaries_destroy(binaries);
 	return is_found;
 }
 
@@ -111,18 +109,21 @@ static void a_link_with_a_slash_is_refused(void **state)
 
 static void a_whole_object_needs_no_search(void **state)
 {
-	struct object *object;
-	int root;
+	struct binaries *binaries = quiet_binaries(BINARIES_CLOSE_FILES);
+	struct binary *binary;
+	int fd, root;
 
 	(void)state;
 	build_program("program", "-g -fno-asynchronous-unwind-tables -Wl,--build-id=0xabcdef01");
 	put("program", BY_ID);
 	shell("strip -g program");
-	object = open_object("program");
+	fd = open("program", O_RDONLY | O_CLOEXEC);
 	root = open("root", O_PATH | O_CLOEXEC);
-	object_find_debug_file(object, "/opt/app", root);
-	assert_null(object_debug_elf(object));
-	object_destroy(object);
+	binary = binaries_open(binaries, fd, "/opt/app", root);
+	assert_null(binary_debug_file(binary));
+	binary_release(binary);
+	binaries_destroy(binaries);
+	close(fd);
 	close(root);
 }
 

@@ -56,7 +56,7 @@ static void with_no_servers_the_library_is_not_loaded(void **state)
 	fetcher_destroy(NULL);
 }
 
-static void only_the_right_file_is_handed_over_and_once(void **state)
+static void only_the_right_file_is_handed_over(void **state)
 {
 	struct fetcher *fetcher = start(*state, NULL);
 	struct fetch *good, *bad, *missing, *nameless;
@@ -72,10 +72,11 @@ static void only_the_right_file_is_handed_over_and_once(void **state)
 	fetcher_wait(fetcher);
 	assert_string_equal(failures, "cannot fetch the debug file of bad\\x1b: "
 				      "the file that came does not have its build-id\n");
-	symbols = symbols_from(fetch_take(good));
+	symbols = symbols_from(fetch_open(good));
 	assert_string_equal(name_at(symbols, address_of("program", "hidden")), "hidden");
-	assert_false(fetch_take(good) || fetch_take(bad) || fetch_take(missing) ||
-		     fetch_take(nameless));
+	assert_ptr_equal(fetcher_add(fetcher, &right, "again"), good);
+	assert_null(fetcher_add(fetcher, &(struct build_id){ { 1, 2 }, 2, true }, "derived"));
+	assert_false(fetch_open(bad) || fetch_open(missing) || fetch_open(nameless));
 	elf_symbols_destroy(symbols);
 	fetcher_destroy(fetcher);
 }
@@ -105,7 +106,7 @@ static void a_slow_fetch_shows_progress(void **state)
 	struct fetcher *fetcher = start(*state, ": <>" STALLED);
 
 	make_stall();
-	assert_null(fetch_take(fetcher_add(fetcher, &right, "slow")));
+	assert_null(fetch_open(fetcher_add(fetcher, &right, "slow")));
 	fetcher_add(fetcher, &absent, "next");
 	fetcher_wait(fetcher);
 	assert_string_equal(progress, "fetching the debug file of slow (1 of 2): 0 KB");
@@ -136,7 +137,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(with_no_servers_the_library_is_not_loaded),
-		test_in_folder(only_the_right_file_is_handed_over_and_once),
+		test_in_folder(only_the_right_file_is_handed_over),
 		test_in_folder(a_failure_that_repeats_is_told_once),
 		test_in_folder(a_slow_fetch_shows_progress),
 		test_in_folder(a_stalled_fetch_is_abandoned),

@@ -79,7 +79,7 @@ static void an_unsized_export_reaches_only_once_all_names_are_known(void **state
 	assert_string_equal(name_at(symbols, 0x10011), "");
 	debug = open_object("debug");
 	elf_symbols_add(symbols, debug);
-	object_destroy(debug);
+	object_release(debug);
 	assert_true(elf_symbols_are_full(symbols));
 	assert_string_equal(name_at(symbols, 0x10011), "unsized");
 	assert_string_equal(name_at(symbols, 0x10024), "inner");

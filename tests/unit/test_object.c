@@ -41,13 +41,13 @@ static void real_mappings_lead_to_link_addresses(void **state)
 
 		shell("gcc -o program mapping.c %s && ./program >out", *flags);
 		object = open_object("program");
-		object_close_files(object);
+		object_close_file(object);
 		assert_true(object_link_address(object, shell_number("sed -n 1p out"),
 						shell_number("sed -n 2p out"), &address));
 		assert_int_equal(address + shell_number("sed -n 3p out"),
 				 address_of("program", "main"));
 		assert_false(object_link_address(object, 1 << 30, 4096, &address));
-		object_destroy(object);
+		object_release(object);
 	}
 }
 
@@ -76,7 +76,7 @@ static void segments_that_share_pages_are_told_apart_or_refused(void **state)
 	assert_int_equal(address, 0x21000);
 	assert_false(object_link_address(object, 0x2000, 0x1000, &address));
 	assert_false(object_link_address(object, 0x3000, 0x1000, &address));
-	object_destroy(object);
+	object_release(object);
 }
 
 static void nothing_holds_a_closed_file(void **state)
@@ -86,13 +86,13 @@ static void nothing_holds_a_closed_file(void **state)
 
 	build_program("program", "-Wl,--build-id=0x0123456789abcdef");
 	object = open_object("program");
-	elf_symbols_destroy(elf_symbols_create(object));
-	object_close_files(object);
+	elf_symbols_destroy(elf_symbols_create(object, NULL));
+	object_close_file(object);
 	assert_int_equal(count_descriptors(), before);
 	shell("! grep %s /proc/%d/maps", (char *)*state, getpid());
-	assert_int_equal(object_build_id(object)->size, 8);
-	assert_memory_equal(object_build_id(object)->bytes, "\x01\x23\x45\x67\x89\xab\xcd\xef", 8);
-	object_destroy(object);
+	assert_int_equal(object_id(object)->size, 8);
+	assert_memory_equal(object_id(object)->bytes, "\x01\x23\x45\x67\x89\xab\xcd\xef", 8);
+	object_release(object);
 }
 
 static void what_is_no_elf_file_is_closed(void **state)
@@ -118,7 +118,8 @@ static char *exercise(struct object *object, uint64_t address)
 
 	if (!object)
 		return xstrdup("");
-	object_find_debug_file(object, NULL, -1);
+	object_id(object);
+	object_fingerprint(object);
 	object_link_address(object, 0, 4096, &ignored);
 	symbols = symbols_from(object);
 	for (uint64_t at = 0; at < 4096; at += 16)
@@ -209,7 +210,7 @@ static struct object *open_inflated(const char *section, uint64_t size)
 	uint64_t at = elf64_getehdr(object_elf(object))->e_shoff;
 	int fd;
 
-	object_destroy(object);
+	object_release(object);
 	assert_int_not_equal(index, 0);
 	shell("cp program huge && truncate -s 4G huge");
 	fd = open("huge", O_RDWR | O_CLOEXEC);
@@ -292,7 +293,7 @@ static void the_header_that_was_checked_is_the_one_that_counts(void **state)
 	build_program("program", SMALL);
 	object = open_object("program");
 	assert_int_equal(elf_getshdrnum(object_elf(object), &before), 0);
-	object_destroy(object);
+	object_release(object);
 	after_next_read = claim_many_sections;
 	object = object_open(open("program", O_RDWR | O_CLOEXEC));
 	assert_null(after_next_read);
@@ -300,7 +301,7 @@ static void the_header_that_was_checked_is_the_one_that_counts(void **state)
 	assert_int_equal(elf_getshdrnum(object_elf(object), &after), 0);
 	assert_int_equal(after, before);
 	assert_null(elf_getscn(object_elf(object), before));
-	object_destroy(object);
+	object_release(object);
 }
 
 static void a_limit_on_file_sizes_does_not_stop_reading(void **state)
@@ -315,7 +316,7 @@ static void a_limit_on_file_sizes_does_not_stop_reading(void **state)
 	object = object_open(open("program", O_RDONLY | O_CLOEXEC));
 	assert_int_equal(setrlimit(RLIMIT_FSIZE, &before), 0);
 	assert_non_null(object);
-	object_destroy(object);
+	object_release(object);
 }
 
 static void a_file_may_shrink_while_it_is_open(void **state)

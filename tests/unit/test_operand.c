@@ -74,19 +74,19 @@ static void check_rows(const char *command, const char *code, const struct row *
 {
 	struct arena arena = {};
 	struct linkage linkage;
-	struct object *object;
+	struct point_file file;
 
 	write_file("data.s", data_source);
 	write_file("more.s", code);
 	shell("%s -Wl,-Ttext=%#x,-Tdata=0x21100,--section-start=.got=0x30008 -o file data.s more.s",
 	      command, SITE);
-	object = open_object("file");
-	linkage_init(&linkage, object);
+	file = open_points("file");
+	linkage_init(&linkage, file.binary);
 	for (size_t i = 0; i < count; i++)
 		check_row(&(struct operand_site){ &linkage, &arena, SITE }, &rows[i]);
 	linkage_deinit(&linkage);
 	arena_deinit(&arena);
-	object_destroy(object);
+	close_points(file);
 }
 
 #define CLANG_X86 "clang --target=x86_64-linux-gnu -fuse-ld=lld -nostdlib -Wl,-z,norelro"

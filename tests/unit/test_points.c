@@ -228,7 +228,6 @@ static void instrumented_programs_have_both_hooks(void **state)
 static void libc_is_named_as_in_stacks(void **state)
 {
 	struct function_symbol found;
-	struct elf_symbols *symbols;
 	struct point_file file;
 	struct point_list list;
 	uint64_t address;
@@ -237,14 +236,13 @@ static void libc_is_named_as_in_stacks(void **state)
 	(void)state;
 	shell("ln -s $(gcc -print-file-name=libc.so.6) libc");
 	file = open_points("libc");
-	symbols = elf_symbols_create(file.object);
 	list = points_of_functions(file.points);
 	for (size_t i = 0; i < list.count; i++) {
 		if (i && list.items[i].offset == list.items[i - 1].offset)
 			continue;
 		assert_true(!i || list.items[i].offset > list.items[i - 1].offset);
 		assert_true(object_link_address(file.object, list.items[i].offset, 1, &address));
-		assert_true(elf_symbols_find(symbols, address, &found));
+		assert_true(binary_find_function(file.binary, address, &found));
 		/* A name that an IFUNC has too is left out, and the next one stands in. */
 		if (strcmp(list.items[i].function, found.name) != 0) {
 			assert_null(find_point(list, found.name, "entry"));
@@ -254,7 +252,6 @@ static void libc_is_named_as_in_stacks(void **state)
 	assert_in_range(renamed, 0, 20);
 	assert_null(find_point(list, "strlen", "entry"));
 	assert_null(find_point(list, "__cyg_profile_func_enter", "entry"));
-	elf_symbols_destroy(symbols);
 	close_points(file);
 }
 
@@ -414,10 +411,13 @@ static void damage_does_no_harm(void **state)
 		memcpy(copy, whole, size);
 		for (int i = 0; i < 24; i++)
 			copy[rand_r(&seed) % size] = rand_r(&seed);
-		file.object = object_from_image(copy, size);
-		if (!file.object)
+		file.binaries = quiet_binaries(BINARIES_KEEP_FILES);
+		file.binary = binaries_open_image(file.binaries, copy, size);
+		if (!file.binary) {
+			binaries_destroy(file.binaries);
 			continue;
-		file.points = points_create(file.object);
+		}
+		file.points = points_create(file.binary);
 		total += count_sound_points(points_static(file.points));
 		count_sound_points(points_of_functions(file.points));
 		if (round % 8 == 0)

@@ -5,9 +5,9 @@
 #include <dwarf.h>
 
 #include "base/buffer.h"
-#include "unwind/expression.h"
 #include "binary/cfi/frame_table.h"
 #include "binary/cfi/rule_cache.h"
+#include "unwind/expression.h"
 
 #define TEXT 0x10000
 #define STACK 0x7000
@@ -90,7 +90,7 @@ static void expressions_follow_dwarf(void **state)
 	for (each_row(row, rows))
 		assert_int_equal(cfa_at(table, TEXT + (row - rows)), row->value);
 	frame_table_destroy(table);
-	object_destroy(object);
+	object_release(object);
 }
 
 static struct rule first_rule(void)
@@ -100,7 +100,7 @@ static struct rule first_rule(void)
 	struct rule rule = *frame_table_rule(table, TEXT, false);
 
 	frame_table_destroy(table);
-	object_destroy(object);
+	object_release(object);
 	return rule;
 }
 

@@ -6,24 +6,41 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <time.h>
+#include <dlfcn.h>
+#include <elfutils/debuginfod.h>
+#include <errno.h>
+#include <string.h>
+#include <unistd.h>
 
 #include "base/memory.h"
+#include "base/names.h"
+#include "base/safe_open.h"
 #include "base/text.h"
-#include "binary/download.h"
 
 /* The library looks for a cancellation once a second. */
 #define JOIN_SECONDS 2
+#define MAX_FETCHES 16384
+#define FAILURE_MISMATCH (-1)
 
+/* Loaded only when it is wanted: it brings in curl and some thirty libraries. */
+#define LIBRARY "libdebuginfod.so.1"
+
+/* It holds no descriptor, since thousands may wait to be used. */
 struct fetch {
 	struct fetch *next;
-	struct download download; /* the thread's until is_done */
+	struct build_id id;
 	char *name;
+	char *path; /* in the cache, or NULL; this and failure are the thread's until is_done */
+	int failure; /* 0 also if no server has the file */
 	atomic_bool is_done;
 };
 
 struct fetcher {
 	struct fetch_reporter reporter;
-	struct downloader *downloader;
+	debuginfod_client *client;
+	struct names fetches; /* by build-id */
+	atomic_long bytes; /* of the current file, so far */
+	bool has_timed_out;
 	pthread_t thread;
 	struct fetch *unreported;
 	int reported_failure;
@@ -33,8 +50,31 @@ struct fetcher {
 	pthread_cond_t changed;
 	struct fetch *first, **end, *current;
 	size_t added, done;
-	bool is_stopping;
+	atomic_bool is_stopping;
 };
+
+static struct {
+	typeof(debuginfod_begin) *begin;
+	typeof(debuginfod_end) *end;
+	typeof(debuginfod_find_debuginfo) *find_debuginfo;
+	typeof(debuginfod_set_progressfn) *set_progressfn;
+	typeof(debuginfod_set_user_data) *set_user_data;
+	typeof(debuginfod_get_user_data) *get_user_data;
+	typeof(debuginfod_get_url) *get_url;
+} library;
+
+#define look_up(handle, name) (library.name = dlsym(handle, "debuginfod_" #name))
+
+/* It is never unloaded, since an abandoned thread may still be inside. */
+static bool load_library(void)
+{
+	void *handle = dlopen(LIBRARY, RTLD_NOW);
+
+	return handle && look_up(handle, begin) && look_up(handle, end) &&
+	       look_up(handle, find_debuginfo) && look_up(handle, set_progressfn) &&
+	       look_up(handle, set_user_data) && look_up(handle, get_user_data) &&
+	       look_up(handle, get_url);
+}
 
 static printf_like(2) void report(const struct fetch_reporter *reporter, const char *format, ...)
 {
@@ -52,11 +92,13 @@ static void free_fetcher(struct fetcher *fetcher)
 {
 	for (struct fetch *fetch = fetcher->first, *next; fetch; fetch = next) {
 		next = fetch->next;
-		free(fetch->download.path);
+		free(fetch->path);
 		free(fetch->name);
 		free(fetch);
 	}
-	downloader_destroy(fetcher->downloader);
+	if (fetcher->client)
+		library.end(fetcher->client);
+	names_deinit(&fetcher->fetches);
 	pthread_cond_destroy(&fetcher->changed);
 	pthread_mutex_destroy(&fetcher->lock);
 	free(fetcher);
@@ -85,12 +127,66 @@ static struct fetch *advance(struct fetcher *fetcher, struct fetch *fetch)
 	return fetch;
 }
 
+/* With no URL yet, the library is counting files as it cleans its cache. */
+static int note_progress(debuginfod_client *client, long done, long total)
+{
+	struct fetcher *fetcher = library.get_user_data(client);
+
+	(void)total;
+	if (library.get_url(client) && done > 0)
+		fetcher->bytes = done;
+	return fetcher->is_stopping;
+}
+
+static struct error *start_client(struct fetcher *fetcher)
+{
+	if (!load_library())
+		return error_create("%s (Debian's package is libdebuginfod1)", dlerror());
+	fetcher->client = library.begin();
+	if (!fetcher->client)
+		return error_create("cannot start " LIBRARY);
+	library.set_user_data(fetcher->client, fetcher);
+	library.set_progressfn(fetcher->client, note_progress);
+	return NULL;
+}
+
+static struct object *open_download(const struct fetch *fetch)
+{
+	struct object *object = fetch->path ? object_open_path(OWN_ROOT, fetch->path) : NULL;
+
+	if (object && object_has_id(object, &fetch->id))
+		return object;
+	object_release(object);
+	return NULL;
+}
+
+/* One timeout is the last: each takes 90 s by default, and there may be hundreds of files to go. */
+static void download(struct fetcher *fetcher, struct fetch *fetch)
+{
+	struct object *object;
+	int fd = -ETIME;
+
+	fetcher->bytes = 0;
+	if (!fetcher->has_timed_out)
+		fd = library.find_debuginfo(fetcher->client, fetch->id.bytes, fetch->id.size,
+					    &fetch->path);
+	fetcher->has_timed_out = fd == -ETIME;
+	if (fd < 0) {
+		fetch->failure = fd == -ENOENT ? 0 : -fd;
+		return;
+	}
+	close(fd);
+	object = open_download(fetch);
+	fetch->failure = object ? 0 : FAILURE_MISMATCH;
+	object_release(object);
+}
+
 static void *work(void *context)
 {
 	struct fetcher *fetcher = context;
 
 	for (struct fetch *fetch = NULL; (fetch = advance(fetcher, fetch));)
-		downloader_get(fetcher->downloader, &fetch->download);
+		download(fetcher, fetch);
 	leave(fetcher);
 	return NULL;
 }
@@ -110,16 +206,18 @@ static struct error *start_thread(struct fetcher *fetcher)
 
 struct fetcher *fetcher_create(struct fetch_reporter reporter)
 {
+	const char *urls = getenv("DEBUGINFOD_URLS");
 	struct fetcher *fetcher;
 	struct error *error;
 
-	if (!downloader_has_servers())
+	if (!urls || !urls[strspn(urls, " ")])
 		return NULL;
 	fetcher = xcalloc(1, sizeof(*fetcher));
 	*fetcher = (struct fetcher){ .reporter = reporter, .end = &fetcher->first, .users = 2 };
+	names_init(&fetcher->fetches);
 	pthread_mutex_init(&fetcher->lock, NULL);
 	pthread_cond_init(&fetcher->changed, NULL);
-	error = downloader_create(&fetcher->downloader) ?: start_thread(fetcher);
+	error = start_client(fetcher) ?: start_thread(fetcher);
 	if (!error)
 		return fetcher;
 	report(&reporter, "DEBUGINFOD_URLS is ignored: %s", error->message);
@@ -143,7 +241,6 @@ void fetcher_destroy(struct fetcher *fetcher)
 
 	if (!fetcher)
 		return;
-	downloader_cancel(fetcher->downloader);
 	pthread_mutex_lock(&fetcher->lock);
 	fetcher->is_stopping = true;
 	pthread_cond_broadcast(&fetcher->changed);
@@ -155,9 +252,15 @@ void fetcher_destroy(struct fetcher *fetcher)
 
 struct fetch *fetcher_add(struct fetcher *fetcher, const struct build_id *id, const char *name)
 {
-	struct fetch *fetch = xcalloc(1, sizeof(*fetch));
+	struct fetch *fetch = names_find(&fetcher->fetches, build_id_hex(id).text);
 
-	fetch->download.id = *id;
+	if (!id->size || id->is_derived)
+		return NULL;
+	if (fetch || fetcher->added == MAX_FETCHES)
+		return fetch;
+	fetch = xcalloc(1, sizeof(*fetch));
+	names_add(&fetcher->fetches, build_id_hex(id).text, fetch);
+	fetch->id = *id;
 	fetch->name = text_escaped(name);
 	fetcher->unreported = fetcher->unreported ?: fetch;
 	pthread_mutex_lock(&fetcher->lock);
@@ -170,18 +273,26 @@ struct fetch *fetcher_add(struct fetcher *fetcher, const struct build_id *id, co
 	return fetch;
 }
 
+static const char *failure_text(int failure)
+{
+	if (failure == FAILURE_MISMATCH)
+		return "the file that came does not have its build-id";
+	return failure == ETIME ? "the server timed out, and will not be asked again" :
+				  strerror(failure);
+}
+
 /* A server that is down fails every fetch alike, and is worth one line. */
 static void report_failures(struct fetcher *fetcher)
 {
 	for (struct fetch *fetch; (fetch = fetcher->unreported) && fetch->is_done;) {
-		int failure = fetch->download.failure;
+		int failure = fetch->failure;
 
 		fetcher->unreported = fetch->next;
 		if (!failure || failure == fetcher->reported_failure)
 			continue;
 		fetcher->reported_failure = failure;
 		report(&fetcher->reporter, "cannot fetch the debug file of %s: %s", fetch->name,
-		       download_failure_text(failure));
+		       failure_text(failure));
 	}
 }
 
@@ -208,20 +319,17 @@ void fetcher_wait(struct fetcher *fetcher)
 	for (struct fetch *fetch; (fetch = wait_a_second(fetcher, &number));) {
 		report_failures(fetcher);
 		report(&fetcher->reporter, "fetching the debug file of %s (%zu of %zu): %ld KB",
-		       fetch->name, number, fetcher->added,
-		       downloader_progress(fetcher->downloader) / 1024);
+		       fetch->name, number, fetcher->added, fetcher->bytes / 1024);
 	}
 	report_failures(fetcher);
 }
 
-struct object *fetch_take(struct fetch *fetch)
+bool fetch_is_done(const struct fetch *fetch)
 {
-	struct object *object;
+	return fetch->is_done;
+}
 
-	if (!fetch->is_done)
-		return NULL;
-	object = download_open(&fetch->download);
-	free(fetch->download.path);
-	fetch->download.path = NULL;
-	return object;
+struct object *fetch_open(const struct fetch *fetch)
+{
+	return fetch && fetch->is_done ? open_download(fetch) : NULL;
 }

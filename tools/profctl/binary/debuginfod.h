@@ -20,13 +20,18 @@ struct fetcher *fetcher_create(struct fetch_reporter reporter);
 /* Abandons the fetches that are left, and frees them all. Takes NULL. */
 void fetcher_destroy(struct fetcher *fetcher);
 
-/* Returns at once. The name is for reports. */
+/*
+ * Returns at once, and asks only once for each build-id. NULL if the id is no GNU build-id, or if
+ * too many have been asked for. The name is for reports.
+ */
 struct fetch *fetcher_add(struct fetcher *fetcher, const struct build_id *id, const char *name);
 
 /* Waits for all that were added, reporting progress. */
 void fetcher_wait(struct fetcher *fetcher);
 
-/* Never waits. Hands over the file once, if it has come and its build-id matches; else NULL. */
-struct object *fetch_take(struct fetch *fetch);
+bool fetch_is_done(const struct fetch *fetch);
+
+/* Never waits. NULL unless the file has come and its build-id matches. Takes NULL. */
+struct object *fetch_open(const struct fetch *fetch);
 
 #endif

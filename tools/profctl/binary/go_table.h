@@ -3,7 +3,7 @@
 #ifndef PROFCTL_BINARY_GO_TABLE_H
 #define PROFCTL_BINARY_GO_TABLE_H
 
-#include "binary/span.h"
+#include "binary/sections.h"
 
 struct go_table {
 	bool is_go; /* even if there is no table that can be read */

@@ -9,14 +9,29 @@
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
+#include <endian.h>
+#include <stdio.h>
+#include <sys/param.h>
 
 #include "base/memory.h"
 #include "base/safe_open.h"
-#include "binary/internal.h"
 #include "binary/sections.h"
 
 #define MAX_SEGMENTS 256
 #define MAX_NOTES_BYTES (16 * MIB)
+#define MAX_HASHED_BYTES (2048 * MIB)
+#define FINGERPRINT_SAMPLES 64
+#define FINGERPRINT_SAMPLE_BYTES 512
+
+struct object {
+	unsigned int holds;
+	int fd; /* -1 for an image, and once closed */
+	char *image;
+	uint64_t size;
+	struct stat status; /* when it was opened; zeroed for an image */
+	Elf *elf;
+	struct build_id id;
+};
 
 union file_header {
 	unsigned char ident[EI_NIDENT];
@@ -168,12 +183,13 @@ static struct object *create(struct object source)
 	struct object *object = xcalloc(1, sizeof(*object));
 
 	*object = source;
+	object->holds = 1;
 	object->elf = object_begin_elf(object);
 	if (!object->elf) {
-		object_destroy(object);
+		object_release(object);
 		return NULL;
 	}
-	read_build_id(object->elf, &object->build_id);
+	read_build_id(object->elf, &object->id);
 	return object;
 }
 
@@ -186,6 +202,13 @@ struct object *object_open(int fd)
 	return create(source);
 }
 
+struct object *object_open_path(int root_fd, const char *path)
+{
+	int fd = safe_open(root_fd, path, 0, &(struct stat){});
+
+	return fd < 0 ? NULL : object_open(fd);
+}
+
 struct object *object_from_image(const void *image, size_t size)
 {
 	if (!size)
@@ -194,23 +217,26 @@ struct object *object_from_image(const void *image, size_t size)
 		.fd = -1, .image = memcpy(xcalloc(size, 1), image, size), .size = size });
 }
 
-void object_close_files(struct object *object)
+void object_close_file(struct object *object)
 {
-	for (; object; object = object->debug) {
-		if (object->fd < 0)
-			continue;
-		elf_cntl(object->elf, ELF_C_FDDONE);
-		close(object->fd);
-		object->fd = -1;
-	}
+	if (!object || object->fd < 0)
+		return;
+	elf_cntl(object->elf, ELF_C_FDDONE);
+	close(object->fd);
+	object->fd = -1;
 }
 
-void object_destroy(struct object *object)
+struct object *object_hold(struct object *object)
 {
-	if (!object)
+	object->holds++;
+	return object;
+}
+
+void object_release(struct object *object)
+{
+	if (!object || --object->holds)
 		return;
-	object_close_files(object);
-	object_destroy(object->debug);
+	object_close_file(object);
 	elf_end(object->elf);
 	free(object->image);
 	free(object);
@@ -218,17 +244,12 @@ void object_destroy(struct object *object)
 
 Elf *object_elf(const struct object *object)
 {
-	return object->elf;
+	return object ? object->elf : NULL;
 }
 
-Elf *object_debug_elf(const struct object *object)
+int object_fd(const struct object *object)
 {
-	return object->debug ? object->debug->elf : NULL;
-}
-
-const struct build_id *object_build_id(const struct object *object)
-{
-	return &object->build_id;
+	return object->fd;
 }
 
 const struct stat *object_status(const struct object *object)
@@ -236,10 +257,141 @@ const struct stat *object_status(const struct object *object)
 	return &object->status;
 }
 
-bool object_has_build_id(const struct object *object, const struct build_id *id)
+bool build_id_equals(const struct build_id *a, const struct build_id *b)
 {
-	return id->size && id->size == object->build_id.size &&
-	       !memcmp(id->bytes, object->build_id.bytes, id->size);
+	return a->size && a->size == b->size && a->is_derived == b->is_derived &&
+	       !memcmp(a->bytes, b->bytes, a->size);
+}
+
+struct build_id_text build_id_hex(const struct build_id *id)
+{
+	struct build_id_text hex = {};
+
+	for (size_t i = 0; i < id->size; i++)
+		sprintf(hex.text + 2 * i, "%02x", id->bytes[i]);
+	return hex;
+}
+
+/* Quick, and no defence against a forger. Recordings store its results, so it cannot change. */
+struct hash {
+	uint64_t lanes[2];
+	uint64_t room; /* for more bytes */
+	bool has_failed;
+};
+
+static struct hash hash_begin(const struct object *object)
+{
+	return (struct hash){ .room = MIN(plausible_bytes(&object->status), MAX_HASHED_BYTES) };
+}
+
+static void hash_pair(struct hash *hash, uint64_t first, uint64_t second)
+{
+	uint64_t a = (hash->lanes[0] ^ first) * UINT64_C(0x9e3779b97f4a7c15);
+	uint64_t b = (hash->lanes[1] ^ second) * UINT64_C(0xbf58476d1ce4e5b9);
+
+	hash->lanes[0] = (a << 31 | a >> 33) + b;
+	hash->lanes[1] = b << 27 | b >> 37;
+}
+
+static void hash_range(struct hash *hash, const struct object *object, uint64_t offset,
+		       uint64_t size)
+{
+	uint64_t words[8192];
+
+	hash->has_failed |= size > hash->room;
+	hash->room -= MIN(size, hash->room);
+	for (size_t part; size && !hash->has_failed; offset += part, size -= part) {
+		size_t pairs;
+
+		part = MIN(size, sizeof(words));
+		pairs = howmany(part, 2 * sizeof(*words));
+		words[2 * pairs - 2] = words[2 * pairs - 1] = 0;
+		hash->has_failed = !object_read(object, offset, words, part);
+		for (size_t i = 0; i < pairs && !hash->has_failed; i++)
+			hash_pair(hash, le64toh(words[2 * i]), le64toh(words[2 * i + 1]));
+	}
+}
+
+/* strip leaves these as they are, though it may move them and refill the gaps between them. */
+static bool hash_constant_sections(struct hash *hash, const struct object *object)
+{
+	bool has_code = false;
+
+	for (Elf_Scn *section = NULL; (section = elf_nextscn(object->elf, section));) {
+		GElf_Shdr header = section_header(section);
+
+		if (header.sh_type != SHT_PROGBITS || !header.sh_size ||
+		    !(header.sh_flags & SHF_ALLOC) ||
+		    (header.sh_flags & (SHF_WRITE | SHF_EXECINSTR)) == SHF_WRITE)
+			continue;
+		hash_pair(hash, header.sh_addr, header.sh_size);
+		hash_range(hash, object, header.sh_offset, header.sh_size);
+		has_code |= header.sh_flags & SHF_EXECINSTR;
+	}
+	return has_code;
+}
+
+static bool hash_code_segments(struct hash *hash, const struct object *object)
+{
+	bool has_code = false;
+	GElf_Phdr segment;
+
+	for (int i = 0; segment_next(object->elf, PT_LOAD, &i, &segment);) {
+		if (!(segment.p_flags & PF_X) || !segment.p_filesz)
+			continue;
+		hash_pair(hash, segment.p_vaddr, segment.p_filesz);
+		hash_range(hash, object, segment.p_offset, segment.p_filesz);
+		has_code = true;
+	}
+	return has_code;
+}
+
+/* A debug file holds no code, and so gets no id. */
+static void derive_id(struct object *object)
+{
+	struct hash hash = hash_begin(object);
+	bool has_code = elf_nextscn(object->elf, NULL) ? hash_constant_sections(&hash, object) :
+							 hash_code_segments(&hash, object);
+
+	object->id.is_derived = true;
+	if (!has_code || hash.has_failed)
+		return;
+	for (size_t i = 0; i < ARRAY_SIZE(hash.lanes); i++)
+		hash.lanes[i] = htole64(hash.lanes[i]);
+	memcpy(object->id.bytes, hash.lanes, sizeof(hash.lanes));
+	object->id.size = sizeof(hash.lanes);
+}
+
+const struct build_id *object_id(struct object *object)
+{
+	if (!object->id.size && !object->id.is_derived)
+		derive_id(object);
+	return &object->id;
+}
+
+bool object_has_id(struct object *object, const struct build_id *id)
+{
+	return build_id_equals(id->is_derived ? object_id(object) : &object->id, id);
+}
+
+bool object_has_gnu_id(const struct object *object)
+{
+	return object->id.size && !object->id.is_derived;
+}
+
+uint64_t object_fingerprint(const struct object *object)
+{
+	GElf_Shdr symbols = section_header(section_by_type(object->elf, SHT_SYMTAB));
+	GElf_Shdr strings = section_header(elf_getscn(object->elf, symbols.sh_link));
+	uint64_t stride = MAX(object->size / FINGERPRINT_SAMPLES, FINGERPRINT_SAMPLE_BYTES);
+	struct hash hash = hash_begin(object);
+
+	hash_pair(&hash, object->size, 0);
+	for (uint64_t at = 0; at < object->size; at += stride)
+		hash_range(&hash, object, at, MIN(object->size - at, FINGERPRINT_SAMPLE_BYTES));
+	hash_range(&hash, object, symbols.sh_offset, symbols.sh_size);
+	hash_range(&hash, object, strings.sh_offset, strings.sh_size);
+	return hash.lanes[0];
 }
 
 /*

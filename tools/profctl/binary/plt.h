@@ -4,7 +4,7 @@
 #define PROFCTL_BINARY_PLT_H
 
 #include "binary/functions.h"
-#include "binary/symbol_table.h"
+#include "binary/sections.h"
 
 void plt_add_stubs(struct functions *functions, Elf *elf, const struct symbol_table *dynamic);
 

@@ -5,11 +5,14 @@
 #include <elfutils/libdw.h>
 #include <stdbool.h>
 #include <stdlib.h>
+#include <sys/param.h>
 
 #include "base/arena.h"
 #include "base/memory.h"
-#include "binary/debug_info.h"
+#include "base/safe_open.h"
+#include "binary/sections.h"
 
+#define MAX_DWARF_BYTES (4096 * MIB)
 #define MAX_NESTING 256
 #define MAX_RANGES (1U << 24) /* any number of scopes can share one long list */
 
@@ -34,12 +37,36 @@ struct scope {
 };
 
 struct source_map {
-	struct debug_info info;
+	Dwarf *dwarf, *shared_dwarf;
+	struct object *file, *shared_file;
 	size_t ranges_read;
 	const char *last_entry; /* in the unit that is being read */
 	struct ranges units;
 	struct arena arena;
 };
+
+/* libdw hands out strings without looking for their ends. It has unpacked the section by now. */
+static bool ends_its_strings(Elf *elf, const char *name, const char *gnu_name)
+{
+	Elf_Scn *section = section_by_name(elf, name) ?: section_by_name(elf, gnu_name);
+	Elf_Data *data = section_read(section, MAX_DWARF_BYTES);
+
+	return !data || !((const char *)data->d_buf)[data->d_size - 1];
+}
+
+static Dwarf *open_dwarf(const struct object *object)
+{
+	static const char *const names[] = { "info", "abbrev", "line",	   "line_str",	  "str",
+					     "addr", "ranges", "rnglists", "str_offsets", NULL };
+	uint64_t most = plausible_bytes(object_status(object));
+	Dwarf *dwarf = dwarf_sections_open(object_elf(object), names, MIN(most, MAX_DWARF_BYTES));
+
+	if (dwarf && ends_its_strings(object_elf(object), ".debug_str", ".zdebug_str") &&
+	    ends_its_strings(object_elf(object), ".debug_line_str", ".zdebug_line_str"))
+		return dwarf;
+	dwarf_end(dwarf);
+	return NULL;
+}
 
 /* Code that the linker discarded is left at address 0. */
 static struct scope *add_scope(struct source_map *map, struct ranges *ranges, Dwarf_Die *die,
@@ -147,14 +174,15 @@ static const struct ranges *unit_calls(struct source_map *map, struct scope *uni
 }
 
 /* The units say where their code is themselves, since not every compiler writes .debug_aranges. */
-struct source_map *source_map_create(const struct object *object)
+struct source_map *source_map_create(struct object *file)
 {
 	struct source_map *map = xcalloc(1, sizeof(*map));
 	Dwarf_CU *unit = NULL;
 	Dwarf_Die die;
 
-	debug_info_init(&map->info, object);
-	while (!dwarf_get_units(map->info.dwarf, unit, &unit, NULL, NULL, &die, NULL))
+	map->file = object_hold(file);
+	map->dwarf = open_dwarf(file);
+	while (!dwarf_get_units(map->dwarf, unit, &unit, NULL, NULL, &die, NULL))
 		if (die.addr)
 			add_scope(map, &map->units, &die, NULL);
 	sort_ranges(&map->units);
@@ -162,6 +190,21 @@ struct source_map *source_map_create(const struct object *object)
 		return map;
 	source_map_destroy(map);
 	return NULL;
+}
+
+bool source_map_add_shared(struct source_map *map, struct object *file)
+{
+	map->shared_dwarf = open_dwarf(file);
+	if (!map->shared_dwarf)
+		return false;
+	map->shared_file = object_hold(file);
+	dwarf_setalt(map->dwarf, map->shared_dwarf);
+	return true;
+}
+
+const struct object *source_map_file(const struct source_map *map)
+{
+	return map->file;
 }
 
 void source_map_destroy(struct source_map *map)
@@ -177,7 +220,10 @@ void source_map_destroy(struct source_map *map)
 	}
 	free(map->units.items);
 	arena_deinit(&map->arena);
-	debug_info_deinit(&map->info);
+	dwarf_end(map->dwarf);
+	dwarf_end(map->shared_dwarf);
+	object_release(map->file);
+	object_release(map->shared_file);
 	free(map);
 }
 

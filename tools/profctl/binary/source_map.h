@@ -20,9 +20,14 @@ struct source_frame {
 	unsigned int line;
 };
 
-/* NULL if the file has no debug info. The object must outlast the map. */
-struct source_map *source_map_create(const struct object *object);
+/* NULL if the file has no debug info. It takes a hold on the file. */
+struct source_map *source_map_create(struct object *file);
 void source_map_destroy(struct source_map *map);
+
+/* Adds what dwz moved out to a file of its own, before the first lookup. False if it is damaged. */
+bool source_map_add_shared(struct source_map *map, struct object *file);
+
+const struct object *source_map_file(const struct source_map *map);
 
 /*
  * Returns the number of frames, at least 1: what was inlined at the address, the innermost first,

@@ -4,16 +4,21 @@
 #include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
+#include <lzma.h>
 
 #include "base/memory.h"
 #include "base/table.h"
 #include "binary/demangle.h"
 #include "binary/go_table.h"
-#include "binary/internal.h"
-#include "binary/mini_debug.h"
 #include "binary/plt.h"
 
 #define MAX_ALIASES 16384
+#define KERNEL_ALIGNMENT 4096
+
+/* For MiniDebugInfo. */
+#define MAX_PACKED_BYTES (16 * MIB)
+#define MAX_UNPACKED_BYTES (64 * MIB)
+#define MAX_DECODER_BYTES (80 * MIB) /* xz -9 needs 65 */
 
 struct elf_symbols {
 	struct functions functions;
@@ -79,11 +84,21 @@ static bool classify(const GElf_Sym *symbol, const char *name, struct function *
 	return *name && (type == STT_FUNC || type == STT_GNU_IFUNC || type == STT_OBJECT);
 }
 
+/* A kernel module's sections all start at 0, so its addresses can stand for only one. Else 0. */
+static size_t sole_code_section(Elf *elf)
+{
+	GElf_Ehdr header;
+
+	if (!gelf_getehdr(elf, &header) || header.e_type != ET_REL)
+		return 0;
+	return elf_ndxscn(section_header_by_name(elf, ".text")) ?: SHN_LORESERVE;
+}
+
 /* A function of no size gets no more than reach bytes. Returns whether the table had any code. */
 static bool add_table(struct functions *functions, Elf *elf, struct symbol_table table,
 		      uint32_t reach)
 {
-	size_t before = functions->count;
+	size_t before = functions->count, only_section = sole_code_section(elf);
 	const char *name;
 	GElf_Sym symbol;
 
@@ -91,6 +106,8 @@ static bool add_table(struct functions *functions, Elf *elf, struct symbol_table
 		struct function function = { .start = symbol.st_value, .name = name };
 		uint64_t room = room_after(elf, &symbol), size = symbol.st_size;
 
+		if (only_section && symbol.st_shndx != only_section)
+			continue;
 		if (!room || size > room || size > UINT32_MAX ||
 		    !classify(&symbol, name, &function))
 			continue;
@@ -116,12 +133,45 @@ static void add_dynamic(struct functions *functions, Elf *elf)
 	plt_add_stubs(functions, elf, &table);
 }
 
+static lzma_ret unpack(lzma_stream *stream, uint8_t **bytes)
+{
+	lzma_ret result = lzma_stream_decoder(stream, MAX_DECODER_BYTES, 0);
+	size_t capacity = 0;
+
+	while (result == LZMA_OK && stream->total_out < MAX_UNPACKED_BYTES) {
+		*bytes = xgrow(*bytes, &capacity, stream->total_out + MIB / 16, 1);
+		stream->next_out = *bytes + stream->total_out;
+		stream->avail_out = capacity - stream->total_out;
+		result = lzma_code(stream, LZMA_FINISH);
+	}
+	return result;
+}
+
+/* MiniDebugInfo: an ELF file of symbols, compressed by xz into a section. */
+static struct object *mini_debug_open(Elf *elf)
+{
+	Elf_Data *packed = section_read(section_by_name(elf, ".gnu_debugdata"), MAX_PACKED_BYTES);
+	lzma_stream stream = LZMA_STREAM_INIT;
+	struct object *object = NULL;
+	uint8_t *bytes = NULL;
+
+	if (!packed)
+		return NULL;
+	stream.next_in = packed->d_buf;
+	stream.avail_in = packed->d_size;
+	if (unpack(&stream, &bytes) == LZMA_STREAM_END)
+		object = object_from_image(bytes, stream.total_out);
+	lzma_end(&stream);
+	free(bytes);
+	return object;
+}
+
 static bool add_mini_debug(struct functions *functions, Elf *elf)
 {
 	struct object *mini = mini_debug_open(elf);
 	bool has_added = mini && add_symtab(functions, object_elf(mini));
 
-	object_destroy(mini);
+	object_release(mini);
 	return has_added;
 }
 
@@ -150,15 +200,15 @@ void elf_symbols_add(struct elf_symbols *symbols, const struct object *debug)
 	elf_end(elf);
 }
 
-struct elf_symbols *elf_symbols_create(const struct object *object)
+struct elf_symbols *elf_symbols_create(const struct object *object, const struct object *debug)
 {
 	struct elf_symbols *symbols = xcalloc(1, sizeof(*symbols));
 	struct functions *functions = &symbols->functions;
-	Elf *elf = object_begin_elf(object);
+	Elf *elf = object ? object_begin_elf(object) : NULL;
 
 	table_init(&symbols->shown, 1);
-	if (object->debug)
-		elf_symbols_add(symbols, object->debug);
+	if (debug)
+		elf_symbols_add(symbols, debug);
 	if (!elf)
 		return symbols;
 	add_dynamic(functions, elf);
@@ -182,6 +232,12 @@ void elf_symbols_destroy(struct elf_symbols *symbols)
 bool elf_symbols_are_full(const struct elf_symbols *symbols)
 {
 	return symbols->is_full;
+}
+
+size_t elf_symbols_bytes(const struct elf_symbols *symbols)
+{
+	return symbols->functions.capacity * sizeof(struct function) +
+	       symbols->functions.name_bytes;
 }
 
 static const char *make_shown_name(struct elf_symbols *symbols, const char *name, bool is_stub)
@@ -235,7 +291,25 @@ bool elf_symbols_find(struct elf_symbols *symbols, uint64_t address, struct func
 					 function->kind == FUNCTION_IFUNC_STUB);
 	found->start = function->start;
 	found->symbol = name;
+	found->size = function->kind == FUNCTION_UNSIZED ? 0 : function->size;
 	return true;
+}
+
+/* Names can repeat, but the kernel moves its code by whole pages. */
+bool elf_symbols_bias(const struct elf_symbols *symbols, const struct names *starts, uint64_t *bias)
+{
+	for (size_t i = 0; i < symbols->functions.count; i++) {
+		const struct function *function = &symbols->functions.items[i];
+		const uint64_t *start = function->kind == FUNCTION_SIZED ?
+						names_find(starts, function->name) :
+						NULL;
+
+		if (start && (*start - function->start) % KERNEL_ALIGNMENT == 0) {
+			*bias = *start - function->start;
+			return true;
+		}
+	}
+	return false;
 }
 
 /* Items has room for MAX_ALIASES, and holds the best name. */
@@ -263,16 +337,16 @@ static struct function_names gather(struct elf_symbols *symbols, struct function
 		if (!is_stub && names.count < MAX_ALIASES)
 			items[names.count++] =
 				(struct function_symbol){ shown_name(symbols, alias->name, false),
-							  alias->start, alias->name };
+							  alias->start, alias->name, 0 };
 	}
 	return names;
 }
 
-void elf_symbols_list(const struct object *object,
+void elf_symbols_list(const struct object *object, const struct object *debug,
 		      bool (*visit)(void *context, const struct function_names *names),
 		      void *context)
 {
-	struct elf_symbols *symbols = elf_symbols_create(object);
+	struct elf_symbols *symbols = elf_symbols_create(object, debug);
 	struct function *all = functions_with_aliases(&symbols->functions);
 	struct function_symbol *items = xcalloc(MAX_ALIASES, sizeof(*items));
 	size_t count = symbols->functions.count;

@@ -3,6 +3,7 @@
 #ifndef PROFCTL_BINARY_SYMBOLS_H
 #define PROFCTL_BINARY_SYMBOLS_H
 
+#include "base/names.h"
 #include "binary/object.h"
 
 struct elf_symbols;
@@ -11,10 +12,11 @@ struct function_symbol {
 	const char *name; /* demangled, and any bytes; lasts as long as its table */
 	uint64_t start;
 	const char *symbol; /* not demangled; only from an ELF file */
+	uint32_t size; /* 0 if unknown */
 };
 
-/* Reads now all that it will need, so that the object's files can be closed. */
-struct elf_symbols *elf_symbols_create(const struct object *object);
+/* Reads now all that it will need, so that the files can be closed. Either may be NULL. */
+struct elf_symbols *elf_symbols_create(const struct object *object, const struct object *debug);
 void elf_symbols_destroy(struct elf_symbols *symbols);
 
 /* Whether it has more than the exported names, so that a debug file would add nothing. */
@@ -25,6 +27,13 @@ void elf_symbols_add(struct elf_symbols *symbols, const struct object *debug);
 
 /* By link address. False unless a function really covers it: a wrong name is worse than none. */
 bool elf_symbols_find(struct elf_symbols *symbols, uint64_t address, struct function_symbol *found);
+
+/* See binary_bias(). */
+bool elf_symbols_bias(const struct elf_symbols *symbols, const struct names *starts,
+		      uint64_t *bias);
+
+/* Roughly the memory that it takes. */
+size_t elf_symbols_bytes(const struct elf_symbols *symbols);
 
 /* What starts at one address. */
 struct function_names {
@@ -37,7 +46,7 @@ struct function_names {
 };
 
 /* In order of address, until visit() returns false. The names last only for that call. */
-void elf_symbols_list(const struct object *object,
+void elf_symbols_list(const struct object *object, const struct object *debug,
 		      bool (*visit)(void *context, const struct function_names *names),
 		      void *context);
 

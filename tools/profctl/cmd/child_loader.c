@@ -79,15 +79,16 @@ static bool run_until_consistent(pid_t pid, uint64_t hook, int64_t state_distanc
 /* Straight after exec, the one file besides the program is its loader. */
 static struct error *run_loader(pid_t pid)
 {
-	struct process_files files = { .pid = pid };
+	struct binaries *binaries = binaries_create(BINARIES_KEEP_FILES, (struct fetch_reporter){});
+	struct process_files files = { .binaries = binaries, .pid = pid };
 	struct error *error = process_files_scan(&files);
 
 	for (size_t i = 0; !error && i < files.count; i++) {
 		struct process_file *file = files.items[i];
 		struct loader_hook hook;
 
-		if (file->is_program || !file->object ||
-		    !points_loader_hook(process_file_points(&files, file), &hook) ||
+		if (file->is_program || !file->binary ||
+		    !points_loader_hook(process_file_points(file), &hook) ||
 		    points_obstacle(file->points))
 			continue;
 		if (!run_until_consistent(pid, file->code_address + hook.offset - file->code_offset,
@@ -95,6 +96,7 @@ static struct error *run_loader(pid_t pid)
 			error = error_create("pid %d ended before its libraries were loaded", pid);
 	}
 	process_files_deinit(&files);
+	binaries_destroy(binaries);
 	return error;
 }
 

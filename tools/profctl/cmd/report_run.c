@@ -135,7 +135,8 @@ static struct error *load_and_print(const struct report_steps *steps, struct rep
 {
 	struct error *error;
 
-	input->binaries = binaries_create((struct fetch_reporter){ print_notice, NULL });
+	input->binaries =
+		binaries_create(BINARIES_KEEP_FILES, (struct fetch_reporter){ print_notice, NULL });
 	for (size_t i = 0; i < MAX_RECORDINGS; i++)
 		profile_init(&input->profiles[i]);
 	error = prepare(input) ?: steps->print(input);

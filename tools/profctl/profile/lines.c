@@ -12,7 +12,7 @@
 #define MAX_EXPANDED_DEPTH 16384
 
 struct module_sources {
-	const struct binary *binary; /* NULL until a place in it is asked for */
+	struct binary *binary; /* NULL until a place in it is asked for */
 	uint64_t bias;
 };
 
@@ -37,6 +37,8 @@ static void locator_deinit(struct locator *locator)
 {
 	table_deinit(&locator->demangled);
 	arena_deinit(&locator->arena);
+	for (size_t i = 0; i < locator->profile->module_count; i++)
+		binary_release(locator->modules[i].binary);
 	free(locator->modules);
 }
 
@@ -68,10 +70,14 @@ static size_t locate(struct locator *locator, const struct profile_place *place,
 		return 1;
 	}
 	if (!module->binary) {
-		module->binary = binaries_find_sources(locator->binaries, locator->profile, index);
-		module->bias = binary_bias(module->binary, locator->profile, index);
+		module->binary = module_find_binary(locator->binaries, locator->profile, index);
+		if (binary_source_map(module->binary))
+			module->bias = module_bias(module->binary, locator->profile, index);
+		else
+			module_report_no_sources(locator->binaries,
+						 &locator->profile->modules[index], module->binary);
 	}
-	count = source_map_find(module->binary->sources,
+	count = source_map_find(binary_source_map(module->binary),
 				place->address - place->is_return - module->bias, frames);
 	for (size_t i = 0; i + 1 < count; i++)
 		frames[i].name = readable(locator, frames[i].name);

@@ -18,6 +18,7 @@ struct catalog *catalog_create(struct catalog_hooks hooks)
 	struct catalog *catalog = xcalloc(1, sizeof(*catalog));
 
 	catalog->hooks = hooks;
+	catalog->binaries = binaries_create(BINARIES_KEEP_FILES, (struct fetch_reporter){});
 	table_init(&catalog->watches, 1);
 	table_init(&catalog->watched_functions, 1);
 	return catalog;
@@ -29,6 +30,7 @@ void catalog_destroy(struct catalog *catalog)
 		return;
 	for (size_t i = 0; i < catalog->subject_count; i++)
 		process_files_deinit(&catalog->subjects[i]->files);
+	binaries_destroy(catalog->binaries);
 	table_deinit(&catalog->watches);
 	table_deinit(&catalog->watched_functions);
 	arena_deinit(&catalog->arena);
@@ -56,6 +58,7 @@ static struct subject *subject_of(struct catalog *catalog, uint32_t pid)
 			return catalog->subjects[i];
 	subject = arena_alloc(&catalog->arena, sizeof(*subject));
 	subject->files.pid = pid;
+	subject->files.binaries = catalog->binaries;
 	*arena_append(&catalog->arena, catalog->subjects, catalog->subject_count) = subject;
 	return subject;
 }
@@ -108,8 +111,7 @@ static void hook_loaders(struct catalog *catalog, struct subject *subject, size_
 		struct process_file *file = subject->files.items[i];
 		struct loader_hook hook;
 
-		if (!file->object ||
-		    !points_loader_hook(process_file_points(&subject->files, file), &hook) ||
+		if (!file->binary || !points_loader_hook(process_file_points(file), &hook) ||
 		    points_obstacle(file->points))
 			continue;
 		queue_hold(catalog, subject->files.pid, file, hook.offset);

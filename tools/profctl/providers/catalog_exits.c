@@ -205,7 +205,7 @@ static void watch_importers(struct request *request, const char *symbol)
 		uint64_t slot;
 
 		request->file = files->items[i];
-		points = request->file->object ? process_file_points(files, request->file) : NULL;
+		points = request->file->binary ? process_file_points(request->file) : NULL;
 		if (!points || points_obstacle(points) || !points_links_to(points, symbol, &slot))
 			continue;
 		watch_landings(request, code_map_stub(points_code(points), symbol));

@@ -176,10 +176,10 @@ struct error *catalog_match(struct catalog *catalog, struct subject *subject,
 	struct points *points;
 	struct point_list list;
 
-	if (!file->object ||
+	if (!file->binary ||
 	    !pattern_module_matches(interest->pattern.module, file->name, file->is_program))
 		return NULL;
-	points = process_file_points(&subject->files, file);
+	points = process_file_points(file);
 	list = asks_for_functions(interest->pattern.provider) ? points_of_functions(points) :
 								points_static(points);
 	search.name = pattern_dash(xstrdup(interest->pattern.name));

@@ -33,6 +33,7 @@ struct site_queue {
 };
 
 struct catalog {
+	struct binaries *binaries;
 	struct arena arena;
 	struct catalog_hooks hooks;
 	struct subject **subjects;

@@ -83,8 +83,9 @@ static void read_exports(struct code_map *map)
 void code_map_init(struct code_map *map, struct linkage *linkage)
 {
 	*map = (struct code_map){ .linkage = linkage,
-				  .frames = frame_table_create(object_elf(linkage->object),
-							       object_debug_elf(linkage->object)) };
+				  .frames = frame_table_create(
+					  object_elf(linkage->object),
+					  object_elf(binary_debug_file(linkage->binary))) };
 	names_init(&map->stubs);
 	names_init(&map->dynamic);
 	read_descriptions(map);

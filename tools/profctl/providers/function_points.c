@@ -252,7 +252,7 @@ void points_read_functions(struct points *points)
 	go_table_init(&lister.go, elf);
 	points_loader_hook(points, &lister.loader);
 	names_init(&lister.ifuncs);
-	elf_symbols_list(points->object, visit, &lister);
+	elf_symbols_list(points->object, binary_debug_file(points->binary), visit, &lister);
 	drop_namesakes(&points->functions, &lister.ifuncs);
 	names_deinit(&lister.ifuncs);
 	if (points->functions.count)

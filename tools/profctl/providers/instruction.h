@@ -5,7 +5,7 @@
 
 #include <linux/dtrace_profile.h>
 
-#include "binary/span.h"
+#include "binary/sections.h"
 
 enum instruction_kind {
 	INSTRUCTION_PLAIN,

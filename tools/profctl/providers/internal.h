@@ -16,11 +16,11 @@ struct point_array {
 };
 
 struct points {
-	const struct object *object;
+	struct binary *binary;
+	const struct object *object; /* its code */
 	struct arena arena;
 	struct point_array statics, functions;
 	struct linkage linkage; /* through points_linkage() */
-	struct elf_symbols *symbols; /* holds the names of the static points' functions */
 	struct code_map code; /* comes with the functions */
 	struct names dynamic_names; /* read when first needed */
 	bool has_dynamic_names;

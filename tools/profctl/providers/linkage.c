@@ -28,11 +28,14 @@ static bool is_program(Elf *elf, const GElf_Ehdr *header)
 	       (segment_next(elf, PT_INTERP, &index, &segment) && !dynamic_value(elf, DT_SONAME));
 }
 
-void linkage_init(struct linkage *linkage, const struct object *object)
+void linkage_init(struct linkage *linkage, struct binary *binary)
 {
-	Elf *elf = object_elf(object), *debug = object_debug_elf(object);
+	const struct object *object = binary_code(binary);
+	Elf *elf = object_elf(object), *debug = object_elf(binary_debug_file(binary));
 
-	*linkage = (struct linkage){ .object = object, .dynamic = symbol_table_dynamic(elf) };
+	*linkage = (struct linkage){ .binary = binary,
+				     .object = object,
+				     .dynamic = symbol_table_dynamic(elf) };
 	gelf_getehdr(elf, &linkage->header);
 	linkage->is_program = is_program(elf, &linkage->header);
 	if (debug)

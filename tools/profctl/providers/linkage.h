@@ -3,13 +3,14 @@
 #ifndef PROFCTL_PROVIDERS_LINKAGE_H
 #define PROFCTL_PROVIDERS_LINKAGE_H
 
-#include "binary/object.h"
-#include "binary/symbol_table.h"
+#include "binary/binary.h"
+#include "binary/sections.h"
 
 #define MAX_LINKED_NAME 1024
 
 struct linkage {
-	const struct object *object;
+	struct binary *binary;
+	const struct object *object; /* its code */
 	GElf_Ehdr header;
 	bool is_program; /* and no library */
 	struct symbol_table full, dynamic;
@@ -18,7 +19,7 @@ struct linkage {
 	bool has_names;
 };
 
-void linkage_init(struct linkage *linkage, const struct object *object);
+void linkage_init(struct linkage *linkage, struct binary *binary);
 void linkage_deinit(struct linkage *linkage);
 
 enum reference {

@@ -186,7 +186,7 @@ static void add_note(struct reader *reader, const struct note *note)
 	if (!note->site || !point.offset || !is_in_code(reader, note->site) ||
 	    !is_nop(reader, point.offset))
 		return;
-	elf_symbols_find(points->symbols, note->site, &function);
+	binary_find_function(points->binary, note->site, &function);
 	point.provider = note->provider;
 	point.name = pattern_dash(arena_text(&points->arena, note->name, strlen(note->name)));
 	point.function = function.name;
@@ -265,7 +265,6 @@ void points_read_notes(struct points *points)
 		return;
 	reader.header = &points_linkage(points)->header;
 	reader.base = section_header(section_by_name(reader.elf, ".stapsdt.base")).sh_addr;
-	points->symbols = elf_symbols_create(points->object);
 	find_code_sections(&reader);
 	add_notes(&reader, data);
 	if (!points->statics.count)

@@ -10,11 +10,12 @@
 /* In struct r_debug, three words come before r_state. */
 #define STATE_WORD 3
 
-struct points *points_create(const struct object *object)
+struct points *points_create(struct binary *binary)
 {
 	struct points *points = xcalloc(1, sizeof(*points));
 
-	points->object = object;
+	points->binary = binary;
+	points->object = binary_code(binary);
 	names_init(&points->dynamic_names);
 	return points;
 }
@@ -27,7 +28,6 @@ void points_destroy(struct points *points)
 		code_map_deinit(&points->code);
 	names_deinit(&points->dynamic_names);
 	linkage_deinit(&points->linkage);
-	elf_symbols_destroy(points->symbols);
 	arena_deinit(&points->arena);
 	free(points->statics.items);
 	free(points->functions.items);
@@ -37,7 +37,7 @@ void points_destroy(struct points *points)
 struct linkage *points_linkage(struct points *points)
 {
 	if (!points->linkage.object)
-		linkage_init(&points->linkage, points->object);
+		linkage_init(&points->linkage, points->binary);
 	return &points->linkage;
 }
 

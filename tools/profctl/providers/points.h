@@ -5,7 +5,7 @@
 
 #include <linux/dtrace_profile.h>
 
-#include "binary/object.h"
+#include "binary/binary.h"
 
 enum point_kind {
 	POINT_STATIC, /* a USDT note */
@@ -45,7 +45,7 @@ struct point_list {
 struct points;
 
 /* The object must outlast it, and keep its files open. Each list is read when first asked for. */
-struct points *points_create(const struct object *object);
+struct points *points_create(struct binary *binary);
 void points_destroy(struct points *points);
 
 /* Why the file can have no probes, as in "is a 32-bit program"; or NULL. */

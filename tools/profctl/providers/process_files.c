@@ -143,8 +143,12 @@ static void add_file(struct process_files *files, const struct mapping *mapping)
 	file->name = strrchr(file->path, '/') + 1;
 	names_init(&file->probes);
 	if (file->fd >= 0) {
+		int root = open_in_process(files->tid, "root", O_PATH | O_DIRECTORY);
+
 		file->is_program = is_program(files->tid, &status);
-		file->object = object_open(file->fd);
+		file->binary = binaries_open(files->binaries, file->fd, file->path, root);
+		if (root >= 0)
+			close(root);
 	}
 	files->items = xgrow(files->items, &files->capacity, files->count + 1, sizeof(void *));
 	files->items[files->count++] = file;
@@ -224,17 +228,10 @@ bool process_file_has_semaphore(const struct process_files *files, const struct 
 	return site && semaphore == site + point->semaphore_distance;
 }
 
-struct points *process_file_points(const struct process_files *files, struct process_file *file)
+struct points *process_file_points(struct process_file *file)
 {
-	int root;
-
-	if (file->points)
-		return file->points;
-	root = open_in_process(files->tid, "root", O_PATH | O_DIRECTORY);
-	object_find_debug_file(file->object, file->path, root);
-	if (root >= 0)
-		close(root);
-	file->points = points_create(file->object);
+	if (!file->points)
+		file->points = points_create(file->binary);
 	return file->points;
 }
 
@@ -245,7 +242,9 @@ void process_files_deinit(struct process_files *files)
 
 		if (file->points)
 			points_destroy(file->points);
-		object_destroy(file->object);
+		binary_release(file->binary);
+		if (file->fd >= 0)
+			close(file->fd);
 		names_deinit(&file->probes);
 		free(file->path);
 		free(file);

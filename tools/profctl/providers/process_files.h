@@ -13,15 +13,16 @@ struct process_file {
 	bool is_program;
 	uint64_t device, inode;
 	uint64_t code_address, code_offset; /* of its first executable mapping */
-	int fd; /* the object's */
-	struct object *object; /* NULL if it is no ELF file, or cannot be opened */
+	int fd; /* of this very inode, whichever copy the binary was read from; or negative */
+	struct binary *binary; /* NULL if it is no ELF file, or cannot be opened */
 	struct points *points; /* see process_file_points() */
 	struct names probes; /* this and the next are the catalog's */
 	bool is_held_at_start;
 };
 
-/* A zeroed one, with a pid, has none yet. */
+/* A zeroed one, with a pid and a set, has none yet. */
 struct process_files {
+	struct binaries *binaries; /* that keep their files */
 	uint32_t pid;
 	uint32_t tid; /* through which the last scan saw it */
 	struct process_file **items; /* one that is unmapped again stays */
@@ -37,7 +38,7 @@ must_check struct error *process_files_scan(struct process_files *files);
 bool process_file_has_semaphore(const struct process_files *files, const struct process_file *file,
 				const struct point *point);
 
-/* For a file that has an object. */
-struct points *process_file_points(const struct process_files *files, struct process_file *file);
+/* For a file that has a binary. */
+struct points *process_file_points(struct process_file *file);
 
 #endif

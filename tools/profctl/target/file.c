@@ -4,9 +4,11 @@
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
+#include <link.h>
+#include <sys/auxv.h>
+#include <sys/stat.h>
 
 #include "base/memory.h"
-#include "target/contents.h"
 
 #define SHARED_ANONYMOUS_PATH "/dev/zero"
 #define UNKNOWN_PATH "[unknown]"
@@ -36,6 +38,7 @@ static struct mapped_file *create_vdso(struct files *files)
 void files_init(struct files *files, struct host *host)
 {
 	*files = (struct files){ .host = host, .tree.compare = compare_files };
+	files->binaries = binaries_create(BINARIES_CLOSE_FILES, host->reporter);
 	files->vdso = create_vdso(files);
 	files->vdso_32 = create_vdso(files);
 }
@@ -52,7 +55,7 @@ static void close_unread(struct mapped_file *file)
 static void destroy(struct mapped_file *file)
 {
 	close_unread(file);
-	contents_free(file);
+	binary_release(file->binary);
 	free(file->path);
 	free(file);
 }
@@ -65,16 +68,60 @@ static void forget(struct mapped_file *file)
 
 void files_deinit(struct files *files)
 {
-	fetcher_destroy(files->fetcher);
 	for (struct mapped_file *file; (file = tree_any(&files->tree));)
 		forget(file);
 	destroy(files->vdso);
 	destroy(files->vdso_32);
+	binaries_destroy(files->binaries);
+}
+
+const char *file_name(const struct mapped_file *file)
+{
+	return basename(file->path);
+}
+
+/* A JIT compiler goes on writing to its file, but that one has no name. */
+static bool is_generated(const struct mapped_file *file)
+{
+	char magic[SELFMAG] = {};
+	struct stat status;
+
+	if (pread(file->fd, magic, SELFMAG, 0) < 0 || !memcmp(magic, ELFMAG, SELFMAG))
+		return false;
+	return offer_is_unchanged(file->fd, &file->identity) ||
+	       (!fstat(file->fd, &status) && !status.st_nlink);
+}
+
+static enum file_state read_binary(struct mapped_file *file, const struct process *process)
+{
+	int root;
+
+	if (is_generated(file))
+		return FILE_GENERATED;
+	if (!offer_is_unchanged(file->fd, &file->identity))
+		return FILE_DAMAGED;
+	root = process_open_root(process);
+	file->binary = binaries_open(file->set->binaries, file->fd, file->path, root);
+	if (root >= 0)
+		close(root);
+	return file->binary ? FILE_ELF : FILE_DAMAGED;
+}
+
+/* From our own process's image. Nothing gives its size, but its section headers come last. */
+static void read_vdso(struct mapped_file *file)
+{
+	const ElfW(Ehdr) *image = (const void *)getauxval(AT_SYSINFO_EHDR);
+
+	if (image)
+		file->binary =
+			binaries_open_image(file->set->binaries, image,
+					    image->e_shoff + image->e_shnum * image->e_shentsize);
+	file->state = file->binary ? FILE_ELF : FILE_DAMAGED;
 }
 
 static void read_open(struct mapped_file *file, const struct process *process)
 {
-	contents_read(file, process);
+	file->state = read_binary(file, process);
 	close(file->fd);
 	file->set->host->spare_fds++;
 }
@@ -148,8 +195,8 @@ void file_use(struct mapped_file *file, const struct process *process)
 	if (file->state == FILE_OPEN)
 		read_open(file, process);
 	else if (file->state == FILE_MISSING && file == file->set->vdso)
-		contents_read_vdso(file);
+		read_vdso(file);
 	if (file->state == FILE_ELF)
-		contents_fetch_names(file);
+		binary_fetch_names(file->binary);
 	file->is_kept |= file->state != FILE_GENERATED;
 }

@@ -6,8 +6,7 @@
 #ifndef PROFCTL_TARGET_FILE_H
 #define PROFCTL_TARGET_FILE_H
 
-#include "binary/cfi/frame_table.h"
-#include "binary/symbols.h"
+#include "binary/binary.h"
 #include "target/offer.h"
 
 enum file_state {
@@ -27,20 +26,14 @@ struct mapped_file {
 	size_t regions;
 	uint64_t tried_space; /* where opening it last failed */
 	bool is_kept; /* keys may refer to it */
-	struct object *object; /* this and the rest are for FILE_ELF */
-	struct frame_table *table;
-	struct elf_symbols *symbols;
-	bool has_asked; /* for its debug file */
-	struct fetch *fetch; /* until that has come */
+	struct binary *binary; /* in FILE_ELF */
 };
 
 struct files {
 	struct host *host;
 	struct tree tree;
 	struct mapped_file *vdso, *vdso_32;
-	bool skips_symbols; /* nobody will ask for a name */
-	bool has_tried_fetcher;
-	struct fetcher *fetcher;
+	struct binaries *binaries;
 };
 
 /* A layout that is being added. */
@@ -57,6 +50,9 @@ void files_deinit(struct files *files);
 struct mapped_file *file_hold(struct files *files, const struct file_request *request,
 			      const struct dtp_mapping *mapping, uint32_t index);
 void file_release(struct mapped_file *file);
+
+/* The end of its path. */
+const char *file_name(const struct mapped_file *file);
 
 /* A frame of this process has landed in it. */
 void file_use(struct mapped_file *file, const struct process *process);

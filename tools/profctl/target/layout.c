@@ -46,10 +46,10 @@ static void resolve_in_file(struct region *region)
 	uint64_t address;
 
 	if (file->state == FILE_ELF &&
-	    object_link_address(file->object, region->offset, code->end - code->start, &address)) {
+	    binary_link_address(file->binary, region->offset, code->end - code->start, &address)) {
 		region->kind = PLACE_LINKED;
 		code->bias = code->start - address;
-		code->table = file->table;
+		code->table = binary_frame_table(file->binary);
 	} else {
 		region->kind = PLACE_OFFSET;
 		code->bias = code->start - region->offset;

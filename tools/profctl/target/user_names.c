@@ -4,7 +4,6 @@
 #include <stdlib.h>
 
 #include "base/memory.h"
-#include "target/contents.h"
 #include "target/spaces.h"
 
 #define GENERATED_MODULE "[jit]"
@@ -51,7 +50,7 @@ static bool find_function(struct place *place, struct function_symbol *found)
 	uint64_t address = place->address - place->is_return;
 
 	if (place->kind == PLACE_LINKED)
-		return contents_find_function(place->file, address, found);
+		return binary_find_function(place->file->binary, address, found);
 	if (!place->process)
 		return false;
 	place->line = place->line ?: process_find_line(place->process, address);
@@ -67,7 +66,7 @@ struct symbol user_names_name(struct user_names *names, uint64_t key)
 	struct function_symbol function;
 
 	if (place.kind != PLACE_UNKNOWN)
-		symbol.module = place.file ? contents_module(place.file) : GENERATED_MODULE;
+		symbol.module = place.file ? file_name(place.file) : GENERATED_MODULE;
 	if (find_function(&place, &function)) {
 		symbol.name = function.name;
 		symbol.offset = place.address - function.start;
@@ -115,17 +114,16 @@ struct code_origin user_names_origin(const struct user_names *names, uint64_t ke
 	};
 
 	if (place.file && place.kind == PLACE_LINKED) {
-		uint64_t offset = object_file_offset(place.file->object, inside);
+		uint64_t offset = binary_file_offset(place.file->binary, inside);
 
-		origin.build_id = object_build_id(place.file->object);
+		origin.build_id = binary_id(place.file->binary);
 		origin.file_offset = offset ? offset + place.is_return : 0;
-		origin.function_start = frame_table_function_start(place.file->table, inside);
+		origin.function_start = binary_function_start(place.file->binary, inside);
 	}
 	return origin;
 }
 
 void user_names_settle(struct user_names *names)
 {
-	if (names->spaces.files.fetcher)
-		fetcher_wait(names->spaces.files.fetcher);
+	binaries_wait(names->spaces.files.binaries);
 }

@@ -4,7 +4,7 @@
 #define PROFCTL_BINARY_CFI_ARM64_H
 
 #include "binary/cfi/rule.h"
-#include "binary/span.h"
+#include "binary/sections.h"
 
 struct arm64_stubs {
 	struct span plt, iplt;

@@ -3,7 +3,7 @@
 #ifndef PROFCTL_BINARY_CFI_BARE_CODE_H
 #define PROFCTL_BINARY_CFI_BARE_CODE_H
 
-#include "binary/span.h"
+#include "binary/sections.h"
 
 struct bare_code {
 	struct span *spans; /* in order of address; their bytes last as long as the Elf handle */

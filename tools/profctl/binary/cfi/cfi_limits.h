@@ -6,7 +6,7 @@
 #ifndef PROFCTL_BINARY_CFI_CFI_LIMITS_H
 #define PROFCTL_BINARY_CFI_CFI_LIMITS_H
 
-#include "binary/span.h"
+#include "binary/sections.h"
 
 /* Both are for a native file, and return false if one look-up might cost much time or memory. */
 bool eh_frame_is_modest(Elf *elf);

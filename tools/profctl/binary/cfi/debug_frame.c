@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 #include "binary/cfi/debug_frame.h"
 
-#include "binary/dwarf_sections.h"
-#include "binary/span.h"
+#include "binary/sections.h"
 
 Dwarf *debug_frame_open(Elf *elf)
 {

@@ -3,7 +3,7 @@
 #ifndef PROFCTL_BINARY_CFI_FRAME_INDEX_H
 #define PROFCTL_BINARY_CFI_FRAME_INDEX_H
 
-#include "binary/span.h"
+#include "binary/sections.h"
 
 /* How many entries can be read. Only the encodings that linkers write are. */
 size_t frame_index_count(const struct span *index);

@@ -4,7 +4,7 @@
 #define PROFCTL_BINARY_CFI_STUBS_H
 
 #include "binary/cfi/rule.h"
-#include "binary/span.h"
+#include "binary/sections.h"
 
 struct stubs {
 	struct span plts[4], init, fini;

@@ -332,7 +332,8 @@ struct annotator {
 /* One function of one build, from whichever paths it was loaded. */
 struct copy {
 	bool *has_function;
-	const struct binary *binary;
+	const struct profile_module *module;
+	struct binary *binary;
 	uint64_t start, bias;
 	struct listing listing;
 	size_t *block_of; /* by instruction */
@@ -369,7 +370,6 @@ static void gather(struct annotator *annotator, struct copy *copy, size_t first)
 	struct binaries *binaries = annotator->wanted->binaries;
 	const struct profile *profile = annotator->profile;
 
-	copy->binary = binaries_find(binaries, profile, profile->functions[first].module);
 	copy->has_function = xcalloc(profile->function_count, sizeof(bool));
 	for (size_t i = first; i < profile->function_count; i++) {
 		const struct profile_function *function = &profile->functions[i];
@@ -377,8 +377,11 @@ static void gather(struct annotator *annotator, struct copy *copy, size_t first)
 		if (!annotator->is_waiting[i] ||
 		    !is_same_code(profile, function, &profile->functions[first]))
 			continue;
-		if (!copy->binary->code)
-			copy->binary = binaries_find(binaries, profile, function->module);
+		if (!copy->binary || !binary_code(copy->binary)) {
+			binary_release(copy->binary);
+			copy->binary = module_find_binary(binaries, profile, function->module);
+			copy->module = &profile->modules[function->module];
+		}
 		copy->has_function[i] = true;
 		annotator->is_waiting[i] = false;
 	}
@@ -386,8 +389,11 @@ static void gather(struct annotator *annotator, struct copy *copy, size_t first)
 
 static uint64_t find_size(const struct profile *profile, const struct copy *copy)
 {
-	uint64_t size = binary_function_size(copy->binary, copy->start), sampled = 0;
+	struct function_symbol symbol;
+	uint64_t size = 0, sampled = 0;
 
+	if (binary_find_function(copy->binary, copy->start, &symbol) && symbol.start == copy->start)
+		size = symbol.size;
 	for (size_t i = 0; i < profile->place_count; i++) {
 		const struct profile_place *place = &profile->places[i];
 		uint64_t offset = place->address - place->is_return - copy->bias - copy->start;
@@ -461,13 +467,17 @@ static void print_title(FILE *out, const struct annotator *annotator, const stru
 
 	report_print_function(out, &functions->rows[annotator->wanted->row]);
 	fputs("\nFile:    ", out);
-	text_print(out, copy->binary->code_path, strlen(copy->binary->code_path));
+	text_print(out, binary_path(copy->binary), strlen(binary_path(copy->binary)));
 	fprintf(out,
 		"\nSamples: %" PRIu64 " in it and %" PRIu64 " under its calls, %.2f%% of all\n",
 		copy->heat.self.samples, copy->heat.under.samples,
 		tally_percent(copy->listing.whole, functions->all));
-	if (!copy->binary->sources)
-		fprintf(out, "Source:  %s\n", copy->binary->why_no_sources);
+	if (!copy->listing.sources) {
+		char *reason = module_why_no_sources(copy->module, copy->binary);
+
+		fprintf(out, "Source:  %s\n", reason);
+		free(reason);
+	}
 }
 
 static void count_and_print(FILE *out, struct annotator *annotator, struct copy *copy)
@@ -479,9 +489,8 @@ static void count_and_print(FILE *out, struct annotator *annotator, struct copy 
 		count_stack(profile, copy, &profile->stacks[i], annotator->stacks[i]);
 	copy->listing.whole = copy->heat.self;
 	tally_add(&copy->listing.whole, copy->heat.under);
-	copy->listing.sources = copy->binary->sources;
-	if (copy->binary->sources)
-		annotator->files.author = object_status(copy->binary->debug);
+	if (copy->listing.sources)
+		annotator->files.author = object_status(source_map_file(copy->listing.sources));
 	print_title(out, annotator, copy);
 	listing_print(out, &copy->listing, &annotator->files, annotator->wanted->top);
 }
@@ -489,12 +498,19 @@ static void count_and_print(FILE *out, struct annotator *annotator, struct copy 
 static struct error *disassemble(const struct profile *profile, struct copy *copy,
 				 const struct profile_function *function)
 {
-	if (!copy->binary->code)
-		return text_wrap_error(error_create("%s", copy->binary->why_no_code),
-				       module_display_name(&profile->modules[function->module]));
-	copy->bias = binary_bias(copy->binary, profile, function->module);
+	const struct object *code = binary_code(copy->binary);
+
+	if (!code) {
+		char *reason = module_why_no_code(copy->module, copy->binary);
+		struct error *error = error_create("%s", reason);
+
+		free(reason);
+		return text_wrap_error(error, module_display_name(copy->module));
+	}
+	copy->listing.sources = binary_source_map(copy->binary);
+	copy->bias = module_bias(copy->binary, profile, function->module);
 	copy->start = function->start - copy->bias;
-	return code_disassemble(&copy->listing.code, copy->binary->code_fd, copy->start,
+	return code_disassemble(&copy->listing.code, object_fd(code), copy->start,
 				copy->start + find_size(profile, copy));
 }
 
@@ -514,6 +530,7 @@ static struct error *print_copy(FILE *out, struct annotator *annotator, size_t f
 	free(copy.listing.blocks);
 	free(copy.block_of);
 	free(copy.has_function);
+	binary_release(copy.binary);
 	return error;
 }
 

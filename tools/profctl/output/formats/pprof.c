@@ -396,11 +396,7 @@ static void put_sample(void *context, uint32_t stack, uint32_t thread, struct ta
 
 static uint64_t build_id_string(struct pprof *pprof, const struct build_id *id)
 {
-	char text[2 * MAX_BUILD_ID_BYTES + 1] = "";
-
-	for (size_t i = 0; i < id->size; i++)
-		sprintf(text + 2 * i, "%02x", id->bytes[i]);
-	return string(pprof, text);
+	return string(pprof, id->is_derived ? "" : build_id_hex(id).text);
 }
 
 static void put_mapping(struct pprof *pprof, size_t index)

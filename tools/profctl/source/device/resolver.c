@@ -25,14 +25,15 @@ struct resolver *resolver_create(struct spaces *spaces, const struct probe_reque
 {
 	struct resolver *resolver =
 		xcalloc(1, sizeof(*resolver) + probe_count * sizeof(struct wish));
+	bool wants_names = false;
 
 	resolver->spaces = spaces;
-	spaces->files.skips_symbols = true;
 	for (size_t i = 0; i < probe_count; i++) {
 		resolver->wishes[i].frames = MIN(probes[i].user_frames, MAX_USER_FRAMES);
 		resolver->wishes[i].names = probes[i].user_names;
-		spaces->files.skips_symbols &= !probes[i].user_names;
+		wants_names |= probes[i].user_names;
 	}
+	binaries_skip_names(spaces->files.binaries, !wants_names);
 	return resolver;
 }
 

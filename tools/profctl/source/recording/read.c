@@ -105,6 +105,7 @@ static void take_module(struct reader *reader, struct unpacker *from)
 	module.build_id.size = unpack_into(from, module.build_id.bytes, MAX_BUILD_ID_BYTES);
 	kind = unpack_number(from);
 	module.kind = kind <= CODE_JIT ? kind : CODE_UNKNOWN;
+	module.build_id.is_derived = from->left && unpack_number(from) & MODULE_ID_IS_DERIVED;
 	STORE(reader, module, module, ADD_UNMERGED);
 }
 

@@ -122,6 +122,7 @@ static void pack_module(struct recording_writer *writer, size_t position)
 	pack_text(&writer->fields, module->path);
 	pack_span(&writer->fields, module->build_id.bytes, module->build_id.size);
 	pack_number(&writer->fields, module->kind);
+	pack_number(&writer->fields, module->build_id.is_derived ? MODULE_ID_IS_DERIVED : 0);
 }
 
 static void pack_function(struct recording_writer *writer, size_t position)
