@@ -118,6 +118,34 @@ test_a_function_has_each_of_its_names_but_matches_a_glob_once() {
 	assert_no_match __libc_malloc listed
 }
 
+# The program has no function 'scale', only the copies that its callers were given.
+build_copies() {
+	cat >copies.c <<-'END'
+		#define COPY(name, symbol) int name(int x) __asm__(symbol); int name(int x) { return x; }
+		COPY(a, "scale.constprop.0") COPY(b, "scale.isra.0") COPY(c, "scale.part.0")
+		COPY(d, "split.part.0") COPY(e, "_Z4growi.constprop.0.isra.0") COPY(f, "own.lto_priv.0")
+		__asm__(".text; .globl bare; bare: nop; nop");
+		int table[4];
+		int main(void) { return 0; }
+	END
+	gcc -o copies copies.c
+}
+
+test_the_copies_of_a_function_answer_to_its_name() {
+	build_copies
+	lists ./copies 'pid$target:a.out:scale:entry' pid:copies:scale:entry{,}
+	lists ./copies 'pid$target:a.out:scale*:entry' pid:copies:scale.{constprop,isra,part}.0:entry
+	lists ./copies 'pid$target:a.out:grow?int?:return' 'pid:copies:grow(int):return'
+	lists ./copies 'pid$target:a.out:own:entry' pid:copies:own:entry
+}
+
+test_a_symbol_that_is_no_function_says_so() {
+	build_copies
+	refuses ./copies 'pid$target:a.out:bare:entry' 'is a bare label'
+	refuses ./copies 'pid$target::table:entry' 'is data'
+	refuses ./copies 'pid$target:a.out:split:entry' 'left only a part of it'
+}
+
 test_a_cxx_function_by_glob_or_by_its_mangled_name() {
 	lists throws 'pid$target::game??pitch*:entry' 'pid:throws:game::pitch(int):entry'
 	lists throws 'pid$target::_ZN4game5pitchEi:entry' 'pid:throws:game::pitch(int):entry'

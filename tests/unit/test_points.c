@@ -202,6 +202,25 @@ static void functions_and_what_is_left_out(void **state)
 		"alias __sigsetjmp /alias /__sigsetjmp ");
 }
 
+static void a_reshaped_copy_has_no_arguments_under_its_source_name(void **state)
+{
+	struct point_file file;
+	struct point_list list;
+
+	(void)state;
+	write_file("f.s", ".irp name, scale.constprop.0, own.lto_priv.0\n"
+			  ".type \\name, %function; \\name: ret; .size \\name, 1\n.endr\n");
+	shell("gcc -shared -nostdlib -o f.so f.s");
+	file = open_points("f.so");
+	list = points_of_functions(file.points);
+	assert_non_null(need_point(list, "scale", "entry")->arguments[0].unsupported);
+	assert_non_null(need_point(list, "scale", "return")->arguments[1].unsupported);
+	assert_null(need_point(list, "scale", "return")->arguments[0].unsupported);
+	assert_null(need_point(list, "scale.constprop.0", "entry")->arguments[0].unsupported);
+	assert_null(need_point(list, "own", "entry")->arguments[0].unsupported);
+	close_points(file);
+}
+
 static void instrumented_programs_have_both_hooks(void **state)
 {
 	static const char *const flags[] = { "", "-fuse-ld=lld", "-fcf-protection -Wl,-z,ibtplt" };
@@ -440,6 +459,7 @@ int main(void)
 		test_in_folder(stripped_names_come_from_a_debug_file),
 		test_in_folder(clang_arm64_operands_are_all_known),
 		test_in_folder(functions_and_what_is_left_out),
+		test_in_folder(a_reshaped_copy_has_no_arguments_under_its_source_name),
 		test_in_folder(instrumented_programs_have_both_hooks),
 		test_in_folder(libc_is_named_as_in_stacks),
 		test_in_folder(files_that_load_libraries),

@@ -19,6 +19,7 @@ struct search {
 	const struct point *first_spared;
 	const char *first_obstacle;
 	size_t spared;
+	bool has_function; /* of that very name, whichever probe is asked of it */
 };
 
 static char *provider_of(const struct search *search, const struct point *point)
@@ -131,6 +132,7 @@ static struct error *consider(struct search *search, const struct point *point)
 {
 	const struct point *last = search->last_taken[point->kind];
 
+	search->has_function |= !strcmp(search->interest->pattern.function, point->function);
 	if ((point->kind != POINT_STATIC && last && last->offset == point->offset) ||
 	    !matches(search, point))
 		return NULL;
@@ -186,6 +188,10 @@ struct error *catalog_match(struct catalog *catalog, struct subject *subject,
 	for (size_t i = 0; !error && i < list.count; i++)
 		error = consider(&search, &list.items[i]);
 	free(search.name);
+	if (!interest->match_count && !interest->why_no_match &&
+	    asks_for_functions(interest->pattern.provider) &&
+	    !pattern_is_glob(interest->pattern.function) && !search.has_function)
+		interest->why_no_match = points_why_no_function(points, interest->pattern.function);
 	if (!error && search.spared)
 		tell_of_spared(&search);
 	return error;

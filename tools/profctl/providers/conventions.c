@@ -70,4 +70,10 @@ void call_arguments_init(struct call_arguments *arguments, const GElf_Ehdr *head
 		arguments->on_entry[i] = argument(layout, i);
 	arguments->on_return[0] = word((struct dtp_fetch){});
 	arguments->on_return[1] = result(layout);
+	if (convention != CONVENTION_RESHAPED)
+		return;
+	arguments->on_return[1] = unknown(
+		"the compiler made a copy of the function with other parameters; to read its registers, name the copy, as NAME.* does");
+	for (int i = 0; i < ENTRY_ARGUMENTS; i++)
+		arguments->on_entry[i] = arguments->on_return[1];
 }

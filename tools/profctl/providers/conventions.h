@@ -15,6 +15,8 @@ enum convention {
 	CONVENTION_GO,
 	CONVENTION_GO_STACK, /* Go's older one, which its assembly code keeps */
 	CONVENTION_UNKNOWN,
+	CONVENTION_RESHAPED, /* a copy whose parameters the compiler has changed, by its source name
+			      */
 	CONVENTION_COUNT
 };
 

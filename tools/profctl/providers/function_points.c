@@ -125,6 +125,43 @@ static const char *keep_name(struct lister *lister, const char *name)
 	return arena_text(&lister->points->arena, name, strlen(name));
 }
 
+/* Where the suffix starts that a compiler gives its own copy of a whole function, or NULL. */
+static const char *copy_suffix(const char *symbol, bool *keeps_arguments)
+{
+	static const char *const reshaped[] = { ".constprop.", ".isra.", ".specialized.",
+						".argprom", ".argelim" };
+	const char *suffix = strchr(symbol, '.');
+
+	if (!suffix || suffix == symbol || strstr(suffix, ".part."))
+		return NULL;
+	*keeps_arguments = false;
+	for (size_t i = 0; i < ARRAY_SIZE(reshaped); i++)
+		if (strstr(suffix, reshaped[i]))
+			return suffix;
+	*keeps_arguments = true;
+	return strstr(suffix, ".lto_priv.") || strstr(suffix, ".__uniq.") ? suffix : NULL;
+}
+
+/* Calls of scale() may all go to scale.constprop.0, so that answers to the source's name too. */
+static void add_source_name(struct lister *lister, struct point point)
+{
+	bool keeps_arguments;
+	const char *suffix = copy_suffix(point.symbol, &keeps_arguments);
+	struct arena *arena = &lister->points->arena;
+	const char *end;
+
+	if (!suffix)
+		return;
+	end = point.function == point.symbol ? suffix : strstr(point.function, " [clone .");
+	if (!end)
+		return;
+	point.function = arena_text(arena, point.function, end - point.function);
+	point.symbol = arena_text(arena, point.symbol, suffix - point.symbol);
+	if (!keeps_arguments)
+		point.arguments = lister->arguments[CONVENTION_RESHAPED].on_entry;
+	point_array_add(&lister->points->functions, point);
+}
+
 /* glibc's two hooks are one function, so their callers' stubs stand in for them. */
 static void add_entries(struct lister *lister, const struct function_names *names,
 			enum convention convention, struct point point)
@@ -142,20 +179,24 @@ static void add_entries(struct lister *lister, const struct function_names *name
 		if (alias->name != alias->symbol && !names->is_stub)
 			point.function = keep_name(lister, alias->name);
 		point_array_add(&lister->points->functions, point);
+		if (convention == CONVENTION_C)
+			add_source_name(lister, point);
 	}
 	free(is_repeat);
 }
 
 /* One for each entry from the first on. */
 static void add_returns(struct point_array *array, size_t first,
-			const struct call_arguments *arguments)
+			const struct call_arguments *arguments,
+			const struct call_arguments *reshaped)
 {
 	for (size_t i = first, end = array->count; i < end; i++) {
 		struct point point = array->items[i];
 
 		point.kind = POINT_RETURN;
 		point.name = "return";
-		point.arguments = arguments->on_return;
+		point.arguments =
+			(point.arguments == reshaped->on_entry ? reshaped : arguments)->on_return;
 		point.argument_count = RETURN_ARGUMENTS;
 		point_array_add(array, point);
 	}
@@ -175,7 +216,8 @@ static void add_function(struct lister *lister, const struct function_names *nam
 	point.argument_count = ENTRY_ARGUMENTS;
 	add_entries(lister, names, convention, point);
 	if (!names->is_stub && has_return_address(lister, point.address))
-		add_returns(array, first, &lister->arguments[convention]);
+		add_returns(array, first, &lister->arguments[convention],
+			    &lister->arguments[CONVENTION_RESHAPED]);
 }
 
 static bool visit(void *context, const struct function_names *names)
@@ -257,4 +299,36 @@ void points_read_functions(struct points *points)
 	names_deinit(&lister.ifuncs);
 	if (points->functions.count)
 		sort_by_offset(&points->functions);
+}
+
+static const char *explain_symbol(const GElf_Sym *symbol, const char *rest)
+{
+	if (*rest)
+		return strstr(rest, ".part.") ?
+			       "the compiler inlined that function, and left only a part of it, as NAME.part.N" :
+			       NULL;
+	switch (GELF_ST_TYPE(symbol->st_info)) {
+	case STT_NOTYPE:
+		return "that symbol is a bare label, which may mark data; give it .type NAME, @function";
+	case STT_OBJECT:
+		return "that symbol is data, not a function";
+	default:
+		return NULL;
+	}
+}
+
+const char *points_why_no_function(struct points *points, const char *function)
+{
+	const struct linkage *linkage = points_linkage(points);
+	const struct symbol_table *table =
+		linkage->full.symbols ? &linkage->full : &linkage->dynamic;
+	size_t length = strlen(function);
+	const char *name, *reason = NULL;
+	GElf_Sym symbol;
+
+	for (size_t i = 0; !reason && (name = symbol_table_get(table, i, &symbol)); i++)
+		if (symbol.st_shndx != SHN_UNDEF && !strncmp(name, function, length) &&
+		    (!name[length] || name[length] == '.'))
+			reason = explain_symbol(&symbol, name + length);
+	return reason;
 }

@@ -30,6 +30,7 @@ struct interest {
 	/* Set by the catalog. */
 	size_t process_count; /* that it could match in */
 	size_t match_count;
+	const char *why_no_match; /* if more is known than that the name is not there; or NULL */
 };
 
 /* One name in one process. A static probe can have many sites. Its texts are any bytes. */

@@ -44,7 +44,7 @@ struct point_list {
 
 struct points;
 
-/* The object must outlast it, and keep its files open. Each list is read when first asked for. */
+/* The binary must outlast it, and keep its files open. Each list is read when first asked for. */
 struct points *points_create(struct binary *binary);
 void points_destroy(struct points *points);
 
@@ -56,6 +56,9 @@ struct point_list points_static(struct points *points);
 
 /* In order of offset, then kind. Each of a function's names has its own, the best name first. */
 struct point_list points_of_functions(struct points *points);
+
+/* For a name that none of those has: a reason, if there is such a symbol; else NULL. */
+const char *points_why_no_function(struct points *points, const char *function);
 
 struct code_map *points_code(struct points *points);
 

@@ -154,11 +154,29 @@ static void add_file(struct process_files *files, const struct mapping *mapping)
 	files->items[files->count++] = file;
 }
 
+/* Mappings show one device for all subvolumes of btrfs, in which inode numbers repeat. */
+static bool is_of_file(uint32_t tid, const struct mapping *mapping, const struct process_file *file)
+{
+	struct stat mapped, known;
+	int fd;
+
+	if (mapping->inode != file->inode || mapping->device != file->device)
+		return false;
+	if (!strcmp(mapping->path, file->path))
+		return true;
+	if (fstat(file->fd, &known))
+		return false;
+	fd = open_mapped(tid, mapping, &mapped);
+	if (fd < 0)
+		return true;
+	close(fd);
+	return mapped.st_dev == known.st_dev && mapped.st_ino == known.st_ino;
+}
+
 static bool is_known(const struct process_files *files, const struct mapping *mapping)
 {
 	for (size_t i = 0; i < files->count; i++)
-		if (files->items[i]->inode == mapping->inode &&
-		    files->items[i]->device == mapping->device)
+		if (is_of_file(files->tid, mapping, files->items[i]))
 			return true;
 	return false;
 }
@@ -207,15 +225,15 @@ static uint64_t address_in(const struct mapping *mapping, uint64_t offset)
 bool process_file_has_semaphore(const struct process_files *files, const struct process_file *file,
 				const struct point *point)
 {
-	FILE *maps = open_maps(living_thread(files->pid));
+	uint32_t tid = living_thread(files->pid);
+	FILE *maps = open_maps(tid);
 	uint64_t site = 0, semaphore = 0;
 	struct mapping mapping;
 	char *line = NULL;
 	size_t room = 0;
 
 	while (maps && !(site && semaphore) && getline(&line, &room, maps) > 0) {
-		if (!parse_mapping(line, &mapping) || mapping.inode != file->inode ||
-		    mapping.device != file->device)
+		if (!parse_mapping(line, &mapping) || !is_of_file(tid, &mapping, file))
 			continue;
 		if (mapping.is_code && !site)
 			site = address_in(&mapping, point->offset);

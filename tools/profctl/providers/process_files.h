@@ -11,7 +11,7 @@ struct process_file {
 	char *path; /* any bytes, and only a hint */
 	const char *name; /* the end of the path */
 	bool is_program;
-	uint64_t device, inode;
+	uint64_t device, inode; /* as its mappings show them */
 	uint64_t code_address, code_offset; /* of its first executable mapping */
 	int fd; /* of this very inode, whichever copy the binary was read from; or negative */
 	struct binary *binary; /* NULL if it is no ELF file, or cannot be opened */

@@ -277,7 +277,7 @@ static const char *explain_absence(const struct compiler *compiler,
 		       pattern_field_matches(fields->provider, "dtrace");
 
 	if (!is_ours && subscription && subscription->interest.process_count)
-		return explain_in_process(fields);
+		return subscription->interest.why_no_match ?: explain_in_process(fields);
 	if (is_ours && !strstr(fields->name, "profile") && !strstr(fields->name, "tick") &&
 	    compiler->input->subscribe)
 		return NULL;
