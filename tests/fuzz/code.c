@@ -60,7 +60,7 @@ static void load(struct program *program)
 	free(name);
 }
 
-/* The least that libdw takes. Its .eh_frame has a CIE and an FDE. */
+/* The least that passes for an ELF file. Its .eh_frame has a CIE and an FDE. */
 struct image {
 	Elf64_Ehdr header;
 	Elf64_Shdr sections[3];

@@ -9,7 +9,7 @@
 
 #include "code.h"
 #include "binary/cfi/frame_table.h"
-#include "binary/cfi/rule_cache.h"
+#include "binary/cfi/rule.h"
 
 #define STACK 0x7ffc00000000
 #define MAX_WORDS 512

@@ -4,18 +4,15 @@
 
 #include "unit.h"
 #include "binary/cfi/frame_table.h"
-#include "binary/cfi/rule_cache.h"
+#include "binary/cfi/rule.h"
 #include "unwind/unwind.h"
 
 #define STACK 0x7000
 #define AT(word) (STACK + (word)*WORD)
-#define OPS(...) \
+#define EXPRESSION(...) \
 	{ \
-		(const Dwarf_Op[]){ __VA_ARGS__ }, ARRAY_SIZE(((Dwarf_Op[]){ __VA_ARGS__ })) \
-	}
-#define OP(name, operand) \
-	{ \
-		.atom = DW_OP_##name, .number = (operand) \
+		LOCATION_EXPRESSION, .expression = (const uint8_t[]){ __VA_ARGS__ }, \
+				     .expression_size = sizeof((uint8_t[]){ __VA_ARGS__ }) \
 	}
 
 /* Each function has one rule, for its address and for the call before it. */
@@ -42,12 +39,17 @@ struct example {
 	uint64_t callers[8];
 };
 
-static const struct general_rule from_rbx = {
-	.cfa = OPS(OP(breg3, 8)), .return_address = OPS(OP(call_frame_cfa, 0), OP(plus_uconst, -8))
+static const struct row from_rbx = {
+	.cfa = { LOCATION_REGISTER, .reg = 3, .offset = 8 },
+	.regs[ARCH_RETURN] = { LOCATION_CFA, .is_in_memory = true, .offset = -8 },
+	.return_column = ARCH_RETURN,
 };
-static const struct general_rule trampoline = { .cfa = OPS(OP(breg7, 8), OP(deref, 0)),
-						.return_address = OPS(OP(breg7, 0)) };
-static const struct general_rule endless = { .cfa = OPS(OP(skip, -3)) };
+static const struct row trampoline = {
+	.cfa = EXPRESSION(DW_OP_breg7, 8, DW_OP_deref),
+	.regs[ARCH_RETURN] = { LOCATION_REGISTER, .is_in_memory = true, .reg = 7 },
+	.return_column = ARCH_RETURN,
+};
+static const struct row endless = { .cfa = EXPRESSION(DW_OP_skip, 0xfd, 0xff) };
 
 static struct code_region regions[] = { { .start = 0x1000, .end = 0x2000 },
 					{ .start = 0x2000, .end = 0x3000, .is_generated = true } };
@@ -75,11 +77,11 @@ static int set_up(void **state)
 	set_rule(USES_FP, rule);
 	rule.flags = RULE_FROM_FP | RULE_KEEPS_FP;
 	set_rule(FRAMED, rule);
-	set_rule(FROM_RBX, (struct rule){ RULE_GENERAL, .general = &from_rbx });
-	set_rule(ENDLESS, (struct rule){ RULE_GENERAL, .general = &endless });
+	set_rule(FROM_RBX, (struct rule){ RULE_GENERAL, .row = &from_rbx });
+	set_rule(ENDLESS, (struct rule){ RULE_GENERAL, .row = &endless });
 	set_rule(TRAMPOLINE,
 		 (struct rule){ RULE_GENERAL, RULE_SIGNAL | RULE_INTERRUPTS | RULE_SWITCHES,
-				.general = &trampoline });
+				.row = &trampoline });
 	return 0;
 }
 

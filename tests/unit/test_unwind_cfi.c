@@ -1,13 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-/* CFI from the assembler, through libdw: what expressions give, and what libdw is not shown. */
+/* The CFI parser: what expressions give, what it refuses, and that it agrees with libdw. */
 #include "objects.h"
 
 #include <dwarf.h>
 
 #include "base/buffer.h"
 #include "binary/cfi/frame_table.h"
-#include "binary/cfi/rule_cache.h"
 #include "unwind/expression.h"
+#include "binary/cfi/rule.h"
 
 #define TEXT 0x10000
 #define STACK 0x7000
@@ -40,12 +40,12 @@ static uint64_t cfa_at(struct frame_table *table, uint64_t address)
 
 	assert_int_equal(rule->kind, RULE_GENERAL);
 	cursor_init(&cursor, &state);
-	return expression_evaluate(&rule->general->cfa, &cursor, 0, &value) ? value : FAILS;
+	return location_evaluate(&rule->row->cfa, &cursor, NULL, &value) ? value : FAILS;
 }
 
 static void expressions_follow_dwarf(void **state)
 {
-	static const struct row {
+	static const struct example {
 		int64_t value;
 		uint8_t bytes[16];
 		size_t length;
@@ -67,6 +67,12 @@ static void expressions_follow_dwarf(void **state)
 		{ 3, BYTES(OP(lit3), OP(skip), 2, 0, OP(const1u), 4) },
 		{ FAILS, BYTES(OP(lit3), OP(skip), 1, 0, OP(const1u), 4, OP(nop)) },
 		{ FAILS, BYTES(OP(lit3), OP(skip), 0xfd, 0xff) },
+		{ FAILS, BYTES(OP(lit3), OP(skip), 1, 0) },
+		{ FAILS, BYTES(OP(lit3), OP(const2u), 1) },
+		{ 0xfffe, BYTES(OP(const2u), 0xfe, 0xff) },
+		{ -2, BYTES(OP(const4s), 0xfe, 0xff, 0xff, 0xff) },
+		{ -128, BYTES(OP(consts), 0x80, 0x7f) },
+		{ STACK - 1, BYTES(OP(bregx), ARCH_SP, 0x7f) },
 		{ -3, BYTES(OP(lit3), OP(lit1), OP(bra), 1, 0, OP(lit4), OP(neg)) },
 		{ -4, BYTES(OP(lit3), OP(lit0), OP(bra), 1, 0, OP(lit4), OP(neg)) },
 	};
@@ -119,6 +125,19 @@ static void only_the_slot_at_the_frame_pointer_makes_a_frame_record(void **state
 	}
 }
 
+/* DWARF forbids this, but libgcrypt's assembly does it, and libgcc and readelf understand. */
+static void the_cfa_can_go_back_from_an_expression_to_a_register(void **state)
+{
+	(void)state;
+	assemble(".eh_frame", ".cfi_startproc; .cfi_def_cfa 0, 56; .cfi_offset 16, -8\n"
+			      ".cfi_escape 0x0f, 1, 0x30; .cfi_def_cfa_register 7\n"
+			      ".byte 0; .cfi_endproc");
+	if (!ARCH_IS_X86)
+		skip();
+	assert_int_equal(first_rule().kind, RULE_OFFSETS);
+	assert_int_equal(first_rule().cfa_offset, 56);
+}
+
 static void drop_section_headers(void)
 {
 	int fd = open("file", O_RDWR | O_CLOEXEC);
@@ -131,17 +150,21 @@ static void drop_section_headers(void)
 }
 
 #define REPEATED(count, text) \
-	".cfi_startproc; .byte 0; .rept " #count "; " text "; .endr; .byte 0; .cfi_endproc"
+	".cfi_startproc; .rept " #count "; " text "; .endr; .byte 0; .cfi_endproc"
 
-static void costly_cfi_is_not_used(void **state)
+static void costly_or_damaged_cfi_is_not_used(void **state)
 {
 	static const struct {
 		const char *lines;
 		bool is_used;
 	} rows[] = {
-		{ "function .cfi_offset 255, -16", true },
-		{ "function .cfi_offset 256, -16", false },
-		{ "function .cfi_undefined 100000000", false },
+		{ "function .cfi_undefined 100000000", true },
+		{ "function .cfi_offset 3, -0x100000000", false },
+		{ "function .cfi_escape 0x0b",
+		  false }, /* restores a state that was not remembered */
+		{ "function .cfi_escape 0x3f", false }, /* no such instruction */
+		{ "function .cfi_escape 0x0f, 100", false }, /* an expression runs past the end */
+		{ ".cfi_startproc; .cfi_return_column 99; .byte 0; .cfi_endproc", false },
 		{ REPEATED(64, ".cfi_remember_state"), true },
 		{ REPEATED(65, ".cfi_remember_state"), false },
 		{ REPEATED(65, ".cfi_remember_state; .cfi_restore_state"), true },
@@ -163,7 +186,8 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		test_in_folder(expressions_follow_dwarf),
 		test_in_folder(only_the_slot_at_the_frame_pointer_makes_a_frame_record),
-		test_in_folder(costly_cfi_is_not_used),
+		test_in_folder(the_cfa_can_go_back_from_an_expression_to_a_register),
+		test_in_folder(costly_or_damaged_cfi_is_not_used),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

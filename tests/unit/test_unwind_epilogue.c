@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 /* Rules for x86-64 code that has no CFI, from its first byte on. */
 #include "unit.h"
-#include "binary/cfi/epilogue.h"
+#include "binary/cfi/x86_64/bare_code.h"
 
 #define START 0x1000
 #define CODE(text) (const uint8_t *)(text), sizeof(text) - 1
@@ -63,7 +63,7 @@ static void test_rules(void **state)
 	for (each_row(example, examples)) {
 		struct span span = { START, example->size, example->bytes };
 		struct rule rule =
-			epilogue_rule(&(struct bare_code){ &span, 1 }, START, example->is_return);
+			bare_code_rule(&(struct bare_code){ &span, 1 }, START, example->is_return);
 
 		if (rule.kind != (example->cfa_offset ? RULE_OFFSETS : RULE_NONE) ||
 		    rule.cfa_offset != example->cfa_offset || rule.flags != example->flags ||

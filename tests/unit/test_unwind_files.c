@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 /* Frame tables from debug files and damaged files, and the bounds on what they read and keep. */
 #include "binary/cfi/frame_table.h"
-#include "binary/cfi/rule_cache.h"
+#include "binary/cfi/rule.h"
 #include "unwind_files.h"
 
 #define ROUNDS 150

@@ -24,3 +24,4 @@ $(STEPPED_GO): tests/unit/unwind/stepped.go
 
 $(BUILD)/tests/unit/test_unwind_stepping: | $(STEPPED_C) $(STEPPED_GO)
 $(BUILD)/tests/unit/test_unwind_files: | $(STEPPED_C) $(STEPPED_GO)
+$(BUILD)/tests/unit/test_cfi_rows: | $(STEPPED_C) $(STEPPED_GO)

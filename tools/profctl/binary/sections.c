@@ -140,20 +140,30 @@ uint64_t dynamic_value(Elf *elf, int64_t tag)
 	return 0;
 }
 
-/* Reads what a tag points to: size bytes, or fewer where its segment ends. */
-static Elf_Data *read_tagged(Elf *elf, int64_t tag, uint64_t size, Elf_Type type)
+/* Reads size bytes, or fewer where the address's segment ends. */
+static Elf_Data *read_loaded(Elf *elf, uint64_t address, uint64_t size, Elf_Type type)
 {
-	uint64_t address = dynamic_value(elf, tag);
 	GElf_Phdr segment;
 
 	for (int i = 0; address && segment_next(elf, PT_LOAD, &i, &segment);) {
 		uint64_t into = address - segment.p_vaddr, left = segment.p_filesz - into;
 
 		if (into < segment.p_filesz)
-			return read_chunk(elf, segment.p_offset + into, size < left ? size : left,
-					  type);
+			return read_chunk(elf, segment.p_offset + into, MIN(size, left), type);
 	}
 	return NULL;
+}
+
+struct span span_at_address(Elf *elf, uint64_t address, uint64_t size)
+{
+	Elf_Data *data = read_loaded(elf, address, MIN(size, MAX_TABLE_BYTES), ELF_T_BYTE);
+
+	return data ? (struct span){ address, data->d_size, data->d_buf } : (struct span){};
+}
+
+static Elf_Data *read_tagged(Elf *elf, int64_t tag, uint64_t size, Elf_Type type)
+{
+	return read_loaded(elf, dynamic_value(elf, tag), size, type);
 }
 
 /* The last symbol ends the chain that starts last. A set low bit ends a chain. */
@@ -252,6 +262,23 @@ static Elf_Scn *find(Elf *elf, const char *prefix, const char *name)
 
 	free(whole);
 	return section;
+}
+
+struct span span_of_dwarf_section(Elf *elf, const char *name)
+{
+	Elf_Scn *plain = find(elf, ".debug_", name);
+	Elf_Scn *section = plain ?: find(elf, ".zdebug_", name);
+	uint64_t size = section_header(section).sh_size, unpacked;
+	Elf_Data *data;
+
+	if (!size || size > MAX_TABLE_BYTES)
+		return (struct span){};
+	unpacked = unpacked_size(section, !plain);
+	if (unpacked > MAX_TABLE_BYTES ||
+	    (unpacked && (plain ? elf_compress : elf_compress_gnu)(section, 0, 0) < 0))
+		return (struct span){};
+	data = section_read(section, MAX_TABLE_BYTES);
+	return data ? (struct span){ 0, data->d_size, data->d_buf } : (struct span){};
 }
 
 static void choose(struct choice *choice, Elf *elf, const char *name)

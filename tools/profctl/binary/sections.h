@@ -38,6 +38,12 @@ struct span {
 /* Empty if the section can't be read. */
 struct span span_of_section(Elf *elf, const char *name);
 
+/* The same for .debug_NAME, unpacked if it is compressed. */
+struct span span_of_dwarf_section(Elf *elf, const char *name);
+
+/* What is loaded at a link address: size bytes, or fewer where its segment ends. */
+struct span span_at_address(Elf *elf, uint64_t address, uint64_t size);
+
 /* Lasts as long as the Elf handle. One that is missing, damaged or too large has no symbols. */
 struct symbol_table {
 	Elf_Data *symbols, *strings;

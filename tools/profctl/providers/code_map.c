@@ -16,13 +16,6 @@
 /* What stands in the table of dynamic symbols for an IFUNC. */
 #define NO_ONE_ADDRESS ((void *)UINTPTR_MAX)
 
-/* An FDE in the encoding that compilers use. Its LSDA, if any, is its only augmentation data. */
-struct description {
-	uint32_t length, cie;
-	int32_t start, size;
-	uint8_t augmentation_bytes;
-} __attribute__((packed));
-
 static void add_piece(struct code_pieces *pieces, struct code_piece piece)
 {
 	if (pieces->count == MAX_PIECES)
@@ -37,32 +30,6 @@ static int compare_keys(const void *left, const void *right)
 	uint64_t a = *(const uint64_t *)left, b = *(const uint64_t *)right;
 
 	return (a > b) - (a < b);
-}
-
-/* libdw gives the range of a row, but not that of an FDE. */
-static void read_descriptions(struct code_map *map)
-{
-	struct span section = span_of_section(object_elf(map->linkage->object), ".eh_frame");
-	struct code_pieces *pieces = &map->described;
-	struct description fde;
-
-	for (size_t at = 0; at + sizeof(fde) <= section.size;
-	     at += sizeof(fde.length) + fde.length) {
-		uint64_t start = section.address + at + offsetof(struct description, start);
-
-		memcpy(&fde, section.bytes + at, sizeof(fde));
-		start += fde.start;
-		if (!fde.length || !fde.cie || fde.size <= 0)
-			continue;
-		if (pieces->count)
-			pieces->items[pieces->count - 1].next_described = start;
-		add_piece(pieces,
-			  (struct code_piece){ .start = start,
-					       .end = start + fde.size,
-					       .has_landing_pads = fde.augmentation_bytes });
-	}
-	if (pieces->count)
-		qsort(pieces->items, pieces->count, sizeof(*pieces->items), compare_keys);
 }
 
 static void read_exports(struct code_map *map)
@@ -88,7 +55,6 @@ void code_map_init(struct code_map *map, struct linkage *linkage)
 					  object_elf(binary_debug_file(linkage->binary))) };
 	names_init(&map->stubs);
 	names_init(&map->dynamic);
-	read_descriptions(map);
 	read_exports(map);
 }
 
@@ -99,7 +65,6 @@ void code_map_deinit(struct code_map *map)
 	names_deinit(&map->dynamic);
 	arena_deinit(&map->arena);
 	free(map->named.items);
-	free(map->described.items);
 	free(map->calls);
 }
 
@@ -144,7 +109,7 @@ static void end_before(struct code_piece *piece, uint64_t next)
 void code_map_add(struct code_map *map, const struct function_names *names, bool is_go)
 {
 	const struct function_symbol *best = names->items;
-	const struct code_piece *described = find_in(&map->described, best->start);
+	struct cfi_function described;
 	struct code_piece piece = { .start = best->start,
 				    .end = best->start + names->size,
 				    .is_named = true,
@@ -154,10 +119,11 @@ void code_map_add(struct code_map *map, const struct function_names *names, bool
 				    .is_setjmp = strstr(best->symbol, "setjmp"),
 				    .has_landing_pads = is_go };
 
-	if (described && described->start == piece.start) {
-		piece.has_landing_pads |= described->has_landing_pads;
-		piece.next_described = described->next_described;
-		piece.end = piece.is_unsized ? described->end : piece.end;
+	if (frame_table_function(map->frames, piece.start, &described) &&
+	    described.start == piece.start) {
+		piece.has_landing_pads |= described.has_landing_pads;
+		piece.next_described = described.next_start;
+		piece.end = piece.is_unsized ? described.end : piece.end;
 	}
 	if (names->is_stub) {
 		piece.stub_for = arena_text(&map->arena, best->symbol, strlen(best->symbol));
@@ -171,12 +137,19 @@ void code_map_add(struct code_map *map, const struct function_names *names, bool
 
 bool code_map_find(const struct code_map *map, uint64_t address, struct code_piece *piece)
 {
-	const struct code_piece *found =
-		find_in(&map->named, address) ?: find_in(&map->described, address);
+	const struct code_piece *named = find_in(&map->named, address);
+	struct cfi_function described;
 
-	if (found)
-		*piece = *found;
-	return found;
+	if (named)
+		*piece = *named;
+	else if (frame_table_function(map->frames, address, &described))
+		*piece = (struct code_piece){ .start = described.start,
+					      .end = described.end,
+					      .next_described = described.next_start,
+					      .has_landing_pads = described.has_landing_pads };
+	else
+		return false;
+	return true;
 }
 
 enum frame_state code_map_frame(const struct code_map *map, uint64_t address)
@@ -191,7 +164,7 @@ enum frame_state code_map_frame(const struct code_map *map, uint64_t address)
 			  rule->cfa_offset == WORD && rule->return_offset == -WORD;
 	else
 		is_bare = rule->kind == RULE_GENERAL && !(rule->flags & RULE_SIGNAL) &&
-			  !rule->general->return_address.count;
+			  row_return_address(rule->row)->kind == LOCATION_UNCHANGED;
 	return is_bare ? FRAME_NONE : FRAME_BUILT;
 }
 

@@ -28,7 +28,7 @@ struct code_pieces {
 struct code_map {
 	struct linkage *linkage;
 	struct frame_table *frames;
-	struct code_pieces named, described;
+	struct code_pieces named;
 	struct names stubs, dynamic; /* by symbol, to addresses */
 	struct call_guess *calls; /* by target; read when first needed */
 	size_t call_count, call_capacity;

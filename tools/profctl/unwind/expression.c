@@ -3,12 +3,13 @@
 
 #include <dwarf.h>
 
+#include "binary/cfi/reader.h"
+
 #define MAX_DEPTH 16
-#define BRANCH_BYTES 3
 
 struct machine {
 	struct cursor *cursor;
-	uint64_t cfa;
+	struct reader code;
 	uint64_t stack[MAX_DEPTH];
 	size_t depth;
 	bool failed;
@@ -60,7 +61,7 @@ static uint64_t magnitude(uint64_t value)
 }
 
 /* DWARF's division has a sign, and its modulus has none. */
-static uint64_t divide(struct machine *machine, uint8_t atom, uint64_t left, uint64_t right)
+static uint64_t divide(struct machine *machine, uint8_t op, uint64_t left, uint64_t right)
 {
 	uint64_t quotient;
 
@@ -68,15 +69,15 @@ static uint64_t divide(struct machine *machine, uint8_t atom, uint64_t left, uin
 		machine->failed = true;
 		return 0;
 	}
-	if (atom == DW_OP_mod)
+	if (op == DW_OP_mod)
 		return left % right;
 	quotient = magnitude(left) / magnitude(right);
 	return (int64_t)(left ^ right) < 0 ? -quotient : quotient;
 }
 
-static uint64_t compare(struct machine *machine, uint8_t atom, int64_t left, int64_t right)
+static uint64_t compare(struct machine *machine, uint8_t op, int64_t left, int64_t right)
 {
-	switch (atom) {
+	switch (op) {
 	case DW_OP_eq:
 		return left == right;
 	case DW_OP_ne:
@@ -95,11 +96,11 @@ static uint64_t compare(struct machine *machine, uint8_t atom, int64_t left, int
 	}
 }
 
-static uint64_t combine(struct machine *machine, uint8_t atom)
+static uint64_t combine(struct machine *machine, uint8_t op)
 {
 	uint64_t right = pop(machine), left = pop(machine);
 
-	switch (atom) {
+	switch (op) {
 	case DW_OP_plus:
 		return left + right;
 	case DW_OP_minus:
@@ -120,48 +121,60 @@ static uint64_t combine(struct machine *machine, uint8_t atom)
 		return (int64_t)left >> (right < 64 ? right : 63);
 	case DW_OP_div:
 	case DW_OP_mod:
-		return divide(machine, atom, left, right);
+		return divide(machine, op, left, right);
 	default:
-		return compare(machine, atom, left, right);
+		return compare(machine, op, left, right);
 	}
 }
 
 /* Takes the operands off the stack, and returns what goes on it. */
-static uint64_t operate(struct machine *machine, const Dwarf_Op *op)
+static uint64_t operate(struct machine *machine, uint8_t op)
 {
-	switch (op->atom) {
+	struct reader *code = &machine->code;
+	uint64_t base;
+
+	switch (op) {
 	case DW_OP_lit0 ... DW_OP_lit31:
-		return op->atom - DW_OP_lit0;
-	case DW_OP_const1u ... DW_OP_consts:
-		return op->number;
+		return op - DW_OP_lit0;
+	case DW_OP_const1u:
+	case DW_OP_const2u:
+	case DW_OP_const4u:
+	case DW_OP_const8u:
+		return read_unsigned(code, 1U << (op - DW_OP_const1u) / 2);
+	case DW_OP_const1s:
+	case DW_OP_const2s:
+	case DW_OP_const4s:
+	case DW_OP_const8s:
+		return read_signed(code, 1U << (op - DW_OP_const1s) / 2);
+	case DW_OP_constu:
+		return read_uleb128(code);
+	case DW_OP_consts:
+		return read_sleb128(code);
 	case DW_OP_breg0 ... DW_OP_breg31:
-		return register_value(machine, op->atom - DW_OP_breg0) + op->number;
+		return register_value(machine, op - DW_OP_breg0) + read_sleb128(code);
 	case DW_OP_bregx:
-		return register_value(machine, op->number) + op->number2;
-	case DW_OP_regx:
-		return register_value(machine, op->number);
-	case DW_OP_call_frame_cfa:
-		return machine->cfa;
+		base = register_value(machine, read_uleb128(code));
+		return base + read_sleb128(code);
 	case DW_OP_dup:
 		return peek(machine, 0);
 	case DW_OP_over:
 		return peek(machine, 1);
 	case DW_OP_pick:
-		return peek(machine, op->number);
+		return peek(machine, read_unsigned(code, 1));
 	case DW_OP_deref:
 		return load(machine, pop(machine), WORD);
 	case DW_OP_deref_size:
-		return load(machine, pop(machine), op->number);
+		return load(machine, pop(machine), read_unsigned(code, 1));
 	case DW_OP_abs:
 		return magnitude(pop(machine));
 	case DW_OP_plus_uconst:
-		return pop(machine) + op->number;
+		return pop(machine) + read_uleb128(code);
 	case DW_OP_neg:
 		return -pop(machine);
 	case DW_OP_not:
 		return ~pop(machine);
 	default:
-		return combine(machine, op->atom);
+		return combine(machine, op);
 	}
 }
 
@@ -178,53 +191,53 @@ static void sink(struct machine *machine, size_t others)
 	*place = top;
 }
 
-/*
- * The distance is in bytes. libdw does not say where the last operation ends, so a target past its
- * start is taken for the end.
- */
-static size_t jump(struct machine *machine, const struct expression *expression, size_t from)
+/* A branch backwards fails, as one past the end does. So every expression ends. */
+static void branch(struct machine *machine, bool is_taken)
 {
-	const Dwarf_Op *ops = expression->ops;
-	uint64_t target = ops[from].offset + BRANCH_BYTES + ops[from].number;
-	size_t to = from + 1;
+	int64_t distance = read_signed(&machine->code, 2);
 
-	while (to < expression->count && ops[to].offset < target)
-		to++;
-	machine->failed |= (int64_t)ops[from].number < 0 ||
-			   (to < expression->count && ops[to].offset != target);
-	return to;
+	if (is_taken)
+		reader_skip(&machine->code, distance);
 }
 
-/* Returns the place of the next operation. */
-static size_t run(struct machine *machine, const struct expression *expression, size_t at)
+static uint64_t run(struct machine *machine)
 {
-	const Dwarf_Op *op = &expression->ops[at];
+	while (reader_has_more(&machine->code) && !machine->failed) {
+		uint8_t op = read_unsigned(&machine->code, 1);
 
-	if (op->atom == DW_OP_skip || (op->atom == DW_OP_bra && pop(machine)))
-		return jump(machine, expression, at);
-	if (op->atom == DW_OP_drop)
-		pop(machine);
-	else if (op->atom == DW_OP_swap || op->atom == DW_OP_rot)
-		sink(machine, op->atom == DW_OP_swap ? 1 : 2);
-	else if (op->atom != DW_OP_nop && op->atom != DW_OP_stack_value && op->atom != DW_OP_bra)
-		push(machine, operate(machine, op));
-	return at + 1;
+		if (op == DW_OP_skip || op == DW_OP_bra)
+			branch(machine, op == DW_OP_skip || pop(machine));
+		else if (op == DW_OP_drop)
+			pop(machine);
+		else if (op == DW_OP_swap || op == DW_OP_rot)
+			sink(machine, op == DW_OP_swap ? 1 : 2);
+		else if (op != DW_OP_nop)
+			push(machine, operate(machine, op));
+	}
+	machine->failed |= machine->code.has_failed;
+	return pop(machine);
 }
 
-bool expression_evaluate(const struct expression *expression, struct cursor *cursor, uint64_t cfa,
-			 uint64_t *result)
+bool location_evaluate(const struct location *where, struct cursor *cursor, const uint64_t *cfa,
+		       uint64_t *value)
 {
-	struct machine machine = { .cursor = cursor, .cfa = cfa };
+	struct machine machine = { .cursor = cursor };
 
-	for (size_t at = 0; at < expression->count && !machine.failed;)
-		at = run(&machine, expression, at);
-	*result = pop(&machine);
-	return !machine.failed;
-}
-
-bool expression_is_value(const struct expression *expression)
-{
-	uint8_t last = expression->ops[expression->count - 1].atom;
-
-	return last == DW_OP_stack_value || last == DW_OP_regx;
+	if (cfa)
+		push(&machine, *cfa);
+	switch (where->kind) {
+	case LOCATION_CFA:
+		*value = pop(&machine) + where->offset;
+		break;
+	case LOCATION_REGISTER:
+		*value = register_value(&machine, where->reg) + where->offset;
+		break;
+	case LOCATION_EXPRESSION:
+		machine.code = reader_of(where->expression, where->expression_size);
+		*value = run(&machine);
+		break;
+	default:
+		return false;
+	}
+	return !machine.failed && (!where->is_in_memory || cursor_read(cursor, *value, value));
 }

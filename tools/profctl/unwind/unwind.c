@@ -8,7 +8,6 @@
 #include <sys/param.h>
 
 #include "binary/cfi/frame_table.h"
-#include "binary/cfi/rule_cache.h"
 #include "unwind/cursor.h"
 #include "unwind/expression.h"
 
@@ -95,50 +94,46 @@ static bool fp_is_in_frame(const struct cursor *cursor, uint64_t cfa)
 	return cursor->is_return || (fp < cfa && fp + ARCH_RED_ZONE >= cursor->regs[ARCH_SP]);
 }
 
-static bool recover(struct cursor *cursor, const struct expression *where, uint64_t cfa,
-		    uint64_t *value)
-{
-	return expression_evaluate(where, cursor, cfa, value) &&
-	       (expression_is_value(where) || cursor_read(cursor, *value, value));
-}
-
-static bool recover_register(struct cursor *cursor, const struct rule *rule, int reg, uint64_t cfa,
+static bool recover_register(struct cursor *cursor, const struct row *row, int reg, uint64_t cfa,
 			     uint64_t *value)
 {
-	const struct expression *where = &rule->general->regs[reg];
+	const struct location *where = &row->regs[reg];
+	int64_t offset;
 
-	if (reg == ARCH_SP && !where->count) {
+	if (reg == ARCH_SP && where->kind == LOCATION_UNCHANGED) {
 		*value = cfa;
 		return true;
 	}
-	/* gcc lets the rules of a realigned frame outlive the frame pointer that they count from.
-	 */
-	if (where->count && (!expression_is_at_fp(where) || fp_is_in_frame(cursor, cfa)))
-		return recover(cursor, where, cfa, value);
 	*value = cursor->regs[reg];
-	return cursor->known & REG_BIT(reg) & (ARCH_SAVED_MASK | REG_BIT(ARCH_FP));
+	/* In a realigned frame, gcc's rules outlive the frame pointer that they count from. */
+	if (where->kind == LOCATION_UNCHANGED ||
+	    (location_is_at_fp(where, &offset) && !fp_is_in_frame(cursor, cfa)))
+		return cursor->known & REG_BIT(reg) & (ARCH_SAVED_MASK | REG_BIT(ARCH_FP));
+	return location_evaluate(where, cursor, &cfa, value);
 }
 
-static bool recover_pc(struct cursor *cursor, const struct rule *rule, uint64_t cfa, uint64_t *pc)
+static bool recover_pc(struct cursor *cursor, const struct row *row, uint64_t cfa, uint64_t *pc)
 {
-	if (rule->general->return_address.count)
-		return recover(cursor, &rule->general->return_address, cfa, pc);
+	if (row_return_address(row)->kind != LOCATION_UNCHANGED)
+		return location_evaluate(row_return_address(row), cursor, &cfa, pc);
 	/* It is still in the link register, if there is such a thing. */
-	*pc = cursor->regs[ARCH_RETURN % ARCH_REG_COUNT];
-	return !cursor->is_return && cursor_knows(cursor, ARCH_RETURN);
+	if (cursor->is_return || !cursor_knows(cursor, row->return_column))
+		return false;
+	*pc = cursor->regs[row->return_column];
+	return true;
 }
 
-static bool step_by_expressions(struct cursor *cursor, const struct rule *rule)
+static bool step_by_row(struct cursor *cursor, const struct rule *rule)
 {
 	uint64_t regs[ARCH_REG_COUNT], cfa, pc;
 	uint32_t known = 0;
 
 	cursor_settle(cursor);
-	if (!expression_evaluate(&rule->general->cfa, cursor, 0, &cfa) ||
-	    !recover_pc(cursor, rule, cfa, &pc))
+	if (!location_evaluate(&rule->row->cfa, cursor, NULL, &cfa) ||
+	    !recover_pc(cursor, rule->row, cfa, &pc))
 		return false;
 	for (int reg = 0; reg < ARCH_REG_COUNT; reg++)
-		if (recover_register(cursor, rule, reg, cfa, &regs[reg]))
+		if (recover_register(cursor, rule->row, reg, cfa, &regs[reg]))
 			known |= REG_BIT(reg);
 	if (!(known & REG_BIT(ARCH_SP)) || !may_move_to(cursor, rule, regs[ARCH_SP]))
 		return false;
@@ -185,7 +180,7 @@ static bool step_by_kind(struct cursor *cursor, const struct rule *rule)
 	case RULE_OFFSETS:
 		return step_by_offsets(cursor, rule);
 	case RULE_GENERAL:
-		return step_by_expressions(cursor, rule);
+		return step_by_row(cursor, rule);
 	default:
 		return false;
 	}
@@ -277,7 +272,7 @@ static enum stack_end splice_chain(struct cursor *cursor, const struct rule *rul
 static bool leaves_fp_alone(const struct rule *rule)
 {
 	if (rule->kind == RULE_GENERAL)
-		return !rule->general->regs[ARCH_FP].count;
+		return rule->row->regs[ARCH_FP].kind == LOCATION_UNCHANGED;
 	return rule->kind == RULE_OFFSETS && !(rule->flags & RULE_FROM_FP) &&
 	       (!rule->fp_offset || (int64_t)rule->cfa_offset + rule->fp_offset < 0);
 }
@@ -422,7 +417,7 @@ static void walk(struct cursor *cursor, const struct rule *rule, const struct co
 			out->end = STACK_WHOLE;
 			break;
 		}
-		if (rule->kind == RULE_NONE && !rule->flags)
+		if (rule_is_unknown(rule))
 			has_doubt = has_doubt ||
 				    may_pass_callers(cursor, code, last_region(out)->is_generated);
 		if (!step(cursor, rule)) {

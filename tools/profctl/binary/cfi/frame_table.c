@@ -4,41 +4,25 @@
 #include <stdlib.h>
 
 #include "base/memory.h"
-#include "binary/cfi/arm64.h"
-#include "binary/cfi/cfi.h"
-#include "binary/cfi/cfi_limits.h"
-#include "binary/cfi/debug_frame.h"
-#include "binary/cfi/epilogue.h"
-#include "binary/cfi/frame_index.h"
+#include "binary/cfi/arm64/stubs.h"
 #include "binary/cfi/go.h"
-#include "binary/cfi/stubs.h"
+#include "binary/cfi/program.h"
+#include "binary/cfi/x86_64/bare_code.h"
+#include "binary/cfi/x86_64/stubs.h"
 
 struct frame_table {
 	struct rule_cache cache;
-	Dwarf_CFI *eh_frame, *debug_frame;
-	struct span index; /* .eh_frame_hdr */
-	Dwarf *dwarf; /* owns debug_frame */
-	struct stubs stubs;
-	struct arm64_stubs arm64_stubs;
+	struct cfi_section *eh_frame, *debug_frame;
 	struct go_table go;
+	struct x86_64_stubs x86_64;
 	struct bare_code bare;
+	struct arm64_stubs arm64;
 };
 
 static bool is_native(Elf *elf, GElf_Ehdr *header)
 {
 	return elf && gelf_getehdr(elf, header) && header->e_machine == ARCH_MACHINE &&
 	       header->e_ident[EI_CLASS] == ELFCLASS64 && header->e_ident[EI_DATA] == ELFDATA2LSB;
-}
-
-static void open_debug_frame(struct frame_table *table, Elf *elf)
-{
-	GElf_Ehdr header;
-
-	if (table->dwarf || !is_native(elf, &header))
-		return;
-	table->dwarf = debug_frame_open(elf);
-	if (table->dwarf && debug_frame_is_modest(elf))
-		table->debug_frame = dwarf_getcfi(table->dwarf);
 }
 
 struct frame_table *frame_table_create(Elf *elf, Elf *debug)
@@ -49,17 +33,17 @@ struct frame_table *frame_table_create(Elf *elf, Elf *debug)
 	rule_cache_init(&table->cache);
 	if (!is_native(elf, &header))
 		return table;
-	table->eh_frame = eh_frame_is_modest(elf) ? dwarf_getcfi_elf(elf) : NULL;
-	table->index = span_of_section(elf, ".eh_frame_hdr");
+	table->eh_frame = cfi_open_eh_frame(elf);
 	if (ARCH_IS_X86)
-		stubs_init(&table->stubs, elf, header.e_entry);
+		x86_64_stubs_init(&table->x86_64, elf, header.e_entry);
 	else
-		arm64_stubs_init(&table->arm64_stubs, elf);
+		arm64_stubs_init(&table->arm64, elf);
 	go_table_init(&table->go, elf);
 	if (table->go.function_count)
 		return table;
-	open_debug_frame(table, elf);
-	open_debug_frame(table, debug);
+	table->debug_frame = cfi_open_debug_frame(elf);
+	if (!table->debug_frame && is_native(debug, &header))
+		table->debug_frame = cfi_open_debug_frame(debug);
 	return table;
 }
 
@@ -68,24 +52,18 @@ void frame_table_keep_bare_code(struct frame_table *table, Elf *elf)
 	GElf_Ehdr header;
 
 	if (ARCH_IS_X86 && is_native(elf, &header) && !table->go.is_go)
-		bare_code_init(&table->bare, elf, &table->index);
+		bare_code_init(&table->bare, elf, table->eh_frame);
 }
 
 void frame_table_destroy(struct frame_table *table)
 {
 	if (!table)
 		return;
-	if (table->eh_frame)
-		dwarf_cfi_end(table->eh_frame);
-	dwarf_end(table->dwarf);
+	cfi_close(table->eh_frame);
+	cfi_close(table->debug_frame);
 	bare_code_deinit(&table->bare);
 	rule_cache_deinit(&table->cache);
 	free(table);
-}
-
-static bool is_unknown(const struct rule *rule)
-{
-	return rule->kind == RULE_NONE && !rule->flags;
 }
 
 static struct rule debug_frame_rule(struct frame_table *table, uint64_t address)
@@ -95,35 +73,25 @@ static struct rule debug_frame_rule(struct frame_table *table, uint64_t address)
 	return table->go.is_go ? go_complete_rule(rule) : rule;
 }
 
-/* glibc's assembly starts with a landing pad, and says what is special about it only after that. */
-static struct rule arm64_cfi_rule(struct frame_table *table, uint64_t address)
+/* Asks each source of rules in turn, the most reliable first. */
+static struct rule find_rule(struct frame_table *table, uint64_t pc, bool is_return)
 {
-	struct rule rule = cfi_rule(table->eh_frame, address, &table->cache);
-	uint64_t second = address + ARCH_CODE_UNIT;
+	const uint64_t address = pc - is_return;
+	struct rule_cache *cache = &table->cache;
+	struct rule rule = ARCH_IS_X86 ? x86_64_stubs_rule(&table->x86_64, address) :
+					 arm64_stubs_rule(&table->arm64, address, cache);
 
-	if (rule.kind == RULE_GENERAL && frame_table_function_start(table, second) == address) {
-		struct rule next = cfi_rule(table->eh_frame, second, &table->cache);
-
-		if (next.kind == RULE_OUTERMOST || arm64_is_resolver_rule(&next))
-			rule = next;
-	}
-	return arm64_is_resolver_rule(&rule) ? arm64_mend_resolver_rule(rule) : rule;
-}
-
-static struct rule best_rule(struct frame_table *table, uint64_t address)
-{
-	struct rule rule = ARCH_IS_X86 ? stubs_rule(&table->stubs, address) :
-					 arm64_stubs_rule(&table->arm64_stubs, address);
-
-	if (is_unknown(&rule))
-		rule = ARCH_IS_X86 ? cfi_rule(table->eh_frame, address, &table->cache) :
-				     arm64_cfi_rule(table, address);
-	if (is_unknown(&rule))
+	if (rule_is_unknown(&rule))
+		rule = ARCH_IS_X86 ? cfi_rule(table->eh_frame, address, cache) :
+				     arm64_cfi_rule(table->eh_frame, address, cache);
+	if (rule_is_unknown(&rule))
 		rule = go_table_rule(&table->go, address);
-	if (is_unknown(&rule))
+	if (rule_is_unknown(&rule))
 		rule = debug_frame_rule(table, address);
-	if (is_unknown(&rule))
-		rule = cfi_clone_rule(table->eh_frame, address, &table->cache);
+	if (rule_is_unknown(&rule) && ARCH_IS_X86)
+		rule = x86_64_clone_rule(table->eh_frame, address, cache);
+	if (rule_is_unknown(&rule) && ARCH_IS_X86)
+		rule = bare_code_rule(&table->bare, pc, is_return);
 	return rule;
 }
 
@@ -132,9 +100,7 @@ static __attribute__((noinline)) const struct rule *learn_rule(struct frame_tabl
 {
 	struct rule *rule = rule_cache_add(&table->cache, pc - is_return);
 
-	*rule = best_rule(table, pc - is_return);
-	if (is_unknown(rule))
-		*rule = epilogue_rule(&table->bare, pc, is_return);
+	*rule = find_rule(table, pc, is_return);
 	return rule;
 }
 
@@ -150,13 +116,24 @@ struct rule_cache *frame_table_cache(struct frame_table *table)
 	return &table->cache;
 }
 
-/* The index has no ends, so libdw says whether the address lies in a gap. */
 uint64_t frame_table_function_start(const struct frame_table *table, uint64_t address)
 {
-	Dwarf_Frame *frame;
+	struct fde fde;
 
-	if (!table->eh_frame || dwarf_cfi_addrframe(table->eh_frame, address, &frame))
-		return 0;
-	free(frame);
-	return frame_index_find(&table->index, address);
+	return fde_find(table->eh_frame, address, &fde) ? fde.start : 0;
+}
+
+bool frame_table_function(const struct frame_table *table, uint64_t address,
+			  struct cfi_function *function)
+{
+	struct fde fde;
+
+	if (!fde_find(table->eh_frame, address, &fde))
+		return false;
+	*function = (struct cfi_function){ .start = fde.start,
+					   .end = fde.start + fde.size,
+					   .has_landing_pads = fde.has_lsda };
+	if (fde_next(table->eh_frame, &fde))
+		function->next_start = fde.start;
+	return true;
 }

@@ -33,4 +33,14 @@ struct rule_cache *frame_table_cache(struct frame_table *table);
 /* The start of the function that covers a link address, even in a stripped file; 0 if unknown. */
 uint64_t frame_table_function_start(const struct frame_table *table, uint64_t address);
 
+/* A function, or a part that the compiler split off from one, as .eh_frame describes it. */
+struct cfi_function {
+	uint64_t start, end;
+	uint64_t next_start; /* of the one that is described next, as a .cold part is; or 0 */
+	bool has_landing_pads;
+};
+
+bool frame_table_function(const struct frame_table *table, uint64_t address,
+			  struct cfi_function *function);
+
 #endif

@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-#include "binary/cfi/arm64.h"
+#include "binary/cfi/arm64/stubs.h"
 
 #define FLAG_TOP_FRAME 1
 #define FLAG_WRITES_SP 2

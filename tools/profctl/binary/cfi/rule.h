@@ -1,20 +1,21 @@
 /* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
-/* How to get from one address's frame to its caller's. */
+/*
+ * A rule says how to get from the frame of one address to its caller's frame. It counts from the
+ * CFA, the canonical frame address, which is the value that sp had just before the call.
+ */
 #ifndef PROFCTL_BINARY_CFI_RULE_H
 #define PROFCTL_BINARY_CFI_RULE_H
 
-#include <dwarf.h>
-#include <elfutils/libdw.h>
 #include <stdbool.h>
-#include <stdint.h>
 
+#include "base/arena.h"
 #include "binary/cfi/arch.h"
 
 enum rule_kind {
 	RULE_NONE, /* nothing is known: try the frame pointer */
-	RULE_OFFSETS, /* the CFA is a register plus a constant, and the rest lies at offsets from it
+	RULE_OFFSETS, /* the CFA is sp or fp plus a constant, and the rest lies at offsets from it
 		       */
-	RULE_GENERAL,
+	RULE_GENERAL, /* anything else, as a whole row of the CFI */
 	RULE_OUTERMOST,
 	RULE_DEAD_END, /* neither the rule nor the frame pointer can be believed */
 };
@@ -34,23 +35,42 @@ struct saved_slots {
 	_Alignas(8) int8_t words[ARCH_SAVED_COUNT];
 };
 
-struct expression {
-	const Dwarf_Op *ops;
-	size_t count;
+#define MAX_EXPRESSION_BYTES UINT8_MAX
+
+enum location_kind {
+	LOCATION_UNCHANGED, /* if it is a register that calls preserve */
+	LOCATION_UNDEFINED,
+	LOCATION_CFA, /* the CFA plus the offset */
+	LOCATION_REGISTER, /* a register of this frame plus the offset */
+	LOCATION_EXPRESSION, /* in DWARF's bytecode */
 };
 
-#define MAX_EXPRESSION_OPS 64
+/* How to work out a value that the caller's frame had. */
+struct location {
+	uint8_t kind;
+	bool is_in_memory; /* the result is not the value, but the address where it was saved */
+	uint8_t reg, expression_size;
+	int32_t offset;
+	const uint8_t *expression;
+};
 
-/* libdw starts each register's expression by pushing the CFA. */
-static inline bool expression_is_at_fp(const struct expression *expression)
+/* On x86-64, the return address has a column of its own after the registers. */
+#define ROW_COLUMNS (ARCH_REG_COUNT + 1)
+
+/* All that the CFI says about one address. */
+struct row {
+	struct location cfa, regs[ROW_COLUMNS];
+	uint8_t return_column;
+	bool is_signal;
+};
+
+static inline const struct location *row_return_address(const struct row *row)
 {
-	return expression->count == 2 && expression->ops[1].atom == DW_OP_breg0 + ARCH_FP;
+	return &row->regs[row->return_column];
 }
 
-/* A register with no expression has not changed, if it is one that calls preserve. */
-struct general_rule {
-	struct expression cfa, return_address, regs[ARCH_REG_COUNT];
-};
+/* Whether an expression says no more than that a value was saved at the frame pointer + *offset. */
+bool location_is_at_fp(const struct location *where, int64_t *offset);
 
 struct rule {
 	uint8_t kind, flags;
@@ -58,7 +78,7 @@ struct rule {
 	int32_t return_offset, fp_offset; /* from the CFA; fp_offset is 0 if it has not changed */
 	union {
 		struct saved_slots saved;
-		const struct general_rule *general;
+		const struct row *row;
 	};
 };
 
@@ -68,12 +88,50 @@ static inline bool rule_is_common(const struct rule *rule)
 	return rule->kind == RULE_OFFSETS && !(rule->flags & ~(RULE_FROM_FP | RULE_KEEPS_FP));
 }
 
+static inline bool rule_is_unknown(const struct rule *rule)
+{
+	return rule->kind == RULE_NONE && !rule->flags;
+}
+
 /* For x86-64 code that has pushed so many bytes since it was called, and saved nothing. */
 static inline struct rule rule_after_pushing(int32_t bytes)
 {
 	return (struct rule){ .kind = RULE_OFFSETS,
 			      .cfa_offset = bytes + WORD,
 			      .return_offset = -WORD };
+}
+
+struct cached_rule {
+	uint64_t key; /* the address plus 1; 0 in an empty slot */
+	struct rule rule;
+};
+
+/* Rules by address. Every frame of every sample comes here, so a hit is inline. */
+struct rule_cache {
+	struct cached_rule *slots;
+	size_t mask, count;
+	struct arena arena; /* what general rules point to */
+	size_t arena_bytes;
+};
+
+void rule_cache_init(struct rule_cache *cache);
+void rule_cache_deinit(struct rule_cache *cache);
+
+/* Adds a zeroed rule for a new address. Earlier rules may move, or be forgotten. */
+struct rule *rule_cache_add(struct rule_cache *cache, uint64_t address);
+
+/* Returns a copy that lasts as long as the newest rule. */
+const struct row *rule_cache_keep_row(struct rule_cache *cache, const struct row *row);
+
+/* The key's slot, or the empty one where it belongs. */
+static inline struct cached_rule *rule_cache_slot(const struct rule_cache *cache, uint64_t key)
+{
+	for (size_t at = (key * 0x61c88647) >> 20;; at++) {
+		struct cached_rule *slot = &cache->slots[at & cache->mask];
+
+		if (__builtin_expect(slot->key == key, 1) || !slot->key)
+			return slot;
+	}
 }
 
 #endif

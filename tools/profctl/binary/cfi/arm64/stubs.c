@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-#include "binary/cfi/arm64.h"
+#include "binary/cfi/arm64/stubs.h"
 
-#include <dwarf.h>
+#include "binary/cfi/program.h"
 
 #define INSTRUCTION 4UL
 #define PLT_HEADER 32
@@ -14,7 +14,6 @@
 
 /* In the kernel's signal frame, x0 to x30, sp and the PC lie in a row from this offset. */
 #define SIGNAL_REGS 312
-#define SIGNAL_PC 32
 
 /* 0, which is no instruction, outside the code. */
 static uint32_t instruction_at(const struct span *code, uint64_t offset)
@@ -71,50 +70,55 @@ void arm64_stubs_init(struct arm64_stubs *stubs, Elf *elf)
 
 struct rule arm64_frameless_rule(void)
 {
-	static const Dwarf_Op sp = { .atom = DW_OP_bregx, .number = ARCH_SP };
-	static const struct general_rule unchanged = { .cfa = { &sp, 1 } };
+	static const struct row unchanged = { .cfa = { LOCATION_REGISTER, .reg = ARCH_SP },
+					      .return_column = ARCH_RETURN };
 
-	return (struct rule){ .kind = RULE_GENERAL, .general = &unchanged };
+	return (struct rule){ .kind = RULE_GENERAL, .row = &unchanged };
 }
 
 /* No other function finds its return address in its caller's frame. */
-bool arm64_is_resolver_rule(const struct rule *rule)
+static bool is_resolver_rule(const struct rule *rule)
 {
 	return rule->kind == RULE_OFFSETS && !rule->flags && !rule->fp_offset &&
 	       rule->return_offset == WORD && rule->cfa_offset <= INT32_MAX - 2 * WORD;
 }
 
-struct rule arm64_mend_resolver_rule(struct rule rule)
+/* glibc's lazy resolver counts its CFA from below the two words that the PLT's header pushed. */
+static struct rule mend_resolver_rule(struct rule rule)
 {
 	rule.cfa_offset += 2 * WORD;
 	rule.return_offset = -WORD;
 	return rule.cfa_offset ? rule : arm64_frameless_rule();
 }
 
-#define SLOT(reg) \
-	{ \
-		&(const Dwarf_Op){ DW_OP_bregx, ARCH_SP, SIGNAL_REGS + (reg)*WORD, 0 }, 1 \
-	}
+/* glibc's assembly starts with a landing pad, and says what is special about it only after that. */
+struct rule arm64_cfi_rule(struct cfi_section *cfi, uint64_t address, struct rule_cache *cache)
+{
+	struct rule rule = cfi_rule(cfi, address, cache);
+	struct fde fde;
 
-static const struct general_rule signal_frame = {
-	.cfa = SLOT(0),
-	.return_address = SLOT(SIGNAL_PC),
-#ifdef __aarch64__
-	.regs = { [19] = SLOT(19),
-		  SLOT(20),
-		  SLOT(21),
-		  SLOT(22),
-		  SLOT(23),
-		  SLOT(24),
-		  SLOT(25),
-		  SLOT(26),
-		  SLOT(27),
-		  SLOT(28),
-		  SLOT(29),
-		  SLOT(30),
-		  SLOT(31) },
-#endif
-};
+	if (rule.kind == RULE_GENERAL && fde_find(cfi, address + INSTRUCTION, &fde) &&
+	    fde.start == address) {
+		struct rule next = cfi_rule(cfi, address + INSTRUCTION, cache);
+
+		if (next.kind == RULE_OUTERMOST || is_resolver_rule(&next))
+			rule = next;
+	}
+	return is_resolver_rule(&rule) ? mend_resolver_rule(rule) : rule;
+}
+
+static struct rule signal_rule(struct rule_cache *cache)
+{
+	struct row row = { .cfa = { LOCATION_REGISTER, .reg = ARCH_SP },
+			   .return_column = ROW_COLUMNS - 1 };
+
+	for (int reg = 0; reg < ROW_COLUMNS; reg++)
+		row.regs[reg] = (struct location){ LOCATION_CFA, .is_in_memory = true,
+						   .offset = SIGNAL_REGS + reg * WORD };
+	return (struct rule){ .kind = RULE_GENERAL,
+			      .flags = RULE_SIGNAL | RULE_INTERRUPTS | RULE_SWITCHES,
+			      .row = rule_cache_keep_row(cache, &row) };
+}
 
 /* Only the header, where there is one, pushes anything. It may start with a landing pad. */
 static struct rule plt_rule(const struct span *plt, uint64_t offset)
@@ -133,14 +137,13 @@ static bool holds(const struct span *code, uint64_t address)
 	return address - code->address < code->size;
 }
 
-struct rule arm64_stubs_rule(const struct arm64_stubs *stubs, uint64_t address)
+struct rule arm64_stubs_rule(const struct arm64_stubs *stubs, uint64_t address,
+			     struct rule_cache *cache)
 {
 	if (holds(&stubs->plt, address))
 		return plt_rule(&stubs->plt, address - stubs->plt.address);
 	if (holds(&stubs->sigreturn, address))
-		return (struct rule){ .kind = RULE_GENERAL,
-				      .flags = RULE_SIGNAL | RULE_INTERRUPTS | RULE_SWITCHES,
-				      .general = &signal_frame };
+		return signal_rule(cache);
 	if (holds(&stubs->iplt, address) || holds(&stubs->frameless, address))
 		return arm64_frameless_rule();
 	return (struct rule){ .kind = RULE_NONE };

@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-#include "binary/cfi/stubs.h"
-
-#include <string.h>
+#include "binary/cfi/x86_64/stubs.h"
 
 #include "base/memory.h"
+#include "binary/cfi/program.h"
 
 #define PLT_ENTRY 16
 #define MAX_ENTRY_BYTES 128
+#define MAX_CLONE_GAP 12
 #define CALL_BYTES 5
 
 #define ENDBR64 "\xf3\x0f\x1e\xfa"
@@ -78,25 +78,6 @@ static struct rule init_rule(const struct span *code, size_t offset)
 	return rule_after_pushing(offset <= first || offset == code->size - 1 ? 0 : WORD);
 }
 
-static struct span read_code(Elf *elf, uint64_t address, size_t size)
-{
-	GElf_Phdr segment;
-
-	for (int i = 0; segment_next(elf, PT_LOAD, &i, &segment);) {
-		uint64_t offset = address - segment.p_vaddr;
-		Elf_Data *data;
-
-		if (offset >= segment.p_filesz)
-			continue;
-		if (size > segment.p_filesz - offset)
-			size = segment.p_filesz - offset;
-		data = elf_getdata_rawchunk(elf, segment.p_offset + offset, size, ELF_T_BYTE);
-		if (data)
-			return (struct span){ address, data->d_size, data->d_buf };
-	}
-	return (struct span){ 0 };
-}
-
 static size_t size_through(const struct span *code, const char *bytes, size_t size)
 {
 	for (size_t at = 0; at < code->size; at++)
@@ -120,11 +101,11 @@ static size_t entry_size(const struct span *code)
 	return 0;
 }
 
-void stubs_init(struct stubs *stubs, Elf *elf, uint64_t entry)
+void x86_64_stubs_init(struct x86_64_stubs *stubs, Elf *elf, uint64_t entry)
 {
-	struct span code = read_code(elf, entry, MAX_ENTRY_BYTES);
+	struct span code = span_at_address(elf, entry, MAX_ENTRY_BYTES);
 
-	*stubs = (struct stubs){
+	*stubs = (struct x86_64_stubs){
 		.plts = { span_of_section(elf, ".plt"), span_of_section(elf, ".plt.got"),
 			  span_of_section(elf, ".plt.sec"), span_of_section(elf, ".iplt") },
 		.init = span_of_section(elf, ".init"),
@@ -134,7 +115,7 @@ void stubs_init(struct stubs *stubs, Elf *elf, uint64_t entry)
 	};
 }
 
-struct rule stubs_rule(const struct stubs *stubs, uint64_t address)
+struct rule x86_64_stubs_rule(const struct x86_64_stubs *stubs, uint64_t address)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(stubs->plts); i++)
 		if (address - stubs->plts[i].address < stubs->plts[i].size)
@@ -146,4 +127,30 @@ struct rule stubs_rule(const struct stubs *stubs, uint64_t address)
 	if (address - stubs->entry < stubs->entry_size)
 		return (struct rule){ .kind = RULE_OUTERMOST };
 	return (struct rule){ .kind = RULE_NONE };
+}
+
+/* The nearest rule in one direction. Each byte that it passes comes off *reach. */
+static struct rule nearest_rule(struct cfi_section *cfi, uint64_t address, int direction,
+				int *reach, struct rule_cache *cache)
+{
+	struct rule rule = { .kind = RULE_NONE };
+
+	while (rule.kind == RULE_NONE && (*reach)-- > 0)
+		rule = cfi_rule(cfi, address += direction, cache);
+	return rule;
+}
+
+/* The gap lies between a function that has pushed nothing and the new thread's entry point. */
+struct rule x86_64_clone_rule(struct cfi_section *cfi, uint64_t address, struct rule_cache *cache)
+{
+	int reach = MAX_CLONE_GAP;
+	struct rule rule;
+
+	if (nearest_rule(cfi, address, 1, &reach, cache).kind != RULE_OUTERMOST)
+		return (struct rule){ .kind = RULE_NONE };
+	rule = nearest_rule(cfi, address, -1, &reach, cache);
+	if (rule.kind != RULE_OFFSETS || rule.flags || rule.cfa_offset != WORD)
+		return (struct rule){ .kind = RULE_NONE };
+	rule.flags = RULE_CLONE;
+	return rule;
 }

@@ -1,13 +1,28 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-#include "binary/cfi/rule_cache.h"
+#include "binary/cfi/rule.h"
 
+#include <dwarf.h>
 #include <stdlib.h>
 
 #include "base/memory.h"
+#include "binary/cfi/reader.h"
 
 #define FIRST_SLOTS 64
 #define MAX_SLOTS (1 << 17)
 #define MAX_ARENA_BYTES (1 << 20)
+
+bool location_is_at_fp(const struct location *where, int64_t *offset)
+{
+	struct reader code;
+
+	if (where->kind != LOCATION_EXPRESSION || !where->is_in_memory)
+		return false;
+	code = reader_of(where->expression, where->expression_size);
+	if (read_unsigned(&code, 1) != DW_OP_breg0 + ARCH_FP)
+		return false;
+	*offset = (int64_t)read_sleb128(&code);
+	return !code.has_failed && !reader_has_more(&code);
+}
 
 void rule_cache_init(struct rule_cache *cache)
 {
@@ -50,8 +65,8 @@ struct rule *rule_cache_add(struct rule_cache *cache, uint64_t address)
 	return &slot->rule;
 }
 
-void *rule_cache_alloc(struct rule_cache *cache, size_t bytes)
+const struct row *rule_cache_keep_row(struct rule_cache *cache, const struct row *row)
 {
-	cache->arena_bytes += bytes;
-	return arena_alloc(&cache->arena, bytes);
+	cache->arena_bytes += sizeof(*row);
+	return memcpy(arena_alloc(&cache->arena, sizeof(*row)), row, sizeof(*row));
 }
