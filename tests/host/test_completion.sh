@@ -22,7 +22,7 @@ names() {
 }
 
 commands() {
-	grep -oE '\{ "[a-z]+",' "$top/tools/profctl/main.c" | tr -dc 'a-z\n' | sort | xargs
+	names cmd/commands.c '^\s*(COMMAND_[A-Z]+), "([a-z]+)"'
 }
 
 test_every_command() {

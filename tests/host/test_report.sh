@@ -230,7 +230,7 @@ test_bad_usage() {
 	misused 'name one function' annotate
 	misused '--by: unknown option' diff --by cpu a b
 	misused 'two recordings' diff a
-	misused 'only one --format' diff --format pprof a b
+	misused '--format takes only flamegraph' diff --format pprof a b
 	for command in report annotate diff; do
 		run 0 profctl "$command" --help
 		assert_match "^  profctl $command " out

@@ -7,7 +7,7 @@
 # misuse MESSAGE ARGUMENT...
 misuse() {
 	run 2 profctl top "${@:2}"
-	assert_file err 'profctl: %s\n' "$1"
+	assert_file err 'profctl: %s\n%s\n' "$1" "Try 'profctl top --help'."
 	assert_file out ''
 }
 

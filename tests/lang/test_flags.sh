@@ -21,7 +21,7 @@ test_bad_usage_exits_2() {
 	run 2 profctl --frobnicate
 	assert_match '^profctl: --frobnicate: unknown option$' err
 	run 2 profctl -n
-	assert_match '^profctl: -n: this option needs an argument$' err
+	assert_match '^profctl: -n: this option needs a value$' err
 	run 2 profctl docter
 	assert_match '^profctl: docter: unknown command \(a script needs -s\)$' err
 }

@@ -86,7 +86,7 @@ test_usage() {
 	run 0 profctl doctor --help
 	assert_match '^Usage' out
 	run 2 profctl doctor extra
-	assert_match '^Usage' err
+	assert_match 'takes no arguments' err
 }
 
 run_tests

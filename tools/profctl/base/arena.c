@@ -53,6 +53,14 @@ char *arena_text(struct arena *arena, const char *bytes, size_t length)
 	return memcpy(arena_alloc(arena, length + 1), bytes, length);
 }
 
+char *arena_join(struct arena *arena, const char *first, const char *second)
+{
+	char *text = arena_alloc(arena, strlen(first) + strlen(second) + 1);
+
+	stpcpy(stpcpy(text, first), second);
+	return text;
+}
+
 /* The capacity is always the next power of two, so it need not be stored. */
 void *arena_extend(struct arena *arena, void *items, size_t count, size_t size)
 {

@@ -18,6 +18,9 @@ void *arena_alloc(struct arena *arena, size_t bytes) __attribute__((returns_nonn
 /* A NUL-terminated copy. */
 char *arena_text(struct arena *arena, const char *bytes, size_t length);
 
+/* The two strings, end to end. */
+char *arena_join(struct arena *arena, const char *first, const char *second);
+
 /* Returns items, or a copy, with room for one more. The array must have grown only this way. */
 void *arena_extend(struct arena *arena, void *items, size_t count, size_t size);
 

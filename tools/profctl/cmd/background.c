@@ -1,6 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-#include "cmd/background.h"
-
 #include <err.h>
 #include <errno.h>
 #include <poll.h>
@@ -14,31 +12,14 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "cmd/background_state.h"
+#include "cmd/commands.h"
 #include "cmd/record.h"
 #include "output/report/report.h"
 #include "profile/lost_time.h"
 #include "source/recording/recording.h"
 
-#define EXIT_USAGE 2
 #define STATUS_FUNCTIONS 10
 #define PATIENCE_MS 3000
-
-static const char status_help[] =
-	"Usage: profctl status\n"
-	"Show the recording that 'profctl start' began: its target, rate, time and\n"
-	"counts, and the hottest functions so far. Or else say how the last one ended.\n"
-	"The exit status is 1 if it has failed or was killed.\n"
-	"\n"
-	"Example:\n"
-	"  profctl start -p 1234; watch profctl status\n";
-
-static const char stop_help[] =
-	"Usage: profctl stop\n"
-	"End the recording that 'profctl start' began, wait until its file is whole,\n"
-	"and say where that is. A command that it started gets SIGTERM.\n"
-	"\n"
-	"Example:\n"
-	"  profctl start; ./benchmark; profctl stop; profctl report\n";
 
 static void print_field(const char *label, const char *text)
 {
@@ -184,24 +165,14 @@ static int act_on_recorder(recorder_action *action)
 	return status;
 }
 
-static int run(int argc, char **argv, const char *help, recorder_action *action)
+int status_command(const struct flags *flags)
 {
-	if (argc == 1)
-		return act_on_recorder(action);
-	if (!strcmp(argv[1], "--help") || !strcmp(argv[1], "-h")) {
-		fputs(help, stdout);
-		return record_flush_output();
-	}
-	warnx("%s takes no arguments", argv[0]);
-	return EXIT_USAGE;
+	(void)flags;
+	return act_on_recorder(show);
 }
 
-int status_command(int argc, char **argv)
+int stop_command(const struct flags *flags)
 {
-	return run(argc, argv, status_help, show);
-}
-
-int stop_command(int argc, char **argv)
-{
-	return run(argc, argv, stop_help, stop);
+	(void)flags;
+	return act_on_recorder(stop);
 }

@@ -1,9 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-#include "cmd/background_start.h"
-
 #include <err.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
@@ -11,31 +10,22 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/buffer.h"
+#include "base/memory.h"
 #include "base/text.h"
 #include "cmd/background_state.h"
+#include "cmd/commands.h"
 #include "cmd/record.h"
 
-#define EXIT_USAGE 2
 #define RETRY_US 20000
 
 struct launch {
-	struct record_flags flags;
+	struct flags flags;
 	struct background_state state;
 	char *request;
 	bool quiet;
 	int ready; /* a pipe: one byte says that sampling runs; -1 after that */
 };
-
-static void print_start_help(void)
-{
-	puts("Usage: profctl start [OPTION...] [-- COMMAND...]\n"
-	     "Record in the background, until 'profctl stop' or the target's end. Returns\n"
-	     "once sampling runs. Each user has one such recording at a time.\n");
-	record_flags_print_help(stdout);
-	puts("\nExamples:\n"
-	     "  profctl start; ./benchmark; profctl stop; profctl report\n"
-	     "  profctl start -F 97 -d 8h -o night.rec");
-}
 
 /* Until now the recorder spoke to the caller's terminal. A command goes on doing so. */
 static void detach(void *context, const char *path)
@@ -162,19 +152,56 @@ static void reset_descriptors(void)
 	syscall(SYS_close_range, STDERR_FILENO + 1, ~0U, 0);
 }
 
+/* With its length, so that no two lists of words run together into one text. */
+static void print_word(FILE *out, const char *word)
+{
+	fprintf(out, " %zu:%s", strlen(word ?: ""), word ?: "");
+}
+
+/* A text, for the caller to free, that differs between flags which ask for different things. */
+static char *identity_of(const struct flags *flags)
+{
+	const uint64_t numbers[] = {
+		flags->idle,	       flags->jitter,	    flags->frame_pointers,
+		flags->interval_ns,    flags->duration_ns,  flags->user_bytes,
+		flags->ring_bytes,     flags->top,	    flags->probes.count,
+		flags->follows_loader, flags->fixed_period,
+	};
+	bool depends_on_folder = *flags->output != '/' || flags->command ||
+				 (flags->cgroup_path && *flags->cgroup_path != '/');
+	char *folder = depends_on_folder ? getcwd(NULL, 0) : NULL;
+	const char *const words[] = {
+		folder,
+		flags->output,
+		flags->pid,
+		flags->cpu_list,
+		flags->cgroup_path,
+		flags->format ? output_format_name(flags->format) : NULL,
+	};
+	struct buffer text;
+
+	buffer_init(&text);
+	for (size_t i = 0; i < ARRAY_SIZE(numbers); i++)
+		fprintf(text.stream, " %" PRIu64, numbers[i]);
+	for (size_t i = 0; i < ARRAY_SIZE(words); i++)
+		print_word(text.stream, words[i]);
+	for (size_t i = 0; i < flags->probes.count; i++)
+		print_word(text.stream, flags->probes.items[i]);
+	for (char **word = flags->command; word && *word; word++)
+		print_word(text.stream, *word);
+	free(folder);
+	return buffer_finish(&text);
+}
+
 /* The summary always goes to the log, since stop has nothing else to show. */
-static int start_in_background(const struct record_flags *flags)
+int start_command(const struct flags *flags)
 {
 	struct launch launch = { .flags = *flags, .quiet = flags->quiet };
 	int status = EXIT_FAILURE;
 	struct error *error;
 
-	if (!strcmp(flags->output, "-")) {
-		warnx("start cannot write to the standard output; give -o a file");
-		return EXIT_USAGE;
-	}
 	launch.flags.quiet = false;
-	launch.request = record_flags_identity(flags);
+	launch.request = identity_of(flags);
 	reset_descriptors();
 	error = background_state_init(&launch.state);
 	if (error)
@@ -185,9 +212,4 @@ static int start_in_background(const struct record_flags *flags)
 	background_state_deinit(&launch.state);
 	free(launch.request);
 	return status;
-}
-
-int start_command(int argc, char **argv)
-{
-	return record_with_flags(argc, argv, print_start_help, start_in_background);
 }

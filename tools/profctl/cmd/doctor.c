@@ -1,20 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-#include "cmd/doctor.h"
-
 #include <err.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "cmd/commands.h"
 #include "source/device/device.h"
 #include "source/device/machine.h"
 #include "target/kernel/kernel.h"
-
-#define EXIT_USAGE 2
-
-static const char usage[] = "Usage: profctl doctor\n"
-			    "Check whether this machine can run profctl, and say what to do next.\n"
-			    "It changes nothing, and exits 1 if a check fails.\n";
 
 static void print_finding(const char *subject, enum verdict verdict, const char *text)
 {
@@ -79,16 +72,11 @@ static int examine(void)
 	return ready ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
-int doctor_command(int argc, char **argv)
+int doctor_command(const struct flags *flags)
 {
-	bool help = argc == 2 && (!strcmp(argv[1], "--help") || !strcmp(argv[1], "-h"));
-	int status;
+	int status = examine();
 
-	if (argc > 1)
-		fputs(usage, help ? stdout : stderr);
-	if (argc > 1 && !help)
-		return EXIT_USAGE;
-	status = help ? EXIT_SUCCESS : examine();
+	(void)flags;
 	if (!fflush(stdout))
 		return status;
 	warn("cannot write output");

@@ -1,24 +1,25 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-#include "cmd/read.h"
-
 #include <err.h>
 #include <errno.h>
 #include <signal.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/memory.h"
+#include "cmd/commands.h"
 #include "cmd/notice.h"
-#include "cmd/read_flags.h"
 #include "cmd/watch.h"
 #include "d/run/losses.h"
 #include "output/sample_line.h"
+#include "providers/probe_name.h"
 #include "source/device/live.h"
 #include "source/stack_tally.h"
 
-#define EXIT_USAGE 2
+#define DEFAULT_KERNEL_FRAMES 128
+#define FULL_NAME_PREFIX "profile:::"
 
 struct reader {
-	const struct read_flags *flags;
+	const struct flags *flags;
 	struct probe_request *probes;
 	struct sample_format format;
 	struct losses losses;
@@ -117,7 +118,7 @@ static struct error *open_and_stream(struct reader *reader)
 	struct error *error = watch_init(&watch, &(struct targets){});
 
 	if (!error)
-		error = live_create(&live, &options, reader->probes, reader->flags->probe_count);
+		error = live_create(&live, &options, reader->probes, reader->flags->operands.count);
 	if (!error && reader->flags->names)
 		load_symbols(reader);
 	if (!error)
@@ -136,15 +137,62 @@ static struct error *check_pids(const struct probe_filter *filter)
 	return NULL;
 }
 
-static struct error *read_probes(const struct read_flags *flags)
+static uint32_t contexts(const struct flags *flags)
+{
+	uint32_t user = 1 << DTP_CONTEXT_USER, idle = 1 << DTP_CONTEXT_IDLE;
+	uint32_t kernel = 1 << DTP_CONTEXT_KERNEL | 1 << DTP_CONTEXT_INTERRUPT;
+
+	if (flags->user_only)
+		return user;
+	return kernel | (flags->kernel_only ? 0 : user) | (flags->no_idle ? 0 : idle);
+}
+
+static struct probe_filter filter(const struct flags *flags)
+{
+	return (struct probe_filter){
+		.contexts = contexts(flags),
+		.pids = flags->pids.items,
+		.pid_count = flags->pids.count,
+		.descendants = flags->descendants,
+		.cpus = flags->cpus.items,
+		.cpu_count = flags->cpus.count,
+		.cgroup_path = flags->cgroup_path,
+	};
+}
+
+/* The request points into the flags. */
+static struct error *make_request(const struct flags *flags, const char *name,
+				  struct probe_request *request)
+{
+	uint32_t kernel_frames = flags->frames ?: DEFAULT_KERNEL_FRAMES;
+	uint32_t user_frames = flags->frames ?: MAX_USER_FRAMES;
+
+	if (!strncmp(name, FULL_NAME_PREFIX, strlen(FULL_NAME_PREFIX)))
+		name += strlen(FULL_NAME_PREFIX);
+	*request = (struct probe_request){
+		.name = name,
+		.fixed_period = flags->fixed_period,
+		.jitter = flags->jitter,
+		.kernel_frames = flags->kernel_stack ? kernel_frames : 0,
+		.user_frames = flags->user_stack ? user_frames : 0,
+		.user_names = flags->names,
+		.frame_pointers_only = flags->frame_pointers,
+		.user_bytes = flags->user_bytes,
+		.task_details = flags->task_details,
+		.filter = filter(flags),
+	};
+	return probe_name_parse(name, &request->kind, &request->interval_ns);
+}
+
+static struct error *read_probes(const struct flags *flags)
 {
 	struct reader reader = { .flags = flags, .format.json = flags->json };
 	struct error *error = NULL;
 
 	reader.format.user_names = user_names_create(print_notice, NULL);
-	reader.probes = xcalloc(flags->probe_count, sizeof(*reader.probes));
-	for (size_t i = 0; !error && i < flags->probe_count; i++)
-		error = read_flags_request(flags, flags->probe_names[i], &reader.probes[i]);
+	reader.probes = xcalloc(flags->operands.count, sizeof(*reader.probes));
+	for (size_t i = 0; !error && i < flags->operands.count; i++)
+		error = make_request(flags, flags->operands.items[i], &reader.probes[i]);
 
 	/* Outlive a closed pipe, to report the drops. */
 	signal(SIGPIPE, SIG_IGN);
@@ -157,27 +205,7 @@ static struct error *read_probes(const struct read_flags *flags)
 	return error;
 }
 
-static struct error *print_help(void)
+int read_command(const struct flags *flags)
 {
-	read_flags_print_help(stdout);
-	return fflush(stdout) ? error_from_errno(errno, "cannot write output") : NULL;
-}
-
-int read_command(int argc, char **argv)
-{
-	struct read_flags flags;
-	struct error *error = read_flags_init(&flags, argc, argv);
-	int status = EXIT_USAGE;
-
-	if (!error) {
-		error = flags.help ? print_help() : read_probes(&flags);
-		status = error ? EXIT_FAILURE : EXIT_SUCCESS;
-	}
-	if (error)
-		warnx("%s", error->message);
-	if (status == EXIT_USAGE)
-		fputs("Try 'profctl read --help'.\n", stderr);
-	error_destroy(error);
-	read_flags_deinit(&flags);
-	return status;
+	return command_finish(read_probes(flags));
 }

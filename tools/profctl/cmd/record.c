@@ -10,26 +10,11 @@
 
 #include "base/fd_path.h"
 #include "base/text.h"
+#include "cmd/commands.h"
 #include "output/format.h"
 #include "output/report/report.h"
 #include "source/recording/name.h"
 #include "source/recording/recording.h"
-
-#define EXIT_USAGE 2
-
-static void print_record_help(void)
-{
-	puts("Usage: profctl record [OPTION...] [-- COMMAND...]\n"
-	     "Sample kernel and user stacks into a file, until Ctrl-C or the target's end.\n"
-	     "The file opens anywhere, with no root and no binaries. A command's exit status\n"
-	     "is passed on.\n");
-	record_flags_print_help(stdout);
-	puts("\nExamples:\n"
-	     "  profctl record -d 30 && profctl report\n"
-	     "  profctl record --top 10 -- make -j8\n"
-	     "  profctl record -p 1234 -d 1m --format flamegraph -o server.html\n"
-	     "  profctl record --probe 'pid$target:app::' --format trace-json -- ./app");
-}
 
 static struct error *flush_output(void)
 {
@@ -40,17 +25,11 @@ static struct error *flush_output(void)
 
 int record_flush_output(void)
 {
-	struct error *error = flush_output();
-
-	if (!error)
-		return EXIT_SUCCESS;
-	warnx("%s", error->message);
-	error_destroy(error);
-	return EXIT_FAILURE;
+	return command_finish(flush_output());
 }
 
 /* What stays from before, such as an empty folder, keeps its owner. */
-static struct error *write_format(const struct record_flags *flags, const struct profile *profile)
+static struct error *write_format(const struct flags *flags, const struct profile *profile)
 {
 	const char *path = flags->output;
 	struct error *error;
@@ -67,7 +46,7 @@ static struct error *write_format(const struct record_flags *flags, const struct
 }
 
 /* By now, whoever can write to the folder may have put another file under the name. */
-static struct error *read_back(const struct record_flags *flags, struct record_result *result)
+static struct error *read_back(const struct flags *flags, struct record_result *result)
 {
 	struct profile profile;
 	struct error *error;
@@ -100,7 +79,7 @@ static void tell_next_step(const char *words, const char *path)
 	free(shown);
 }
 
-static void summarize(const struct record_flags *flags, const struct record_result *result)
+static void summarize(const struct flags *flags, const struct record_result *result)
 {
 	char *words = record_progress_words(&result->progress);
 	char *shown =
@@ -117,7 +96,7 @@ static void summarize(const struct record_flags *flags, const struct record_resu
 }
 
 /* A mistake in the output must not wait until the samples have been taken. */
-static struct error *check_format(const struct record_flags *flags, struct record_result *result)
+static struct error *check_format(const struct flags *flags, struct record_result *result)
 {
 	struct error *error;
 
@@ -129,8 +108,7 @@ static struct error *check_format(const struct record_flags *flags, struct recor
 	return error;
 }
 
-static struct error *make_output(const struct record_flags *flags,
-				 const struct record_listener *listener,
+static struct error *make_output(const struct flags *flags, const struct record_listener *listener,
 				 struct record_result *result)
 {
 	struct error *error = check_format(flags, result) ?: record_run(flags, listener, result);
@@ -140,7 +118,7 @@ static struct error *make_output(const struct record_flags *flags,
 	return error;
 }
 
-int record_and_tell(const struct record_flags *flags, const struct record_listener *listener,
+int record_and_tell(const struct flags *flags, const struct record_listener *listener,
 		    bool *has_failed)
 {
 	struct record_result result = { .file.fd = -1 };
@@ -166,35 +144,9 @@ int record_and_tell(const struct record_flags *flags, const struct record_listen
 	return result.status;
 }
 
-int record_with_flags(int argc, char **argv, void (*print_help)(void),
-		      int (*run)(const struct record_flags *flags))
-{
-	struct record_flags flags;
-	struct error *error = record_flags_init(&flags, argc, argv);
-	int status = EXIT_USAGE;
-
-	if (error) {
-		warnx("%s", error->message);
-		fprintf(stderr, "Try 'profctl %s --help'.\n", argv[0]);
-	} else if (flags.help) {
-		print_help();
-		status = record_flush_output();
-	} else {
-		status = run(&flags);
-	}
-	error_destroy(error);
-	record_flags_deinit(&flags);
-	return status;
-}
-
-static int record_in_foreground(const struct record_flags *flags)
+int record_command(const struct flags *flags)
 {
 	bool has_failed;
 
 	return record_and_tell(flags, NULL, &has_failed);
-}
-
-int record_command(int argc, char **argv)
-{
-	return record_with_flags(argc, argv, print_record_help, record_in_foreground);
 }

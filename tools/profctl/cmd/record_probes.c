@@ -46,16 +46,16 @@ static struct error *check_description(const char *description, bool has_target)
 	return NULL;
 }
 
-struct error *record_probes_check(const struct record_flags *flags)
+struct error *record_probes_check(const struct flags *flags)
 {
 	struct error *error = NULL;
 
-	if (!flags->probe_count && flags->follows_loader)
+	if (!flags->probes.count && flags->follows_loader)
 		return error_create("-Z has no use without --probe");
-	for (size_t i = 0; !error && i < flags->probe_count; i++)
+	for (size_t i = 0; !error && i < flags->probes.count; i++)
 		error = text_wrap_error(
-			check_description(flags->probes[i], flags->command || flags->pid),
-			flags->probes[i]);
+			check_description(flags->probes.items[i], flags->command || flags->pid),
+			flags->probes.items[i]);
 	return error;
 }
 
@@ -101,15 +101,15 @@ static struct error *subscribe(struct record_interest *own, struct catalog *cata
 	return error;
 }
 
-struct error *record_probes_subscribe(struct record_probes *probes,
-				      const struct record_flags *flags, struct catalog *catalog,
-				      struct profile *profile, uint32_t target)
+struct error *record_probes_subscribe(struct record_probes *probes, const struct flags *flags,
+				      struct catalog *catalog, struct profile *profile,
+				      uint32_t target)
 {
 	struct error *error = NULL;
 
-	probes->interests = xcalloc(flags->probe_count, sizeof(*probes->interests));
-	while (!error && probes->count < flags->probe_count) {
-		const char *description = flags->probes[probes->count];
+	probes->interests = xcalloc(flags->probes.count, sizeof(*probes->interests));
+	while (!error && probes->count < flags->probes.count) {
+		const char *description = flags->probes.items[probes->count];
 		struct record_interest *own = &probes->interests[probes->count++];
 
 		own->profile = profile;

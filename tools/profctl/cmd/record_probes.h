@@ -3,7 +3,7 @@
 #ifndef PROFCTL_CMD_RECORD_PROBES_H
 #define PROFCTL_CMD_RECORD_PROBES_H
 
-#include "cmd/record_flags.h"
+#include "cmd/options.h"
 #include "profile/profile.h"
 
 struct catalog;
@@ -15,13 +15,12 @@ struct record_probes {
 };
 
 /* Any error is one of usage. */
-must_check struct error *record_probes_check(const struct record_flags *flags);
+must_check struct error *record_probes_check(const struct flags *flags);
 
 /* Lists the probes in the profile, now and as they are loaded. The target is 0 if there is none. */
 must_check struct error *record_probes_subscribe(struct record_probes *probes,
-						 const struct record_flags *flags,
-						 struct catalog *catalog, struct profile *profile,
-						 uint32_t target);
+						 const struct flags *flags, struct catalog *catalog,
+						 struct profile *profile, uint32_t target);
 
 /* After the catalog has gone. */
 void record_probes_deinit(struct record_probes *probes);

@@ -27,7 +27,7 @@ enum {
 };
 
 struct recorder {
-	const struct record_flags *flags;
+	const struct flags *flags;
 	const struct record_listener *listener; /* may be NULL */
 	struct record_result *result;
 	struct targets targets;
@@ -110,7 +110,7 @@ static struct error *note_exec_error(struct recorder *recorder, struct error *er
 
 static struct error *find_target(struct recorder *recorder)
 {
-	const struct record_flags *flags = recorder->flags;
+	const struct flags *flags = recorder->flags;
 
 	if (flags->command)
 		return note_exec_error(recorder,
@@ -125,7 +125,7 @@ static uint32_t target_pid(const struct recorder *recorder)
 
 static struct error *find_probes(struct recorder *recorder)
 {
-	if (!recorder->flags->probe_count)
+	if (!recorder->flags->probes.count)
 		return NULL;
 	recorder->result->progress.has_probes = true;
 	return record_probes_subscribe(&recorder->probes, recorder->flags,
@@ -135,7 +135,7 @@ static struct error *find_probes(struct recorder *recorder)
 
 static struct error *open_file(struct recorder *recorder)
 {
-	const struct record_flags *flags = recorder->flags;
+	const struct flags *flags = recorder->flags;
 	struct record_file *file = &recorder->result->file;
 
 	return flags->format ? record_file_open_beside(file, flags->output) :
@@ -152,7 +152,7 @@ static struct error *open_device(struct recorder *recorder)
 	};
 	uint32_t pid = target_pid(recorder);
 	const struct probe_request requests[] = {
-		[REQUEST_SAMPLES] = record_flags_request(recorder->flags, pid ? &pid : NULL),
+		[REQUEST_SAMPLES] = flags_request(recorder->flags, pid ? &pid : NULL),
 		[REQUEST_HITS] = record_probes_request(&recorder->probes),
 	};
 	struct error *error = live_create(&recorder->live, &options, requests, 1 + has_probes);
@@ -187,7 +187,7 @@ static void describe_machine(struct recorder *recorder)
 static struct error *write_header(struct recorder *recorder)
 {
 	struct profile *profile = &recorder->profile;
-	char *target = record_flags_target(recorder->flags);
+	char *target = flags_target(recorder->flags);
 
 	describe_machine(recorder);
 	profile->header.target = profile_text(profile, target);
@@ -304,7 +304,7 @@ static struct error *sample(struct recorder *recorder)
 
 static struct error *name_file(struct recorder *recorder)
 {
-	const struct record_flags *flags = recorder->flags;
+	const struct flags *flags = recorder->flags;
 
 	if (!flags->format)
 		return record_file_take_name(&recorder->result->file, flags->output);
@@ -360,7 +360,7 @@ static void recorder_deinit(struct recorder *recorder)
 	record_probes_deinit(&recorder->probes);
 }
 
-struct error *record_run(const struct record_flags *flags, const struct record_listener *listener,
+struct error *record_run(const struct flags *flags, const struct record_listener *listener,
 			 struct record_result *result)
 {
 	struct recorder recorder = { .flags = flags, .listener = listener, .result = result };

@@ -3,8 +3,8 @@
 #ifndef PROFCTL_CMD_RECORD_RUN_H
 #define PROFCTL_CMD_RECORD_RUN_H
 
+#include "cmd/options.h"
 #include "cmd/record_file.h"
-#include "cmd/record_flags.h"
 #include "cmd/record_progress.h"
 
 struct record_listener {
@@ -22,7 +22,7 @@ struct record_result {
 };
 
 /* The listener may be NULL. */
-must_check struct error *record_run(const struct record_flags *flags,
+must_check struct error *record_run(const struct flags *flags,
 				    const struct record_listener *listener,
 				    struct record_result *result);
 

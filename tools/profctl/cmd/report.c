@@ -1,41 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-#include "cmd/report.h"
-
+#include "cmd/commands.h"
 #include "cmd/report_run.h"
 #include "output/report/report.h"
 #include "profile/lines.h"
 #include "source/recording/name.h"
 
 #define TOP_ON_TERMINAL 30
-
-static const char help[] =
-	"Usage: profctl report [OPTION...] [FILE]\n"
-	"List the hottest functions of a recording (" DEFAULT_RECORDING_NAME
-	"), or convert it for a viewer.\n"
-	"\n"
-	"The table:\n"
-	"      --top N          at most N rows, or all (30 on a terminal, otherwise all)\n"
-	"      --sort KEY       by self (the default), total or name\n"
-	"      --by WHAT        a row for each function (the default), module, process,\n"
-	"                       thread, cpu or line\n"
-	"      --callers F      what calls this function\n"
-	"      --callees F      what this function calls\n"
-	"Instead of the table:\n"
-	"      --format FORMAT  " OUTPUT_FORMAT_NAMES "\n"
-	"  -o, --output OUT     write it here\n" REPORT_FILTERS_HELP "Debug info:\n"
-	"      --inline         show inlined calls as frames\n" REPORT_BINARIES_HELP "\n"
-	"SAMPLES and SELF are the time in a function itself, TOTAL adds all that it calls,\n"
-	"and CUMUL sums SELF down the table. [lost] is time whose stacks are not known.\n"
-	"The footer says why: dropped (full buffer), missed (late timer) or throttled.\n"
-	"F is a name, MODULE`NAME, or a part of a C++ name that fits one function.\n"
-	"\n"
-	"Examples:\n"
-	"  profctl report --top 10\n"
-	"  profctl report --by process --time 5-10\n"
-	"  profctl report --callers malloc --callees malloc\n"
-	"  profctl report --by line --inline --function parse\n"
-	"  profctl report --comm nginx --format flamegraph -o nginx.html\n"
-	"  profctl report --time 2-3 --format trace-json -o timeline.json\n";
 
 static const struct {
 	const char *heading;
@@ -50,19 +20,10 @@ static const struct {
 	[BY_LINE] = { "LINE (FUNCTION)", NULL, false },
 };
 
-static struct error *take_operands(struct report_input *input)
-{
-	if (input->flags.operand_count > 1)
-		return error_create("report reads one recording; to compare two, use profctl diff");
-	input->paths[0] =
-		input->flags.operand_count ? input->flags.operands[0] : DEFAULT_RECORDING_NAME;
-	return NULL;
-}
-
 static struct error *print_neighbours(const struct report_input *input, const struct totals *totals,
 				      const struct report_layout *layout)
 {
-	const char *callers = input->flags.callers, *callees = input->flags.callees;
+	const char *callers = input->flags->callers, *callees = input->flags->callees;
 	uint32_t called = 0, calling = 0;
 	struct error *error = callers ? select_row(totals, callers, &called) : NULL;
 
@@ -83,10 +44,10 @@ static struct error *print_neighbours(const struct report_input *input, const st
 
 static struct error *print_totals(const struct report_input *input, const struct totals *totals)
 {
-	const struct report_flags *flags = &input->flags;
+	const struct flags *flags = input->flags;
 	struct report_layout layout = { .heading = groupings[flags->grouping].heading,
 					.order = flags->order,
-					.top = report_flags_top(flags, TOP_ON_TERMINAL),
+					.top = flags_rows(flags, TOP_ON_TERMINAL),
 					.is_flat = groupings[flags->grouping].is_flat };
 	struct error *error = NULL;
 
@@ -104,7 +65,7 @@ static struct error *print_totals(const struct report_input *input, const struct
 
 static struct error *print(const struct report_input *input)
 {
-	const struct report_flags *flags = &input->flags;
+	const struct flags *flags = input->flags;
 	struct totals totals;
 	struct error *error;
 
@@ -119,9 +80,7 @@ static struct error *print(const struct report_input *input)
 	return error;
 }
 
-int report_command(int argc, char **argv)
+int report_command(const struct flags *flags)
 {
-	static const struct report_steps steps = { COMMAND_REPORT, help, take_operands, print };
-
-	return report_run(&steps, argc, argv);
+	return report_run(flags, print);
 }

@@ -8,17 +8,16 @@
 
 #include "base/text.h"
 #include "base/units.h"
+#include "cmd/commands.h"
 #include "cmd/notice.h"
 #include "profile/calls.h"
 #include "profile/lines.h"
 #include "profile/lost_time.h"
 #include "source/recording/recording.h"
 
-#define EXIT_USAGE 2
-
 static bool shows_hits(const struct report_input *input)
 {
-	return input->flags.format && output_format_shows_hits(input->flags.format);
+	return input->flags->format && output_format_shows_hits(input->flags->format);
 }
 
 /* A filter on tasks leaves out the time that has none, though some of it may be theirs. */
@@ -50,7 +49,7 @@ static struct error *load(struct report_input *input, size_t index)
 {
 	struct profile *profile = &input->profiles[index];
 	char *warning = NULL;
-	struct error *error = recording_read(profile, input->paths[index], &warning);
+	struct error *error = recording_read(profile, input->flags->recordings[index], &warning);
 	size_t recorded = profile->sample_count;
 
 	if (warning)
@@ -59,15 +58,15 @@ static struct error *load(struct report_input *input, size_t index)
 	if (error)
 		return error;
 	input->has_gap |= profile->has_gap;
-	select_and_tell_losses(profile, &input->flags.selection, input->paths[index]);
+	select_and_tell_losses(profile, &input->flags->selection, input->flags->recordings[index]);
 	if (!profile->sample_count && !(shows_hits(input) && profile->call_count)) {
-		char *path = text_escaped(input->paths[index]);
+		char *path = text_escaped(input->flags->recordings[index]);
 
 		warnx("%s: %s", path,
 		      recorded ? "no sample passes the filters" : "it has no samples");
 		free(path);
 	}
-	if (input->flags.inlines)
+	if (input->flags->inlines)
 		lines_expand_inlines(profile, input->binaries);
 	return NULL;
 }
@@ -112,7 +111,7 @@ static struct error *keep_function(struct report_input *input)
 		add_functions(&functions, &input->profiles[i]);
 	if (shows_hits(input))
 		add_hit_functions(&functions, input->profiles);
-	error = select_row(&functions, input->flags.function, &row);
+	error = select_row(&functions, input->flags->function, &row);
 	for (size_t i = 0; !error && i < MAX_RECORDINGS; i++)
 		select_function(&input->profiles[i], functions.rows[row].module,
 				functions.rows[row].name);
@@ -124,14 +123,14 @@ static struct error *prepare(struct report_input *input)
 {
 	struct error *error = NULL;
 
-	for (const char **path = input->flags.binaries; !error && *path; path++)
-		error = binaries_offer(input->binaries, *path);
-	for (size_t i = 0; !error && i < MAX_RECORDINGS && input->paths[i]; i++)
+	for (size_t i = 0; !error && i < input->flags->binaries.count; i++)
+		error = binaries_offer(input->binaries, input->flags->binaries.items[i]);
+	for (size_t i = 0; !error && i < MAX_RECORDINGS && input->flags->recordings[i]; i++)
 		error = load(input, i);
-	return error || !input->flags.function ? error : keep_function(input);
+	return error || !input->flags->function ? error : keep_function(input);
 }
 
-static struct error *load_and_print(const struct report_steps *steps, struct report_input *input)
+static struct error *load_and_print(report_printer *print, struct report_input *input)
 {
 	struct error *error;
 
@@ -139,51 +138,26 @@ static struct error *load_and_print(const struct report_steps *steps, struct rep
 		binaries_create(BINARIES_KEEP_FILES, (struct fetch_reporter){ print_notice, NULL });
 	for (size_t i = 0; i < MAX_RECORDINGS; i++)
 		profile_init(&input->profiles[i]);
-	error = prepare(input) ?: steps->print(input);
+	error = prepare(input) ?: print(input);
 	for (size_t i = 0; i < MAX_RECORDINGS; i++)
 		profile_deinit(&input->profiles[i]);
 	binaries_destroy(input->binaries);
 	return error;
 }
 
-/* A bad destination is refused before the work. */
-static struct error *carry_out(const struct report_steps *steps, struct report_input *input,
-			       bool *is_misused)
+int report_run(const struct flags *flags, report_printer *print)
 {
-	const struct report_flags *flags = &input->flags;
-	struct error *error = steps->take_operands(input);
+	struct report_input input = { .flags = flags };
+	/* A bad destination is refused before the work. */
+	struct error *error =
+		flags->format ? output_format_check(flags->format, flags->output) : NULL;
 
-	if (error)
-		return error;
-	error = flags->format ? output_format_check(flags->format, flags->output) : NULL;
-	*is_misused = error && error->code == EINVAL;
-	return error ?: load_and_print(steps, input);
-}
-
-int report_run(const struct report_steps *steps, int argc, char **argv)
-{
-	struct report_input input = {};
-	struct error *error = report_flags_init(&input.flags, steps->command, argc, argv);
-	bool is_misused = true;
-	int status;
+	if (error && error->code == EINVAL)
+		return command_misused(flags, error);
 
 	signal(SIGPIPE, SIG_IGN);
-	if (!error && input.flags.help)
-		fputs(steps->help, stdout);
-	else if (!error)
-		error = carry_out(steps, &input, &is_misused);
-	if (!error && (input.flags.help || !input.flags.format)) {
-		is_misused = false;
+	error = error ?: load_and_print(print, &input);
+	if (!error && !flags->format)
 		error = output_format_close(stdout, NULL);
-	}
-	status = !error && !input.has_gap ? EXIT_SUCCESS :
-		 error && is_misused	  ? EXIT_USAGE :
-					    EXIT_FAILURE;
-	if (error)
-		warnx("%s", error->message);
-	if (status == EXIT_USAGE)
-		fprintf(stderr, "Try 'profctl %s --help'.\n", argv[0]);
-	error_destroy(error);
-	report_flags_deinit(&input.flags);
-	return status;
+	return command_finish(error) ?: input.has_gap;
 }

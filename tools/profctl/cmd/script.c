@@ -1,6 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-#include "cmd/script.h"
-
 #include <err.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -11,11 +9,11 @@
 #include "base/memory.h"
 #include "base/own_path.h"
 #include "base/text.h"
-#include "cmd/script_flags.h"
+#include "cmd/commands.h"
+#include "cmd/script_cpp.h"
 #include "cmd/script_list.h"
 #include "cmd/script_replay.h"
 #include "cmd/script_run.h"
-#include "cmd/script_usage.h"
 #include "cmd/targets.h"
 #include "d/program.h"
 #include "providers/catalog.h"
@@ -23,7 +21,9 @@
 #include "source/recording/recording.h"
 
 struct script {
-	struct script_flags flags;
+	const struct flags *flags;
+	struct options options;
+	struct cpp_flags cpp;
 	struct arena texts;
 	struct targets targets;
 	struct profile profile; /* with -r */
@@ -61,17 +61,36 @@ static struct error *read_source(struct source *source, struct arena *texts)
 	return error;
 }
 
+/* A wrong -x is a failure, as in DTrace, and not bad usage. */
+static struct error *apply_settings(struct script *script)
+{
+	script->options = options_default();
+	script->options.zdefs = script->flags->lists;
+	for (size_t i = 0; i < script->flags->settings.count; i++) {
+		const char *setting = script->flags->settings.items[i];
+		struct error *error;
+
+		if (script_cpp_take_setting(&script->cpp, setting, &script->texts))
+			continue;
+		error = options_set(&script->options, setting);
+		if (error)
+			return text_wrap_error(
+				error, arena_join(&script->texts, "failed to set -x ", setting));
+	}
+	return NULL;
+}
+
 static struct error *read_sources(struct script *script)
 {
 	struct error *error = NULL;
 
-	for (size_t i = 0; !error && i < script->flags.source_count; i++) {
-		struct source *source = &script->flags.sources[i];
+	for (size_t i = 0; !error && i < script->flags->source_count; i++) {
+		struct source *source = &script->flags->sources[i];
 
 		if (source->path)
 			error = read_source(source, &script->texts);
-		if (!error && source->path && script->flags.cpp.enabled)
-			error = script_cpp(&script->flags.cpp, source, &script->texts);
+		if (!error && source->path && script->cpp.enabled)
+			error = script_cpp(&script->cpp, source, &script->texts);
 	}
 	return error;
 }
@@ -81,10 +100,10 @@ static struct error *read_recording(struct script *script)
 	struct error *error;
 	char *warning;
 
-	if (script->flags.target_count)
+	if (script->flags->target_count)
 		return error_create(
 			"-c and -p need live samples; with -r, $target is the recorded one");
-	error = recording_read_as_is(&script->profile, script->flags.recording_path, &warning);
+	error = recording_read_as_is(&script->profile, script->flags->recordings[0], &warning);
 	if (warning)
 		warnx("%s", warning);
 	free(warning);
@@ -95,10 +114,10 @@ static struct error *add_targets(struct script *script)
 {
 	struct error *error = NULL;
 
-	if (script->flags.recording_path)
+	if (script->flags->recordings[0])
 		return read_recording(script);
-	for (size_t i = 0; !error && i < script->flags.target_count; i++) {
-		const struct target_flag *flag = &script->flags.targets[i];
+	for (size_t i = 0; !error && i < script->flags->target_count; i++) {
+		const struct target_flag *flag = &script->flags->targets[i];
 
 		error = flag->is_command ? targets_spawn(&script->targets, flag->text) :
 					   targets_attach(&script->targets, flag->text);
@@ -108,7 +127,7 @@ static struct error *add_targets(struct script *script)
 
 static struct error *compile(struct script *script)
 {
-	const struct script_flags *flags = &script->flags;
+	const struct flags *flags = script->flags;
 	uint32_t target = script->targets.count ? (uint32_t)script->targets.items[0].pid :
 						  script->profile.header.target_pid;
 	/* Linux has no projects or tasks. $target comes last, to be left out when there is none. */
@@ -121,17 +140,17 @@ static struct error *compile(struct script *script)
 	const struct program_input input = {
 		.sources = flags->sources,
 		.source_count = flags->source_count,
-		.options = flags->options,
+		.options = script->options,
 		.command_name = program_invocation_short_name,
-		.arguments = flags->arguments,
-		.argument_count = flags->argument_count,
+		.arguments = flags->operands.items,
+		.argument_count = flags->operands.count,
 		.macros = macros,
 		.macro_count = ARRAY_SIZE(macros) - !target,
 		.cpu_count = sysconf(_SC_NPROCESSORS_CONF),
-		.min_interval_ns = flags->recording_path ? 0 : machine_min_interval_ns(""),
-		.subscribe = flags->recording_path ? NULL : catalog_subscribe,
+		.min_interval_ns = flags->recordings[0] ? 0 : machine_min_interval_ns(""),
+		.subscribe = flags->recordings[0] ? NULL : catalog_subscribe,
 		.catalog = targets_catalog(&script->targets),
-		.only_lists = flags->action == SCRIPT_LIST,
+		.only_lists = flags->lists && !flags->only_compiles,
 	};
 
 	return program_create(&script->program, &input);
@@ -139,7 +158,7 @@ static struct error *compile(struct script *script)
 
 static struct error *open_output(struct script *script)
 {
-	const char *path = script->flags.output_path;
+	const char *path = script->flags->output;
 	struct error *error;
 	FILE *file;
 	int fd;
@@ -175,38 +194,27 @@ static struct error *check_buffer_size(const struct options *options)
 
 static struct error *list_or_run(struct script *script)
 {
-	if (script->flags.action == SCRIPT_RUN && script->flags.recording_path)
+	if (script->flags->only_compiles)
+		return NULL;
+	if (script->flags->lists) {
+		script_list(script->program, script->out);
+		return NULL;
+	}
+	if (script->flags->recordings[0])
 		return script_replay(script->program, &script->profile, script->out,
 				     &script->status);
-	if (script->flags.action == SCRIPT_RUN)
-		return check_buffer_size(&script->program->options) ?:
-			       script_run(script->program, &script->targets, script->out,
-					  &script->status);
-	if (script->flags.action == SCRIPT_LIST)
-		script_list(script->program, script->out);
-	return NULL;
+	return check_buffer_size(&script->program->options) ?:
+		       script_run(script->program, &script->targets, script->out, &script->status);
 }
 
 static struct error *perform(struct script *script)
 {
-	switch (script->flags.action) {
-	case SCRIPT_HELP:
-		script_print_help(stdout);
-		return NULL;
-	case SCRIPT_VERSION:
-		printf("profctl %s\n", PROFCTL_VERSION);
-		return NULL;
-	case SCRIPT_COMPILE:
-	case SCRIPT_LIST:
-	case SCRIPT_RUN:
-		break;
-	}
-	return script_flags_apply_settings(&script->flags) ?:
-		       read_sources(script)		   ?:
-		       add_targets(script)		   ?:
-		       compile(script)			   ?:
-		       open_output(script)		   ?:
-							     list_or_run(script);
+	return apply_settings(script)	    ?:
+		       read_sources(script) ?:
+		       add_targets(script)  ?:
+		       compile(script)	    ?:
+		       open_output(script)  ?:
+					      list_or_run(script);
 }
 
 /* Some filesystems tell of a failed write only when the file is closed. */
@@ -225,25 +233,17 @@ static void script_deinit(struct script *script)
 	profile_deinit(&script->profile);
 	targets_deinit(&script->targets);
 	arena_deinit(&script->texts);
-	script_flags_deinit(&script->flags);
 }
 
-int script_command(int argc, char **argv)
+int script_command(const struct flags *flags)
 {
-	struct script script = { .out = stdout };
-	struct error *misuse = script_flags_init(&script.flags, argc, argv);
+	struct script script = { .flags = flags, .out = stdout };
 	struct error *error;
+	int status;
 
 	profile_init(&script.profile);
-	error = misuse ?: perform(&script);
-	error = close_output(script.out, error);
-	if (error) {
-		warnx("%s", error->message);
-		script.status = misuse ? 2 : EXIT_FAILURE;
-	}
-	if (misuse)
-		script_print_usage(stderr);
-	error_destroy(error);
+	error = perform(&script);
+	status = command_finish(close_output(script.out, error)) ?: script.status;
 	script_deinit(&script);
-	return script.status;
+	return status;
 }

@@ -19,6 +19,51 @@
 #define MAX_CPP_SECONDS 10
 #define MAX_CPP_BYTES (1UL << 30)
 
+/* Settings that become a word of cpp's command line: this flag, and then the value. */
+static const struct {
+	const char *setting, *flag;
+} cpp_settings[] = {
+	{ "cppargs=", "" },
+	{ "define=", "-D" },
+	{ "incdir=", "-I" },
+	{ "undef=", "-U" },
+};
+
+/* NULL unless the setting starts with that name and its '=', and has a value. */
+static const char *value_of(const char *setting, const char *name)
+{
+	size_t length = strlen(name);
+
+	return strncmp(setting, name, length) == 0 && setting[length] ? setting + length : NULL;
+}
+
+/* NULL unless the setting becomes a word of cpp's command line. */
+static const char *word_of(const char *setting, struct arena *arena)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(cpp_settings); i++) {
+		const char *value = value_of(setting, cpp_settings[i].setting);
+
+		if (value)
+			return arena_join(arena, cpp_settings[i].flag, value);
+	}
+	return strcmp(setting, "cpphdrs") ? NULL : "-H";
+}
+
+bool script_cpp_take_setting(struct cpp_flags *flags, const char *setting, struct arena *arena)
+{
+	const char *word = word_of(setting, arena), *path = value_of(setting, "cpppath=");
+
+	if (word)
+		*arena_append(arena, flags->words, flags->word_count) = word;
+	else if (path)
+		flags->path = path;
+	else if (!strcmp(setting, "cpp"))
+		flags->enabled = true;
+	else
+		return false;
+	return true;
+}
+
 /* "linux" and "unix" are words that scripts use, and D has none of GNU C's extensions. */
 static const char *const fixed_words[] = {
 	"-xc",

@@ -14,6 +14,9 @@ struct cpp_flags {
 	size_t word_count;
 };
 
+/* Takes a setting of -x, such as define=X. Returns false if it is not one for cpp. */
+bool script_cpp_take_setting(struct cpp_flags *flags, const char *setting, struct arena *arena);
+
 /* Replaces the source's text with one in the arena. What cpp has to say goes to stderr. */
 must_check struct error *script_cpp(const struct cpp_flags *flags, struct source *source,
 				    struct arena *arena);

@@ -1,6 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-#include "cmd/top.h"
-
 #include <err.h>
 #include <errno.h>
 #include <signal.h>
@@ -11,17 +9,16 @@
 
 #include "base/memory.h"
 #include "base/units.h"
-#include "cmd/top_flags.h"
+#include "cmd/commands.h"
 #include "cmd/top_source.h"
 #include "cmd/watch.h"
 #include "output/top/screen.h"
 #include "output/top/text.h"
 
-#define EXIT_USAGE 2
 #define NOTICE_WINDOWS 3
 
 struct top {
-	const struct top_flags *flags;
+	const struct flags *flags;
 	char *target; /* in words */
 	struct targets targets;
 	struct watch watch;
@@ -72,7 +69,7 @@ static struct error *set_timer(const struct top *top)
 /* A reader such as head(1) closes the pipe when it has enough. */
 static struct error *print_table(struct top *top)
 {
-	top_view_scroll(&top->view, top->flags->shared.top);
+	top_view_scroll(&top->view, top->flags->top);
 	top_text_print(stdout, &top->view);
 	if (!fflush(stdout) && !ferror(stdout))
 		return NULL;
@@ -126,10 +123,10 @@ static struct error *open_screen(struct top *top)
 
 static struct error *sample(struct top *top)
 {
-	const struct record_flags *shared = &top->flags->shared;
-	uint32_t pid = shared->pid ? top->targets.items[0].pid : 0;
-	const struct top_wishes wishes = { record_flags_request(shared, pid ? &pid : NULL),
-					   shared->ring_bytes,
+	const struct flags *flags = top->flags;
+	uint32_t pid = flags->pid ? top->targets.items[0].pid : 0;
+	const struct top_wishes wishes = { flags_request(flags, pid ? &pid : NULL),
+					   flags->ring_bytes,
 					   top->target,
 					   { take_notice, top } };
 	struct error *error = top_source_init(&top->source, &wishes) ?: set_timer(top);
@@ -169,10 +166,10 @@ static struct error *watch_and_sample(struct top *top)
 	return error;
 }
 
-static struct error *run(const struct top_flags *flags)
+static struct error *run(const struct flags *flags)
 {
-	const char *pid = flags->shared.pid;
-	struct top top = { .flags = flags, .target = record_flags_target(&flags->shared) };
+	const char *pid = flags->pid;
+	struct top top = { .flags = flags, .target = flags_target(flags) };
 	struct error *error = pid ? targets_attach(&top.targets, pid) : NULL;
 
 	signal(SIGPIPE, SIG_IGN);
@@ -186,25 +183,7 @@ static struct error *run(const struct top_flags *flags)
 	return error;
 }
 
-static struct error *print_help(void)
+int top_command(const struct flags *flags)
 {
-	top_flags_print_help(stdout);
-	return fflush(stdout) ? error_from_errno(errno, "cannot write output") : NULL;
-}
-
-int top_command(int argc, char **argv)
-{
-	struct top_flags flags;
-	struct error *error = top_flags_init(&flags, argc, argv);
-	int status = EXIT_USAGE;
-
-	if (!error) {
-		error = flags.shared.help ? print_help() : run(&flags);
-		status = error ? EXIT_FAILURE : EXIT_SUCCESS;
-	}
-	if (error)
-		warnx("%s", error->message);
-	error_destroy(error);
-	top_flags_deinit(&flags);
-	return status;
+	return command_finish(run(flags));
 }

@@ -351,3 +351,20 @@ struct error *options_set_by_pragma(struct options *options, const char *setting
 {
 	return set(options, setting, true);
 }
+
+void options_print_names(FILE *out)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(rules); i++)
+		if (rules[i].is_kept)
+			fprintf(out, "%s\n", rules[i].name);
+}
+
+void options_print_values(FILE *out, const char *name)
+{
+	const struct option_rule *rule = find_rule(name);
+
+	if (!rule || !rule->is_kept)
+		return;
+	for (const char *const *word = rule->syntax->words; word && *word; word++)
+		fprintf(out, "%s\n", *word);
+}

@@ -5,6 +5,7 @@
 
 #include <stdbool.h>
 #include <stdint.h>
+#include <stdio.h>
 
 #include "base/error.h"
 
@@ -54,5 +55,9 @@ must_check struct error *options_set(struct options *options, const char *settin
 
 /* The same, but what options_set() has set stays. */
 must_check struct error *options_set_by_pragma(struct options *options, const char *setting);
+
+/* For completion: the options that have an effect, and the words that one of them takes. */
+void options_print_names(FILE *out);
+void options_print_values(FILE *out, const char *name);
 
 #endif

@@ -25,7 +25,7 @@ struct clause {
 	struct node **statements;
 	size_t statement_count;
 	bool records; /* each firing makes a line of output */
-	bool only_counts; /* see d/counting.h */
+	bool only_counts; /* so it does the same for every repeat of a sample */
 };
 
 enum probe_kind {

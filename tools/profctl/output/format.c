@@ -20,17 +20,18 @@
 struct output_format {
 	const char *name;
 	void (*write)(FILE *out, const struct profile *profile); /* NULL for a folder */
+	const char *default_path; /* where record puts it */
 	const char *example; /* a file name, if the format is not for terminals */
 	bool shows_hits;
 };
 
 static const struct output_format formats[] = {
-	{ "flamegraph", flamegraph_write, "flame.html", false },
-	{ "folded", folded_write, NULL, false },
-	{ "pprof", pprof_write, "profile.pb.gz", false },
-	{ "perf-script", perf_script_write, NULL, false },
-	{ "trace-json", trace_json_write, NULL, true },
-	{ "ctf", NULL, NULL, true },
+	{ "flamegraph", flamegraph_write, "profctl.html", "flame.html", false },
+	{ "folded", folded_write, "profctl.folded", NULL, false },
+	{ "pprof", pprof_write, "profctl.pb.gz", "profile.pb.gz", false },
+	{ "perf-script", perf_script_write, "profctl.perf.txt", NULL, false },
+	{ "trace-json", trace_json_write, "profctl.json", NULL, true },
+	{ "ctf", NULL, "profctl.ctf", NULL, true },
 };
 
 const struct output_format *output_format_find(const char *name)
@@ -44,6 +45,11 @@ const struct output_format *output_format_find(const char *name)
 const char *output_format_name(const struct output_format *format)
 {
 	return format->name;
+}
+
+const char *output_format_default_path(const struct output_format *format)
+{
+	return format->default_path;
 }
 
 bool output_format_shows_hits(const struct output_format *format)

@@ -16,6 +16,7 @@ struct output_format;
 const struct output_format *output_format_find(const char *name);
 
 const char *output_format_name(const struct output_format *format);
+const char *output_format_default_path(const struct output_format *format);
 bool output_format_shows_hits(const struct output_format *format);
 
 /*
