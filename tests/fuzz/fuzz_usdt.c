@@ -5,7 +5,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include "base/safe_open.h"
+#include "base/paths.h"
 #include "providers/operand.h"
 
 #define SITE 0x10000
@@ -24,7 +24,7 @@ static struct file {
 
 static void load(struct file *file)
 {
-	struct binaries *binaries = binaries_create(BINARIES_KEEP_FILES, (struct fetch_reporter){});
+	struct binaries *binaries = binaries_create(BINARIES_KEEP_FILES, (struct notifier){});
 	int fd = open(fixture_path(file->name), O_RDONLY | O_CLOEXEC);
 	struct binary *binary = binaries_open(binaries, fd, NULL, OWN_ROOT);
 

@@ -40,9 +40,9 @@
 #include <unistd.h>
 
 #include "base/memory.h"
-#include "base/names.h"
-#include "source/recording/recording.h"
+#include "base/table.h"
 #include "random_profile.h"
+#include "source/recording/recording.h"
 
 #define MAX_WORDS (2 * DTP_MAX_FRAMES + 64)
 

@@ -8,7 +8,7 @@
 #include <dirent.h>
 #include <fcntl.h>
 
-#include "base/safe_open.h"
+#include "base/paths.h"
 #include "binary/binary.h"
 
 #define PROGRAM_SOURCE \
@@ -68,7 +68,7 @@ static inline struct object *open_object(const char *path)
 
 static inline struct binaries *quiet_binaries(enum binaries_mode mode)
 {
-	return binaries_create(mode, (struct fetch_reporter){});
+	return binaries_create(mode, (struct notifier){});
 }
 
 static inline struct binary *open_binary(struct binaries *binaries, const char *path)

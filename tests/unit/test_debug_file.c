@@ -3,7 +3,7 @@
 
 #include <errno.h>
 
-#include "base/safe_open.h"
+#include "base/paths.h"
 
 #define BY_ID "root/usr/lib/debug/.build-id/ab/cdef01.debug"
 

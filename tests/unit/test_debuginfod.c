@@ -40,7 +40,7 @@ static struct fetcher *start(const char *folder, const char *at_progress)
 	*failures = *progress = '\0';
 	set_path("DEBUGINFOD_URLS", "file://", folder, "server");
 	set_path("DEBUGINFOD_CACHE_PATH", "", folder, "cache");
-	fetcher = fetcher_create((struct fetch_reporter){ note, (void *)at_progress });
+	fetcher = fetcher_create((struct notifier){ note, (void *)at_progress });
 	assert_non_null(fetcher);
 	return fetcher;
 }
@@ -49,9 +49,9 @@ static void with_no_servers_the_library_is_not_loaded(void **state)
 {
 	(void)state;
 	unsetenv("DEBUGINFOD_URLS");
-	assert_null(fetcher_create((struct fetch_reporter){ note, NULL }));
+	assert_null(fetcher_create((struct notifier){ note, NULL }));
 	setenv("DEBUGINFOD_URLS", " ", 1);
-	assert_null(fetcher_create((struct fetch_reporter){ note, NULL }));
+	assert_null(fetcher_create((struct notifier){ note, NULL }));
 	assert_null(dlopen("libdebuginfod.so.1", RTLD_NOW | RTLD_NOLOAD));
 	fetcher_destroy(NULL);
 }

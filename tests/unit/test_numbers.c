@@ -2,7 +2,6 @@
 /* Sizes, and lists such as 0,4-7. */
 #include "unit.h"
 
-#include "base/number_list.h"
 #include "base/units.h"
 
 static void sizes_take_a_binary_suffix(void **state)

@@ -19,6 +19,8 @@ void notice(const struct notifier *notifier, const char *format, ...)
 	va_list args;
 	char *message;
 
+	if (!notifier->notify)
+		return;
 	va_start(args, format);
 	message = xvasprintf(format, args);
 	va_end(args);

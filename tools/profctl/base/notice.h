@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 
+/* A zeroed one says nothing. */
 struct notifier {
 	void (*notify)(void *context, const char *message);
 	void *context;

@@ -61,4 +61,16 @@ static inline const uint64_t *table_row_value(const struct table_row *row)
 	return row->words + row->key_length;
 }
 
+/* Pointers by name. */
+struct names {
+	struct table table;
+};
+
+void names_init(struct names *names);
+void names_deinit(struct names *names);
+
+/* Returns NULL for a name that was never added. */
+void *names_find(const struct names *names, const char *name);
+void names_add(struct names *names, const char *name, void *item);
+
 #endif

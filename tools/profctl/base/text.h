@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
 /*
- * Other people's text, made safe to show. Valid UTF-8 passes; each byte of a control character
- * (C0, DEL, C1) and each invalid byte becomes \xNN.
+ * Other people's text, made safe to show, and its width on a terminal. Valid UTF-8 passes; each
+ * byte of a control character (C0, DEL, C1) and each invalid byte becomes \xNN.
  */
 #ifndef PROFCTL_BASE_TEXT_H
 #define PROFCTL_BASE_TEXT_H
@@ -27,5 +27,11 @@ void text_print_json(FILE *out, const char *bytes, size_t length);
 
 /* error_wrap() with the escaped subject as the context. */
 must_check struct error *text_wrap_error(struct error *error, const char *subject);
+
+/* Blanks as wide as the UTF-8 text, with its tabs in their places. The caller frees them. */
+char *columns_blanked(const char *text);
+
+/* How many bytes of the UTF-8 text fit in that many columns. Sets *width to what they take. */
+size_t columns_fit(const char *text, size_t most, size_t *width);
 
 #endif

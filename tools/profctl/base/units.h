@@ -1,9 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
-/* Numbers and their units. */
+/* Numbers, their units, and lists of them. */
 #ifndef PROFCTL_BASE_UNITS_H
 #define PROFCTL_BASE_UNITS_H
 
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
 #define NS_PER_US UINT64_C(1000)
@@ -15,5 +16,16 @@ bool units_take_decimal(const char **text, uint64_t *number);
 
 /* All of text is a number of bytes, with an optional k, m, g or t in either case. */
 bool units_parse_size(const char *text, uint64_t *bytes);
+
+/* A list such as 0,4-7. A zeroed one is empty. */
+struct number_list {
+	uint32_t *items;
+	size_t count, capacity;
+};
+
+void number_list_deinit(struct number_list *list);
+
+/* Appends. False if the text is no list, or the list would grow past max_count. */
+bool number_list_parse(struct number_list *list, const char *text, size_t max_count);
 
 #endif

@@ -7,7 +7,7 @@
 #include <sys/queue.h>
 
 #include "base/memory.h"
-#include "base/safe_open.h"
+#include "base/paths.h"
 #include "binary/search.h"
 #include "binary/sections.h"
 
@@ -43,26 +43,18 @@ struct binaries {
 	TAILQ_HEAD(, binary) all, idle; /* the one that has been idle longest comes first */
 	size_t idle_count, idle_bytes;
 	struct offered_files offered;
-	struct fetch_reporter reporter;
+	struct notifier notifier;
 	struct names reported;
 	struct fetcher *fetcher;
 	bool has_tried_fetcher;
 };
 
-static void report_nothing(void *context, const char *message)
-{
-	(void)context;
-	(void)message;
-}
-
-struct binaries *binaries_create(enum binaries_mode mode, struct fetch_reporter reporter)
+struct binaries *binaries_create(enum binaries_mode mode, struct notifier notifier)
 {
 	struct binaries *binaries = xcalloc(1, sizeof(*binaries));
 
 	binaries->mode = mode;
-	binaries->reporter = reporter;
-	if (!reporter.report)
-		binaries->reporter.report = report_nothing;
+	binaries->notifier = notifier;
 	TAILQ_INIT(&binaries->all);
 	TAILQ_INIT(&binaries->idle);
 	names_init(&binaries->reported);
@@ -179,7 +171,7 @@ void binaries_report_once(struct binaries *binaries, const char *line)
 	if (names_find(&binaries->reported, line))
 		return;
 	names_add(&binaries->reported, line, binaries);
-	binaries->reporter.report(binaries->reporter.context, line);
+	notice(&binaries->notifier, "%s", line);
 }
 
 static struct fetch *start_fetch(struct binary *binary, const struct build_id *id)
@@ -190,7 +182,7 @@ static struct fetch *start_fetch(struct binary *binary, const struct build_id *i
 	if (!id->size || id->is_derived)
 		return NULL;
 	if (!binaries->has_tried_fetcher)
-		binaries->fetcher = fetcher_create(binaries->reporter);
+		binaries->fetcher = fetcher_create(binaries->notifier);
 	binaries->has_tried_fetcher = true;
 	return binaries->fetcher ? fetcher_add(binaries->fetcher, id, name) : NULL;
 }

@@ -15,7 +15,7 @@
 #define PROFCTL_BINARY_BINARY_H
 
 #include "base/error.h"
-#include "base/names.h"
+#include "base/table.h"
 #include "binary/cfi/frame_table.h"
 #include "binary/debuginfod.h"
 #include "binary/source_map.h"
@@ -31,8 +31,8 @@ enum binaries_mode {
 	BINARIES_KEEP_FILES,
 };
 
-/* The reporter hears of fetches; its function may be NULL. Release all binaries before the set. */
-struct binaries *binaries_create(enum binaries_mode mode, struct fetch_reporter reporter);
+/* The notifier hears of fetches. Release all binaries before the set. */
+struct binaries *binaries_create(enum binaries_mode mode, struct notifier notifier);
 void binaries_destroy(struct binaries *binaries);
 
 /* Spares BINARIES_CLOSE_FILES the reading of names, if nobody will ask for one. */
@@ -41,7 +41,7 @@ void binaries_skip_names(struct binaries *binaries, bool skips);
 /* Offers a file, or every file below a folder, to all later searches. */
 must_check struct error *binaries_offer(struct binaries *binaries, const char *path);
 
-/* Passes a line to the reporter, unless it has had that very line. */
+/* Passes a line to the notifier, unless it has had that very line. */
 void binaries_report_once(struct binaries *binaries, const char *line);
 
 /*

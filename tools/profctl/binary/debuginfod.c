@@ -13,8 +13,8 @@
 #include <unistd.h>
 
 #include "base/memory.h"
-#include "base/names.h"
-#include "base/safe_open.h"
+#include "base/paths.h"
+#include "base/table.h"
 #include "base/text.h"
 
 /* The library looks for a cancellation once a second. */
@@ -36,7 +36,7 @@ struct fetch {
 };
 
 struct fetcher {
-	struct fetch_reporter reporter;
+	struct notifier notifier;
 	debuginfod_client *client;
 	struct names fetches; /* by build-id */
 	atomic_long bytes; /* of the current file, so far */
@@ -74,18 +74,6 @@ static bool load_library(void)
 	       look_up(handle, find_debuginfo) && look_up(handle, set_progressfn) &&
 	       look_up(handle, set_user_data) && look_up(handle, get_user_data) &&
 	       look_up(handle, get_url);
-}
-
-static printf_like(2) void report(const struct fetch_reporter *reporter, const char *format, ...)
-{
-	va_list args;
-	char *message;
-
-	va_start(args, format);
-	message = xvasprintf(format, args);
-	va_end(args);
-	reporter->report(reporter->context, message);
-	free(message);
 }
 
 static void free_fetcher(struct fetcher *fetcher)
@@ -204,7 +192,7 @@ static struct error *start_thread(struct fetcher *fetcher)
 	return code ? error_from_errno(code, "cannot start a thread") : NULL;
 }
 
-struct fetcher *fetcher_create(struct fetch_reporter reporter)
+struct fetcher *fetcher_create(struct notifier notifier)
 {
 	const char *urls = getenv("DEBUGINFOD_URLS");
 	struct fetcher *fetcher;
@@ -213,14 +201,14 @@ struct fetcher *fetcher_create(struct fetch_reporter reporter)
 	if (!urls || !urls[strspn(urls, " ")])
 		return NULL;
 	fetcher = xcalloc(1, sizeof(*fetcher));
-	*fetcher = (struct fetcher){ .reporter = reporter, .end = &fetcher->first, .users = 2 };
+	*fetcher = (struct fetcher){ .notifier = notifier, .end = &fetcher->first, .users = 2 };
 	names_init(&fetcher->fetches);
 	pthread_mutex_init(&fetcher->lock, NULL);
 	pthread_cond_init(&fetcher->changed, NULL);
 	error = start_client(fetcher) ?: start_thread(fetcher);
 	if (!error)
 		return fetcher;
-	report(&reporter, "DEBUGINFOD_URLS is ignored: %s", error->message);
+	notice(&notifier, "DEBUGINFOD_URLS is ignored: %s", error->message);
 	error_destroy(error);
 	free_fetcher(fetcher);
 	return NULL;
@@ -291,7 +279,7 @@ static void report_failures(struct fetcher *fetcher)
 		if (!failure || failure == fetcher->reported_failure)
 			continue;
 		fetcher->reported_failure = failure;
-		report(&fetcher->reporter, "cannot fetch the debug file of %s: %s", fetch->name,
+		notice(&fetcher->notifier, "cannot fetch the debug file of %s: %s", fetch->name,
 		       failure_text(failure));
 	}
 }
@@ -318,7 +306,7 @@ void fetcher_wait(struct fetcher *fetcher)
 
 	for (struct fetch *fetch; (fetch = wait_a_second(fetcher, &number));) {
 		report_failures(fetcher);
-		report(&fetcher->reporter, "fetching the debug file of %s (%zu of %zu): %ld KB",
+		notice(&fetcher->notifier, "fetching the debug file of %s (%zu of %zu): %ld KB",
 		       fetch->name, number, fetcher->added, fetcher->bytes / 1024);
 	}
 	report_failures(fetcher);

@@ -3,19 +3,17 @@
 #ifndef PROFCTL_BINARY_DEBUGINFOD_H
 #define PROFCTL_BINARY_DEBUGINFOD_H
 
+#include "base/notice.h"
 #include "binary/object.h"
 
 struct fetcher;
 struct fetch;
 
-/* Gets lines for the user, always on the thread that calls the functions below. */
-struct fetch_reporter {
-	void (*report)(void *context, const char *message);
-	void *context;
-};
-
-/* Returns NULL if the variable is unset or empty, or (with a report) if the library is missing. */
-struct fetcher *fetcher_create(struct fetch_reporter reporter);
+/*
+ * Returns NULL if the variable is unset or empty, or (with a notice) if the library is missing.
+ * Notices always come on the thread that calls these functions.
+ */
+struct fetcher *fetcher_create(struct notifier notifier);
 
 /* Abandons the fetches that are left, and frees them all. Takes NULL. */
 void fetcher_destroy(struct fetcher *fetcher);

@@ -14,7 +14,7 @@
 #include <sys/param.h>
 
 #include "base/memory.h"
-#include "base/safe_open.h"
+#include "base/paths.h"
 #include "binary/sections.h"
 
 #define MAX_SEGMENTS 256

@@ -11,10 +11,8 @@
 #include <unistd.h>
 #include <zlib.h>
 
-#include "base/fd_path.h"
 #include "base/memory.h"
-#include "base/owner.h"
-#include "base/safe_open.h"
+#include "base/paths.h"
 #include "base/text.h"
 #include "binary/sections.h"
 

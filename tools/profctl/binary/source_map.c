@@ -9,7 +9,7 @@
 
 #include "base/arena.h"
 #include "base/memory.h"
-#include "base/safe_open.h"
+#include "base/paths.h"
 #include "binary/sections.h"
 
 #define MAX_DWARF_BYTES (4096 * MIB)

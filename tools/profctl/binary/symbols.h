@@ -3,7 +3,7 @@
 #ifndef PROFCTL_BINARY_SYMBOLS_H
 #define PROFCTL_BINARY_SYMBOLS_H
 
-#include "base/names.h"
+#include "base/table.h"
 #include "binary/object.h"
 
 struct elf_symbols;

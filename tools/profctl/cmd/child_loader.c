@@ -79,7 +79,7 @@ static bool run_until_consistent(pid_t pid, uint64_t hook, int64_t state_distanc
 /* Straight after exec, the one file besides the program is its loader. */
 static struct error *run_loader(pid_t pid)
 {
-	struct binaries *binaries = binaries_create(BINARIES_KEEP_FILES, (struct fetch_reporter){});
+	struct binaries *binaries = binaries_create(BINARIES_KEEP_FILES, (struct notifier){});
 	struct process_files files = { .binaries = binaries, .pid = pid };
 	struct error *error = process_files_scan(&files);
 

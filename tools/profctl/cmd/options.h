@@ -7,7 +7,7 @@
 #include <stdint.h>
 
 #include "base/arena.h"
-#include "base/number_list.h"
+#include "base/units.h"
 #include "d/source.h"
 #include "output/format.h"
 #include "profile/select.h"

@@ -8,7 +8,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "base/fd_path.h"
+#include "base/paths.h"
 #include "base/text.h"
 #include "cmd/commands.h"
 #include "output/format.h"

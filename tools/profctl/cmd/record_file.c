@@ -13,9 +13,7 @@
 #include <unistd.h>
 
 #include "base/memory.h"
-#include "base/own_path.h"
-#include "base/owner.h"
-#include "base/safe_open.h"
+#include "base/paths.h"
 #include "base/text.h"
 #include "source/recording/name.h"
 

@@ -9,7 +9,6 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "cmd/commands.h"
-#include "cmd/notice.h"
 #include "profile/calls.h"
 #include "profile/lines.h"
 #include "profile/lost_time.h"
@@ -134,8 +133,7 @@ static struct error *load_and_print(report_printer *print, struct report_input *
 {
 	struct error *error;
 
-	input->binaries =
-		binaries_create(BINARIES_KEEP_FILES, (struct fetch_reporter){ print_notice, NULL });
+	input->binaries = binaries_create(BINARIES_KEEP_FILES, stderr_notifier);
 	for (size_t i = 0; i < MAX_RECORDINGS; i++)
 		profile_init(&input->profiles[i]);
 	error = prepare(input) ?: print(input);

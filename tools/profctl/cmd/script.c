@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "base/memory.h"
-#include "base/own_path.h"
+#include "base/paths.h"
 #include "base/text.h"
 #include "cmd/commands.h"
 #include "cmd/script_cpp.h"

@@ -11,7 +11,6 @@
 #include <unistd.h>
 
 #include "base/memory.h"
-#include "base/shell_words.h"
 #include "base/text.h"
 #include "cmd/child_loader.h"
 #include "cmd/notice.h"
@@ -62,6 +61,60 @@ static struct error *spawn(struct targets *targets, char *const *argv, enum chil
 struct error *targets_spawn_job(struct targets *targets, char *const *argv)
 {
 	return spawn(targets, argv, CHILD_OUTLIVES_US);
+}
+
+#define BLANKS " \t\n\v\f\r"
+
+static bool starts_escape(const char *text, char quote)
+{
+	if (*text != '\\' || !text[1] || quote == '\'')
+		return false;
+	return !quote || strchr("$`\"\\\n", text[1]);
+}
+
+static char *past_blanks(char *text)
+{
+	text += strspn(text, BLANKS);
+	while (!strncmp(text, "\\\n", 2))
+		text += 2 + strspn(text + 2, BLANKS);
+	return text;
+}
+
+/* Takes the quoting out of the first word, in place, and moves on to the next. */
+static struct error *unquote_word(char **text)
+{
+	char *from = *text, *to = *text, quote = 0;
+
+	for (; *from && (quote || !strchr(BLANKS, *from)); from++) {
+		if (starts_escape(from, quote)) {
+			if (*++from != '\n')
+				*to++ = *from;
+		} else if (*from == quote) {
+			quote = 0;
+		} else if (!quote && strchr("'\"", *from)) {
+			quote = *from;
+		} else {
+			*to++ = *from;
+		}
+	}
+	*text = past_blanks(from);
+	*to = '\0';
+	return quote ? error_create("missing the closing %c", quote) : NULL;
+}
+
+/*
+ * Splits a command into words by the shell's rules of quoting, but expands nothing. It rewrites the
+ * text, which then holds the words. Free the list, which ends in NULL, either way.
+ */
+static struct error *shell_words_split(char *text, char ***words)
+{
+	struct error *error = NULL;
+	size_t count = 0;
+
+	*words = xcalloc(strlen(text) + 1, sizeof(**words));
+	for (text = past_blanks(text); *text && !error; error = unquote_word(&text))
+		(*words)[count++] = text;
+	return error;
 }
 
 struct error *targets_spawn(struct targets *targets, const char *command)

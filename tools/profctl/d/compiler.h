@@ -8,7 +8,7 @@
 
 #include <setjmp.h>
 
-#include "base/names.h"
+#include "base/table.h"
 #include "d/program.h"
 
 struct compiler {

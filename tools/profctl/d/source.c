@@ -9,7 +9,6 @@
 #include <string.h>
 
 #include "base/buffer.h"
-#include "base/columns.h"
 #include "base/memory.h"
 #include "base/text.h"
 #include "base/units.h"

@@ -9,10 +9,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/draft.h"
 #include "base/memory.h"
-#include "base/own_path.h"
-#include "base/safe_open.h"
+#include "base/paths.h"
 #include "base/text.h"
 #include "output/formats/writers.h"
 #include "source/recording/format.h"

@@ -4,7 +4,7 @@
 #define PROFCTL_PROFILE_SELECT_H
 
 #include "base/error.h"
-#include "base/number_list.h"
+#include "base/units.h"
 #include "profile/totals.h"
 
 /* A zeroed one keeps everything. */

@@ -3,7 +3,7 @@
 #ifndef PROFCTL_PROFILE_TOTALS_H
 #define PROFCTL_PROFILE_TOTALS_H
 
-#include "base/names.h"
+#include "base/table.h"
 #include "profile/profile.h"
 
 struct tally {

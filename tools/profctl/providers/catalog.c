@@ -18,7 +18,7 @@ struct catalog *catalog_create(struct catalog_hooks hooks)
 	struct catalog *catalog = xcalloc(1, sizeof(*catalog));
 
 	catalog->hooks = hooks;
-	catalog->binaries = binaries_create(BINARIES_KEEP_FILES, (struct fetch_reporter){});
+	catalog->binaries = binaries_create(BINARIES_KEEP_FILES, (struct notifier){});
 	table_init(&catalog->watches, 1);
 	table_init(&catalog->watched_functions, 1);
 	return catalog;

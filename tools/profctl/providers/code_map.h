@@ -4,7 +4,7 @@
 #define PROFCTL_PROVIDERS_CODE_MAP_H
 
 #include "base/arena.h"
-#include "base/names.h"
+#include "base/table.h"
 #include "binary/symbols.h"
 #include "providers/linkage.h"
 

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "base/memory.h"
-#include "base/names.h"
+#include "base/table.h"
 #include "binary/cfi/frame_table.h"
 #include "binary/symbols.h"
 #include "providers/conventions.h"

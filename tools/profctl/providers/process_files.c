@@ -12,7 +12,7 @@
 #include <unistd.h>
 
 #include "base/memory.h"
-#include "base/safe_open.h"
+#include "base/paths.h"
 
 #define MAX_FILES 4096
 #define DELETED " (deleted)"

@@ -4,7 +4,7 @@
 #define PROFCTL_PROVIDERS_PROCESS_FILES_H
 
 #include "base/error.h"
-#include "base/names.h"
+#include "base/table.h"
 #include "providers/points.h"
 
 struct process_file {

@@ -11,12 +11,6 @@
 /* For targets, output, debug files and downloads. */
 #define FDS_FOR_OTHERS 128
 
-static void report_nothing(void *context, const char *message)
-{
-	(void)context;
-	(void)message;
-}
-
 static int64_t descriptor_budget(void)
 {
 	struct rlimit limit = {};
@@ -30,14 +24,14 @@ static int64_t descriptor_budget(void)
 void host_init(struct host *host, void (*report)(void *context, const char *message), void *context)
 {
 	*host = (struct host){
-		.reporter = { report ?: report_nothing, context },
+		.reporter = { report, context },
 		.spare_fds = descriptor_budget(),
 	};
 }
 
 void host_report(const struct host *host, const char *message)
 {
-	host->reporter.report(host->reporter.context, message);
+	notice(&host->reporter, "%s", message);
 }
 
 static int64_t clock_offset(clockid_t clock, uint64_t now)

@@ -8,7 +8,7 @@
 #include "binary/debuginfod.h"
 
 struct host {
-	struct fetch_reporter reporter;
+	struct notifier reporter;
 	int64_t spare_fds; /* how many more descriptors may stay open */
 	uint64_t round; /* counts the source's readings */
 	uint64_t generated_keys; /* made so far; a later map may give others */

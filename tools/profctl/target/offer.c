@@ -6,7 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/safe_open.h"
+#include "base/paths.h"
 
 #define DELETED " (deleted)"
 

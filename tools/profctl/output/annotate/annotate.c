@@ -12,9 +12,8 @@
 
 #include "base/arena.h"
 #include "base/memory.h"
-#include "base/names.h"
-#include "base/owner.h"
-#include "base/safe_open.h"
+#include "base/paths.h"
+#include "base/table.h"
 #include "base/text.h"
 #include "binary/source_map.h"
 #include "output/annotate/code.h"

@@ -14,7 +14,7 @@
 #include <unistd.h>
 
 #include "base/memory.h"
-#include "base/own_path.h"
+#include "base/paths.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "output/embed.h"

@@ -7,7 +7,6 @@
 #include <sys/param.h>
 
 #include "base/buffer.h"
-#include "base/columns.h"
 #include "base/memory.h"
 #include "base/text.h"
 #include "base/units.h"

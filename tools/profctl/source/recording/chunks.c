@@ -11,7 +11,7 @@
 #include <zlib.h>
 
 #include "base/memory.h"
-#include "base/safe_open.h"
+#include "base/paths.h"
 #include "source/recording/format.h"
 
 #define COMPRESSION_LEVEL 3

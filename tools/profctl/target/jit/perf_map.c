@@ -9,7 +9,7 @@
 #include <unistd.h>
 
 #include "base/memory.h"
-#include "base/safe_open.h"
+#include "base/paths.h"
 #include "target/jit/perf_lines.h"
 
 #define MAX_BYTES_READ (UINT64_C(1) << 30) /* over all rewrites */
