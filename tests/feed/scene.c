@@ -10,7 +10,6 @@
 #include <unistd.h>
 
 #include "base/units.h"
-#include "target/kernel/procfs.h"
 
 #define FIRST_PID 5000001 /* over any pid_max */
 #define NICE_0_PRIORITY 20
@@ -50,15 +49,14 @@ static FILE *open_on_stage(const char *name)
 static uint64_t kernel_function(const char *name)
 {
 	FILE *file = open_on_stage("kallsyms");
-	struct kallsyms_line line;
-	char text[LINE_BYTES];
+	char text[LINE_BYTES], found[256];
 
 	do {
 		if (!fgets(text, sizeof(text), file))
 			refuse("the kernel has no %s", name);
-	} while (!procfs_parse_kallsyms(text, &line) || strcmp(line.name, name) != 0);
+	} while (sscanf(text, "%*s %*c %255s", found) != 1 || strcmp(found, name) != 0);
 	fclose(file);
-	return line.address + 1;
+	return strtoull(text, NULL, 16) + 1;
 }
 
 /* Its middle, which is past its prologue; 0 if the section has no such symbol. */

@@ -128,6 +128,42 @@ test_a_bpf_program_loaded_during_the_run() {
 	stop_reading
 }
 
+bpf_address_of() {
+	awk -v name="_$1\$" '$3 ~ name { print $1; found = 1 } END { exit !found }' /proc/kallsyms
+}
+
+# spin_in_bpf_at NAME ADDRESS: a program's place is free again once RCU has let go of it.
+spin_in_bpf_at() {
+	spin_in_bpf "$1" &
+	spinner=$!
+	wait_for bpf_address_of "$1" >address
+	[ "$(<address)" != "$2" ] || return 0
+	kill "$spinner"
+	wait "$spinner" || true
+	return 1
+}
+
+# The reader is stopped meanwhile, so it finds samples of both programs, and only the second loaded.
+test_two_bpf_programs_at_one_address_keep_their_own_names() {
+	local address first
+	[ -e /proc/sys/net/core/bpf_jit_kallsyms ] || skip "this kernel compiles no BPF"
+	spin_in_bpf former &
+	first=$!
+	wait_for bpf_address_of former >address
+	address=$(<address)
+	start_reading
+	wait_for grep -q '_former+0x' out
+	kill -STOP "$reader"
+	sleep 0.2
+	kill "$first"
+	wait "$first" || true
+	wait_for spin_in_bpf_at latter "$address"
+	kill -CONT "$reader"
+	wait_for grep -q '_latter+0x' out
+	stop_reading
+	assert_no_match "pid=$spinner .*_former\\+" out
+}
+
 read_names() {
 	run 0 "$@" profctl read --names --kernel -n 10 profile-97
 }

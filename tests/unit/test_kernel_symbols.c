@@ -2,10 +2,11 @@
 /* Names for kernel addresses, from files in the formats of /proc and from module notices. */
 #include "folder.h"
 
-#include "base/buffer.h"
-#include "base/text.h"
+#include <inttypes.h>
+
+#include "base/memory.h"
+#include "target/clocks.h"
 #include "target/kernel/kernel.h"
-#include "frames/print.h"
 
 #define TEXT 0xffffffffc0000000
 #define INIT 0xffffffffc0100000
@@ -27,23 +28,29 @@
 	"ffffffff82000020 T _einittext\n" \
 	"ffffffff82000030 T exit_text\n"
 
-static void assert_key(struct kernel_symbols *symbols, uint64_t key, const char *expected)
+static void assert_name_at(struct kernel_symbols *symbols, uint64_t address, uint64_t time,
+			   const char *expected)
 {
-	struct buffer out;
+	struct kernel_symbol found;
+	char *text;
 
-	buffer_init(&out);
-	symbol_print(out.stream, kernel_symbols_name(symbols, key), text_print);
-	fflush(out.stream);
-	assert_string_equal(out.bytes, expected);
-	buffer_deinit(&out);
+	kernel_symbols_find(symbols, address, time, &found);
+	if (!found.module)
+		text = xasprintf("0x%" PRIx64, address);
+	else if (!found.function)
+		text = xasprintf("%s`0x%" PRIx64, found.module, address);
+	else if (found.function_start == address)
+		text = xasprintf("%s`%s", found.module, found.function);
+	else
+		text = xasprintf("%s`%s+0x%" PRIx64, found.module, found.function,
+				 address - found.function_start);
+	assert_string_equal(text, expected);
+	free(text);
 }
 
-static uint64_t assert_name(struct kernel_symbols *symbols, uint64_t address, const char *expected)
+static void assert_name(struct kernel_symbols *symbols, uint64_t address, const char *expected)
 {
-	uint64_t key = kernel_symbols_key(symbols, address);
-
-	assert_key(symbols, key, expected);
-	return key;
+	assert_name_at(symbols, address, 0, expected);
 }
 
 static struct kernel_symbols *load(const char *message)
@@ -84,7 +91,7 @@ static void addresses_take_the_name_of_their_own_code(void **state)
 	} rows[] = {
 		{ 0, "0x0" },
 		{ 0x1000, "0x1000" },
-		{ 0x8000000000000010, "0x8000000000000010" }, /* looks like a key */
+		{ 0x8000000000000010, "0x8000000000000010" },
 		{ 0xffffffff80ffffff, "0xffffffff80ffffff" },
 		{ 0xffffffff81000000, "vmlinux`startup" },
 		{ 0xffffffff81000028, "vmlinux`startup+0x28" },
@@ -122,24 +129,29 @@ static void addresses_take_the_name_of_their_own_code(void **state)
 	kernel_symbols_destroy(symbols);
 }
 
-static void keys_outlive_their_module(void **state)
+static void names_follow_the_module_events(void **state)
 {
 	struct kernel_symbols *symbols;
-	uint64_t old, init;
+	struct kernel_symbol found;
+	uint64_t generation;
 
 	(void)state;
 	list_module("old");
 	symbols = load("");
-	old = assert_name(symbols, TEXT + 1, "old`old_work+0x1");
-	notify(symbols, "old", DTP_MODULE_GONE, false);
+	generation = kernel_symbols_generation(symbols);
 	list_module("new");
+	assert_name(symbols, TEXT + 1, "old`old_work+0x1");
+	kernel_symbols_find(symbols, TEXT + 1, 0, &found);
+	assert_int_equal(found.module_start, TEXT);
+	assert_false(found.is_volatile);
+	assert_int_equal(kernel_symbols_generation(symbols), generation);
+	notify(symbols, "old", DTP_MODULE_GONE, false);
+	assert_int_not_equal(kernel_symbols_generation(symbols), generation);
 	notify(symbols, "new", DTP_MODULE_LOADING, false);
-	init = assert_name(symbols, INIT, "new`new_init");
+	assert_name(symbols, INIT, "new`new_init");
 	notify(symbols, "new", DTP_MODULE_LIVE, false);
 	assert_name(symbols, INIT, "0xffffffffc0100000");
 	assert_name(symbols, TEXT + 1, "new`new_work+0x1");
-	assert_key(symbols, old, "old`old_work+0x1");
-	assert_key(symbols, init, "new`new_init");
 	kernel_symbols_destroy(symbols);
 }
 
@@ -191,36 +203,76 @@ static void missing_names_are_explained(void **state)
 	kernel_symbols_destroy(symbols);
 }
 
-static void a_stack_is_keyed_by_the_modules_of_its_time(void **state)
+static void generated_code_is_named_only_while_it_was_surely_there(void **state)
 {
-	const uint64_t stack[] = { 0xffffffff81000000, TEXT, 0xffffffff81000100 };
-	uint64_t before[ARRAY_SIZE(stack)], after[ARRAY_SIZE(stack)];
 	struct kernel_symbols *symbols;
+	struct kernel_symbol found;
+	struct clocks clocks;
+	uint64_t between;
 
 	(void)state;
-	list_module("old");
+	clocks_init(&clocks);
+	write_file("kallsyms", CORE "ffffffffc0000000 t stays\t[bpf]\n"
+				    "ffffffffc0100000 t old\t[bpf]\n");
 	symbols = load("");
-	kernel_symbols_keys(symbols, stack, ARRAY_SIZE(stack), before);
-	notify(symbols, "old", DTP_MODULE_GONE, false);
-	list_module("new");
-	notify(symbols, "new", DTP_MODULE_LOADING, false);
-	kernel_symbols_keys(symbols, stack, ARRAY_SIZE(stack), after);
-	assert_key(symbols, before[1], "old`old_work");
-	assert_key(symbols, after[0], "vmlinux`startup");
-	assert_key(symbols, after[1], "new`new_work");
-	assert_key(symbols, after[2], "vmlinux`last");
+	between = clocks_now(&clocks);
+	write_file("kallsyms", CORE "ffffffffc0000000 t stays\t[bpf]\n"
+				    "ffffffffc0100000 t new\t[bpf]\n");
+	assert_name_at(symbols, INIT, between, "bpf`0xffffffffc0100000");
+	assert_name_at(symbols, TEXT, between, "bpf`stays");
+	kernel_symbols_find(symbols, TEXT, between, &found);
+	assert_true(found.is_volatile);
+	between = clocks_now(&clocks);
+	assert_name_at(symbols, TEXT, UINT64_MAX, "bpf`0xffffffffc0000000");
+	kernel_symbols_change(symbols, &(struct module_change){});
+	assert_name_at(symbols, INIT, between, "bpf`new");
 	kernel_symbols_destroy(symbols);
+}
+
+static void the_most_telling_name_wins_in_either_order(void **state)
+{
+	/* The winner, and then the loser. */
+	static const char *const rows[][2] = {
+		{ "W _stext", "d data" },
+		{ "t startup_64", "T _stext" },
+		{ "t __switch", "T __sched_text_start" },
+		{ "t xfs_init", "T init_module" },
+		{ "T __x64_sys_sync", "T __ia32_sys_sync" },
+		{ "T z", "t a" },
+		{ "t z", "W a" },
+		{ "T memcpy", "T __memcpy" },
+		{ "T a", "T b" },
+	};
+
+	(void)state;
+	write_file("modules", "one 4096 0 - Live 0xffffffffc0000000\n");
+	for (size_t i = 0; i < 2 * ARRAY_SIZE(rows); i++) {
+		const char *const *row = rows[i / 2];
+		char *kallsyms =
+			xasprintf("%sffffffffc0000000 %s\t[one]\nffffffffc0000000 %s\t[one]\n",
+				  CORE, row[i % 2], row[!(i % 2)]);
+		char *expected = xasprintf("one`%s", row[0] + 2);
+		struct kernel_symbols *symbols;
+
+		write_file("kallsyms", kallsyms);
+		symbols = load("");
+		assert_name(symbols, TEXT, expected);
+		kernel_symbols_destroy(symbols);
+		free(kallsyms);
+		free(expected);
+	}
 }
 
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		test_in_folder(addresses_take_the_name_of_their_own_code),
-		test_in_folder(keys_outlive_their_module),
+		test_in_folder(names_follow_the_module_events),
 		test_in_folder(a_module_that_has_gone_borrows_no_names),
 		test_in_folder(lost_notices_leave_doubtful_samples_nameless),
 		test_in_folder(missing_names_are_explained),
-		test_in_folder(a_stack_is_keyed_by_the_modules_of_its_time),
+		test_in_folder(generated_code_is_named_only_while_it_was_surely_there),
+		test_in_folder(the_most_telling_name_wins_in_either_order),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

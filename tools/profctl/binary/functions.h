@@ -1,10 +1,18 @@
 /* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
-/* Functions by address. Unlike a symtab's, they have sizes, and may nest and leave gaps. */
+/* Functions by address. They have sizes, and may nest and leave gaps. */
 #ifndef PROFCTL_BINARY_FUNCTIONS_H
 #define PROFCTL_BINARY_FUNCTIONS_H
 
 #include "base/arena.h"
-#include "binary/symtab.h"
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+enum binding {
+	BINDING_GLOBAL,
+	BINDING_LOCAL,
+	BINDING_WEAK,
+};
 
 enum function_kind {
 	FUNCTION_SIZED,

@@ -4,6 +4,8 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "source/event.h"
+
 void symbol_print(FILE *out, struct symbol symbol, void (*escape)(FILE *, const char *, size_t))
 {
 	/* A mark such as [guest] is its own module. */

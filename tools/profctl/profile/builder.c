@@ -7,7 +7,7 @@
 #include <sys/param.h>
 
 #include "base/memory.h"
-#include "target/kernel/kernel_notes.h"
+#include "target/kernel/kernel.h"
 #include "unwind/unwind.h"
 
 enum side {

@@ -8,6 +8,8 @@
 
 #include <linux/dtrace_profile.h>
 
+#include "target/kernel/kernel.h"
+
 struct repeats;
 struct user_layout;
 struct user_probe;
@@ -90,15 +92,6 @@ struct loss {
 	uint64_t dropped, missed, throttled; /* a DTP_UPROBE misses the returns of deep calls */
 	uint64_t periods; /* at the end, once for each probe: all that its filter kept, lost or not
 			   */
-};
-
-/* Kernel addresses change their meaning here. */
-struct module_change {
-	const char *name; /* NULL when changes were lost: any module may have come or gone */
-	enum dtp_module_state state;
-	uint64_t text_address, text_bytes;
-	uint64_t init_address, init_bytes;
-	bool gone_since; /* a later event says so: what /proc now shows is not this module */
 };
 
 enum event_type {
