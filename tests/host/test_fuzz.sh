@@ -17,7 +17,7 @@ takes_seeds() {
 }
 
 test_d() { takes_seeds d 400; }
-test_perf_map() { takes_seeds perf_map 15; }
+test_jit() { takes_seeds jit 15; }
 test_probe_name() { takes_seeds probe_name 10; }
 test_recording() { takes_seeds recording 10; }
 test_ring() { takes_seeds ring 5; }
