@@ -55,14 +55,17 @@ test_compressed_sections_have_a_cap() {
 	objcopy --update-section .debug_str=texts app large
 	objcopy --compress-debug-sections=zlib large app
 	has_no_lines
+	objcopy --compress-debug-sections=zstd large app
+	has_no_lines
 	objcopy --compress-debug-sections=zlib-gnu large app
 	ends 0 report --by line
 	assert_match 'app: no source lines' err
 }
 
-test_both_kinds_of_compression_are_read() {
-	for kind in zlib zlib-gnu; do
-		build_app -g -gz=$kind <<<'int main(void) { return 0; }'
+test_each_kind_of_compression_is_read() {
+	for kind in zlib zlib-gnu zstd; do
+		build_app -g <<<'int main(void) { return 0; }'
+		objcopy --compress-debug-sections=$kind app
 		ends 0 report --by line
 		assert_match 'app.c:1 \(main\)' out
 	done

@@ -63,6 +63,66 @@ static void sizes_gaps_and_aliases(void **state)
 	elf_symbols_destroy(symbols);
 }
 
+static void check_name(const char *symbol, const char *name)
+{
+	struct elf_symbols *symbols = symbols_of("program");
+
+	assert_string_equal(name_at(symbols, address_of("program", symbol)), name);
+	elf_symbols_destroy(symbols);
+}
+
+static void folded_functions_show_their_twins(void **state)
+{
+	static const char *const linkers[] = { "gold", "lld" };
+
+	(void)state;
+	write_file("twins.cc", "#define TWIN(name, n) int name(int x) { return x * n; }\n"
+			       "extern \"C\" { TWIN(sum, 3) TWIN(sum2, 3) TWIN(alone, 5) }\n"
+			       "TWIN(a, 7) TWIN(b, 7) TWIN(c, 7) TWIN(d, 7)\n"
+			       "struct S { S(); int x; }; S::S() : x(9) {}\n"
+			       "int main() {}\n");
+	shell("gcc -c -O1 -ffunction-sections twins.cc");
+	for (each_row(linker, linkers)) {
+		shell("gcc -fuse-ld=%s -Wl,--icf=all -o program twins.o", *linker);
+		check_name("sum2", "sum [or sum2]");
+		check_name("_Z1ci", "a(int) [or b(int), or 2 more]");
+		check_name("alone", "alone");
+		check_name("_ZN1SC1Ev", "S::S()");
+	}
+}
+
+/* As Go 1.26 lays a program with C in it out: the table's header does not say where Go's code is.
+ */
+static const char go_source[] =
+	".text; .cfi_startproc; in_c: .skip 32; .cfi_endproc; go_text: .skip 16; work: .skip 16\n"
+	".section .gopclntab, \"a\"\n"
+	"table: .long 0xfffffff1; .byte 0, 0, 1, 8\n"
+	".quad 2, 0, 0, names - table, 0, 0, 0, index - table\n"
+	"names: .asciz \"runtime.first\"; second: .asciz \"main.work\"\n"
+	"index: .long 0, one - index, 16, two - index, 32\n"
+	"one: .long 0, 0; .skip 36; two: .long 16, second - names; .skip 36\n"
+	".section .go.module, \"aw\"; .balign 8; .quad table; .skip 19 * 8; .quad go_text, 0, go_text\n";
+
+static void stripped_go_with_c_is_named(void **state)
+{
+	static const char *const ways[] = { "-static -Wl,-e0", "-shared", "-shared -fuse-ld=lld" };
+
+	(void)state;
+	write_file("go.s", go_source);
+	for (each_row(way, ways)) {
+		struct elf_symbols *symbols;
+
+		shell("gcc -nostdlib %s -o program go.s && strip -o stripped program", *way);
+		symbols = symbols_of("stripped");
+		assert_string_equal(name_at(symbols, address_of("program", "in_c")), "");
+		assert_string_equal(name_at(symbols, address_of("program", "go_text")),
+				    "runtime.first");
+		assert_string_equal(name_at(symbols, address_of("program", "work") + 15),
+				    "main.work");
+		elf_symbols_destroy(symbols);
+	}
+}
+
 static void an_unsized_export_reaches_only_once_all_names_are_known(void **state)
 {
 	struct elf_symbols *symbols;
@@ -243,6 +303,8 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		test_in_folder(sizes_gaps_and_aliases),
+		test_in_folder(folded_functions_show_their_twins),
+		test_in_folder(stripped_go_with_c_is_named),
 		test_in_folder(an_unsized_export_reaches_only_once_all_names_are_known),
 		test_in_folder(every_layout_whole_stripped_and_without_sections),
 		test_in_folder(mini_debug_info_adds_to_the_exported_names),

@@ -113,6 +113,8 @@ static size_t estimate_bytes(const struct binary *binary)
 	for (size_t i = 0; binary->table && i < ARRAY_SIZE(tables); i++)
 		bytes += section_bytes(binary->code, tables[i]) +
 			 section_bytes(binary->debug, tables[i]);
+	if (binary->table)
+		bytes += frame_table_bytes(binary->table);
 	if (binary->sources)
 		bytes += object_status(source_map_file(binary->sources))->st_size;
 	return bytes;
@@ -433,6 +435,10 @@ uint64_t binary_file_offset(const struct binary *binary, uint64_t address)
 struct frame_table *binary_frame_table(struct binary *binary)
 {
 	if (binary->code && !binary->table) {
+		uint64_t room = MAX_TABLE_BYTES;
+
+		object_unpack_zstd(binary->code, ".debug_frame", &room);
+		object_unpack_zstd(binary->debug, ".debug_frame", &room);
 		binary->table =
 			frame_table_create(object_elf(binary->code), object_elf(binary->debug));
 		frame_table_keep_bare_code(binary->table, object_elf(binary->code));

@@ -9,6 +9,7 @@
 #include <setjmp.h>
 #include <signal.h>
 #include <stdbool.h>
+#include <stdlib.h>
 #include <string.h>
 #include <time.h>
 #include <unistd.h>
@@ -128,28 +129,76 @@ static enum outcome run_cxx(const char *name, struct text *text)
 }
 
 /* "for<'a, 'b>" is a count in base 62 after FG or DG. Real ones have at most one digit. */
-static bool has_huge_binder(const char *name)
+static bool is_huge_binder(const char *letter)
 {
-	for (const char *at = name; (at = strchr(at + 1, 'G'));) {
-		size_t digits = 0;
+	size_t digits = 0;
 
-		while (isalnum((unsigned char)at[1 + digits]))
-			digits++;
-		if ((at[-1] == 'F' || at[-1] == 'D') && digits > 1 && at[1 + digits] == '_')
-			return true;
+	if (letter[-1] != 'F' && letter[-1] != 'D')
+		return false;
+	while (isalnum((unsigned char)letter[1 + digits]))
+		digits++;
+	return digits > 1 && letter[1 + digits] == '_';
+}
+
+/* A letter that the name never has after F or D, and that is an error there outside a word. */
+static char unused_letter(const char *name)
+{
+	for (const char *letter = "HJVWZ"; *letter; letter++)
+		if (!strstr(name, (char[]){ 'F', *letter, 0 }) &&
+		    !strstr(name, (char[]){ 'D', *letter, 0 }))
+			return *letter;
+	return 0;
+}
+
+/*
+ * This one calls malloc(), so no signal may end it. It loops in silence only over a huge binder,
+ * but hashes and identifiers can look like one. So the G gives way to a letter that does no harm
+ * in those and makes a binder an error, and is put back afterwards.
+ */
+static enum outcome run_rust_v0(const char *name, struct text *text)
+{
+	char *masked = xstrdup(name), mask = unused_letter(name);
+	enum outcome outcome;
+
+	for (char *at = masked; (at = strchr(at + 1, 'G'));) {
+		if (!is_huge_binder(at))
+			continue;
+		if (!mask) {
+			free(masked);
+			return REFUSED;
+		}
+		*at = mask;
 	}
-	return false;
+	outcome = run(rust_demangle_callback, masked, text);
+	for (size_t i = 1; mask && i < text->length; i++)
+		if (text->bytes[i] == mask &&
+		    (text->bytes[i - 1] == 'F' || text->bytes[i - 1] == 'D'))
+			text->bytes[i] = 'G';
+	free(masked);
+	return outcome;
 }
 
-/* This one calls malloc(), so no signal may end it. It loops in silence only over a binder. */
-static enum outcome run_rust(const char *name, struct text *text)
+bool strip_build_suffixes(char *name)
 {
-	if (name[1] == 'R' && has_huge_binder(name))
-		return REFUSED;
-	return run(rust_demangle_callback, name, text);
+	static const char *const marks[] = { ".llvm.", ".lto_priv.", ".__uniq." };
+	bool has_stripped = false;
+
+	for (size_t i = 0; i < ARRAY_SIZE(marks); i++) {
+		char *mark = strstr(name, marks[i]), *number, *end;
+
+		if (!mark || mark == name)
+			continue;
+		number = mark + strlen(marks[i]);
+		end = number + strspn(number, "0123456789");
+		if (end == number || (*end && *end != '.'))
+			continue;
+		memmove(mark, end, strlen(end) + 1);
+		has_stripped = true;
+	}
+	return has_stripped;
 }
 
-char *demangle(struct demangler *demangler, const char *name)
+static char *demangle_whole(struct demangler *demangler, const char *name)
 {
 	enum outcome outcome;
 	struct text text;
@@ -157,10 +206,24 @@ char *demangle(struct demangler *demangler, const char *name)
 	if (name[0] != '_' || (name[1] != 'Z' && name[1] != 'R') ||
 	    demangler->timeouts >= MAX_TIMEOUTS)
 		return NULL;
-	/* Rust's older names are valid C++ too. */
-	outcome = run_rust(name, &text) ?: run_cxx(name, &text);
+	if (name[1] == 'R')
+		outcome = run_rust_v0(name, &text);
+	else /* Rust's older names are valid C++ too. */
+		outcome = run(rust_demangle_callback, name, &text) ?: run_cxx(name, &text);
 	demangler->timeouts += outcome == TOO_SLOW;
 	if (outcome == REFUSED || outcome == TOO_SLOW || !text.length)
 		return NULL;
 	return xasprintf("%.*s%s", (int)text.length, text.bytes, outcome == TOO_LONG ? "..." : "");
+}
+
+char *demangle(struct demangler *demangler, const char *name)
+{
+	char *bare = xstrdup(name);
+	bool has_stripped = strip_build_suffixes(bare);
+	char *plain = demangle_whole(demangler, bare);
+
+	if (!plain && has_stripped)
+		return bare;
+	free(bare);
+	return plain;
 }

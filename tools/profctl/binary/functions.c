@@ -16,6 +16,7 @@
 void functions_deinit(struct functions *functions)
 {
 	free(functions->items);
+	free(functions->aliases);
 	arena_deinit(&functions->names);
 	*functions = (struct functions){};
 }
@@ -135,6 +136,17 @@ static bool place(struct function *items, size_t kept, struct function *next)
 	return !next->outer || next->kind != FUNCTION_UNSIZED;
 }
 
+static void keep_alias(struct functions *functions, const struct function *best,
+		       const struct function *alias)
+{
+	if (best->kind != FUNCTION_SIZED || alias->kind != FUNCTION_SIZED ||
+	    best->start != alias->start || !strcmp(best->name, alias->name))
+		return;
+	functions->aliases = xgrow(functions->aliases, &functions->alias_capacity,
+				   functions->alias_count + 1, sizeof(*alias));
+	functions->aliases[functions->alias_count++] = *alias;
+}
+
 static void sort(struct functions *functions)
 {
 	struct function *items = functions->items;
@@ -145,19 +157,23 @@ static void sort(struct functions *functions)
 	for (size_t i = 1; i < functions->count; i++)
 		if (place(items, kept, &items[i]))
 			items[kept++] = items[i];
+		else
+			keep_alias(functions, &items[kept - 1], &items[i]);
+	if (functions->alias_count)
+		qsort(functions->aliases, functions->alias_count, sizeof(*items), compare);
 	functions->items = xreallocarray(items, kept, sizeof(*items));
 	functions->count = functions->capacity = kept;
 	functions->is_sorted = true;
 }
 
-static size_t count_up_to(const struct functions *functions, uint64_t address)
+static size_t count_up_to(const struct function *items, size_t count, uint64_t address)
 {
-	size_t low = 0, high = functions->count;
+	size_t low = 0, high = count;
 
 	while (low < high) {
 		size_t middle = (low + high) / 2;
 
-		if (functions->items[middle].start <= address)
+		if (items[middle].start <= address)
 			low = middle + 1;
 		else
 			high = middle;
@@ -172,7 +188,8 @@ const struct function *functions_find(struct functions *functions, uint64_t addr
 
 	if (functions->count && !functions->is_sorted)
 		sort(functions);
-	number = find_cover(functions->items, count_up_to(functions, address), address);
+	number = find_cover(functions->items,
+			    count_up_to(functions->items, functions->count, address), address);
 	if (!number)
 		return NULL;
 	found = &functions->items[number - 1];
@@ -180,4 +197,15 @@ const struct function *functions_find(struct functions *functions, uint64_t addr
 	if (found->kind == FUNCTION_UNSIZED && functions->has_dropped)
 		return NULL;
 	return found->kind == FUNCTION_DATA ? NULL : found;
+}
+
+const struct function *functions_aliases(const struct functions *functions,
+					 const struct function *function, size_t *count)
+{
+	size_t end = count_up_to(functions->aliases, functions->alias_count, function->start);
+
+	for (*count = 0; *count < end; ++*count)
+		if (functions->aliases[end - *count - 1].start != function->start)
+			break;
+	return *count ? functions->aliases + end - *count : NULL;
 }

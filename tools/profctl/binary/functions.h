@@ -40,6 +40,8 @@ struct function {
 struct functions {
 	struct function *items;
 	size_t count, capacity;
+	struct function *aliases; /* the other names that sorting took out of items, by address */
+	size_t alias_count, alias_capacity;
 	struct arena names;
 	size_t name_bytes;
 	bool is_sorted, has_dropped;
@@ -50,10 +52,14 @@ void functions_deinit(struct functions *functions);
 /* Copies the name, less its decoration. Does nothing once the caps are reached. */
 void functions_add(struct functions *functions, struct function function);
 
-/* A copy for the caller to free, by address and then best name first. Finding drops aliases. */
+/* A copy for the caller to free, by address and then best name first. Call it before finding. */
 struct function *functions_with_aliases(const struct functions *functions);
 
 /* The innermost that covers the address, or NULL. It lasts until the next functions_add(). */
 const struct function *functions_find(struct functions *functions, uint64_t address);
+
+/* The lesser names of what functions_find() gave, best first; some may repeat. */
+const struct function *functions_aliases(const struct functions *functions,
+					 const struct function *function, size_t *count);
 
 #endif

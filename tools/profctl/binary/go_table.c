@@ -8,7 +8,12 @@
 #define MAGIC_1_18 0xfffffff0
 #define MAGIC_1_20 0xfffffff1
 
-/* Offsets in the header, in an entry of the sorted index, and in a function's record. */
+/* Offsets in runtime.moduledata, the header, an entry of the sorted index and a function's record.
+ */
+enum {
+	MODULE_FIRST_FUNCTION = 160,
+	MODULE_TEXT = 176
+};
 enum {
 	HEADER_COUNT = 8,
 	HEADER_TEXT = 24,
@@ -48,6 +53,49 @@ static uint32_t take_varint(const struct go_table *go, uint64_t *at)
 	return number;
 }
 
+static uint64_t function_start(const struct go_table *go, uint64_t index)
+{
+	return number_at(go, go->functions + index * INDEX_SIZE, 4);
+}
+
+/* lld leaves a pointer to its relocation, where other linkers also store it in place. */
+static uint64_t pointer_in(Elf *elf, const struct span *section, size_t at)
+{
+	uint64_t pointer = 0;
+	GElf_Rela relocation;
+	Elf_Data *data;
+
+	if (section->size < at + sizeof(pointer))
+		return 0;
+	memcpy(&pointer, section->bytes + at, sizeof(pointer));
+	data = pointer ? NULL : section_read(section_by_name(elf, ".rela.dyn"), MAX_TABLE_BYTES);
+	for (int i = 0; data && gelf_getrela(data, i, &relocation); i++)
+		if (relocation.r_offset == section->address + at && !GELF_R_SYM(relocation.r_info))
+			return relocation.r_addend;
+	return pointer;
+}
+
+/* Where Go's code starts. Since Go 1.26 only the runtime's moduledata says so. */
+static uint64_t find_text(const struct go_table *go, Elf *elf)
+{
+	struct span module = span_of_section(elf, ".go.module");
+	uint64_t text;
+
+	if (module.size) {
+		text = pointer_in(elf, &module, MODULE_TEXT);
+		/* A later Go may move the fields. */
+		return pointer_in(elf, &module, MODULE_FIRST_FUNCTION) ==
+				       text + function_start(go, 0) ?
+			       text :
+			       0;
+	}
+	text = pointer_in(elf, &go->section, HEADER_TEXT);
+	/* With no C linked in, Go's code starts the section. */
+	if (!text && !section_by_name(elf, ".eh_frame"))
+		return section_header(section_by_name(elf, ".text")).sh_addr;
+	return text;
+}
+
 static void read_header(struct go_table *go, Elf *elf)
 {
 	uint32_t magic = number_at(go, 0, 4);
@@ -59,10 +107,7 @@ static void read_header(struct go_table *go, Elf *elf)
 	go->names = number_at(go, HEADER_NAMES, 8);
 	go->deltas = number_at(go, HEADER_DELTAS, 8);
 	go->functions = number_at(go, HEADER_INDEX, 8);
-	go->text = number_at(go, HEADER_TEXT, 8);
-	/* It may be left to a relocation. With no C linked in, Go's code starts the section. */
-	if (!go->text && !section_by_name(elf, ".eh_frame"))
-		go->text = section_header(section_by_name(elf, ".text")).sh_addr;
+	go->text = find_text(go, elf);
 	if (!go->text || go->function_count > go->section.size / INDEX_SIZE)
 		go->function_count = 0;
 }
@@ -74,11 +119,6 @@ void go_table_init(struct go_table *go, Elf *elf)
 		go->section = span_of_section(elf, ".data.rel.ro.gopclntab");
 	go->is_go = go->section.size || section_by_name(elf, ".go.buildinfo");
 	read_header(go, elf);
-}
-
-static uint64_t function_start(const struct go_table *go, uint64_t index)
-{
-	return number_at(go, go->functions + index * INDEX_SIZE, 4);
 }
 
 static const char *name_at(const struct go_table *go, uint64_t at)

@@ -12,13 +12,16 @@
 #include <endian.h>
 #include <stdio.h>
 #include <sys/param.h>
+#include <zstd.h>
 
+#include "base/arena.h"
 #include "base/memory.h"
 #include "base/paths.h"
 #include "binary/sections.h"
 
 #define MAX_SEGMENTS 256
 #define MAX_NOTES_BYTES (16 * MIB)
+#define COMPRESSED_BY_ZSTD 2 /* ELFCOMPRESS_ZSTD, which older headers lack */
 #define MAX_HASHED_BYTES (2048 * MIB)
 #define FINGERPRINT_SAMPLES 64
 #define FINGERPRINT_SAMPLE_BYTES 512
@@ -31,6 +34,7 @@ struct object {
 	struct stat status; /* when it was opened; zeroed for an image */
 	Elf *elf;
 	struct build_id id;
+	struct arena unpacked; /* sections that libelf could not unpack itself */
 };
 
 union file_header {
@@ -238,6 +242,7 @@ void object_release(struct object *object)
 		return;
 	object_close_file(object);
 	elf_end(object->elf);
+	arena_deinit(&object->unpacked);
 	free(object->image);
 	free(object);
 }
@@ -255,6 +260,43 @@ int object_fd(const struct object *object)
 const struct stat *object_status(const struct object *object)
 {
 	return &object->status;
+}
+
+static void replace_data(Elf_Data *data, void *bytes, size_t size)
+{
+	data->d_buf = bytes;
+	data->d_size = size;
+	data->d_type = ELF_T_BYTE;
+}
+
+void object_unpack_zstd(struct object *object, const char *name, uint64_t *room)
+{
+	Elf_Scn *section = section_by_name(object_elf(object), name);
+	GElf_Shdr header = section_header(section);
+	Elf_Data *data, *raw;
+	GElf_Chdr packed;
+	size_t skipped;
+	void *bytes;
+
+	if (!(header.sh_flags & SHF_COMPRESSED) || header.sh_size > *room ||
+	    !gelf_getchdr(section, &packed) || packed.ch_type != COMPRESSED_BY_ZSTD ||
+	    packed.ch_size > MIN(*room, plausible_bytes(&object->status)))
+		return;
+	*room -= packed.ch_size;
+	skipped = gelf_fsize(object->elf, ELF_T_CHDR, 1, EV_CURRENT);
+	data = elf_getdata(section, NULL);
+	raw = elf_rawdata(section, NULL);
+	if (!data || !raw || raw->d_size < skipped)
+		return;
+	bytes = arena_alloc(&object->unpacked, packed.ch_size);
+	if (ZSTD_decompress(bytes, packed.ch_size, (const char *)raw->d_buf + skipped,
+			    raw->d_size - skipped) != packed.ch_size)
+		return;
+	replace_data(data, bytes, packed.ch_size);
+	replace_data(raw, bytes, packed.ch_size);
+	header.sh_flags &= ~(uint64_t)SHF_COMPRESSED;
+	header.sh_size = packed.ch_size;
+	gelf_update_shdr(section, &header);
 }
 
 bool build_id_equals(const struct build_id *a, const struct build_id *b)

@@ -57,6 +57,12 @@ Elf *object_begin_elf(const struct object *object);
 int object_fd(const struct object *object); /* -1 for an image, and once closed */
 const struct stat *object_status(const struct object *object); /* zeroed for an image */
 
+/*
+ * Unpacks a section that zstd has compressed, which libelf can only since elfutils 0.189. Takes the
+ * size from *room, and does nothing if that is too small. The object may be NULL.
+ */
+void object_unpack_zstd(struct object *object, const char *name, uint64_t *room);
+
 /* Its GNU build-id, or else one that is derived, the first time, from all its code. */
 const struct build_id *object_id(struct object *object);
 

@@ -6,14 +6,18 @@
 #include <stdbool.h>
 #include <stdlib.h>
 #include <sys/param.h>
+#include <string.h>
 
 #include "base/arena.h"
 #include "base/memory.h"
 #include "base/paths.h"
+#include "base/table.h"
+#include "binary/demangle.h"
 #include "binary/sections.h"
 
 #define MAX_DWARF_BYTES (4096 * MIB)
 #define MAX_NESTING 256
+#define MAX_ORIGINS 16 /* in a chain from a call to its declaration */
 #define MAX_RANGES (1U << 24) /* any number of scopes can share one long list */
 
 struct range {
@@ -29,11 +33,26 @@ struct ranges {
 	size_t count, capacity;
 };
 
+/* One function of the source that has been inlined somewhere. */
+struct inlined {
+	const char *name;
+	const char *name_with_place; /* of its declaration */
+	struct inlined *first; /* of those with this name */
+	bool has_namesake; /* kept in the first */
+};
+
+/* A namespace, class or function, as a part of a qualified name. */
+struct declaration {
+	Dwarf_Die die;
+	struct declaration *parent;
+};
+
 /* A unit, or an inlined call. */
 struct scope {
 	Dwarf_Die die;
 	struct scope *caller; /* the inlined call that holds this one */
 	struct ranges *calls; /* a unit's, once it has been read */
+	struct inlined *function; /* a call's, once it has been named */
 };
 
 struct source_map {
@@ -42,6 +61,10 @@ struct source_map {
 	size_t ranges_read;
 	const char *last_entry; /* in the unit that is being read */
 	struct ranges units;
+	struct table declarations; /* by the address of their entries, for the units that have been
+				      asked about */
+	struct names inlined; /* by name, and by name with place */
+	struct demangler demangler;
 	struct arena arena;
 };
 
@@ -54,13 +77,21 @@ static bool ends_its_strings(Elf *elf, const char *name, const char *gnu_name)
 	return !data || !((const char *)data->d_buf)[data->d_size - 1];
 }
 
-static Dwarf *open_dwarf(const struct object *object)
+static Dwarf *open_dwarf(struct object *object)
 {
 	static const char *const names[] = { "info", "abbrev", "line",	   "line_str",	  "str",
 					     "addr", "ranges", "rnglists", "str_offsets", NULL };
-	uint64_t most = plausible_bytes(object_status(object));
-	Dwarf *dwarf = dwarf_sections_open(object_elf(object), names, MIN(most, MAX_DWARF_BYTES));
+	uint64_t most = plausible_bytes(object_status(object)), room;
+	Dwarf *dwarf;
 
+	room = most = MIN(most, MAX_DWARF_BYTES);
+	for (size_t i = 0; names[i]; i++) {
+		char *name = xasprintf(".debug_%s", names[i]);
+
+		object_unpack_zstd(object, name, &room);
+		free(name);
+	}
+	dwarf = dwarf_sections_open(object_elf(object), names, most);
 	if (dwarf && ends_its_strings(object_elf(object), ".debug_str", ".zdebug_str") &&
 	    ends_its_strings(object_elf(object), ".debug_line_str", ".zdebug_line_str"))
 		return dwarf;
@@ -180,6 +211,8 @@ struct source_map *source_map_create(struct object *file)
 	Dwarf_CU *unit = NULL;
 	Dwarf_Die die;
 
+	table_init(&map->declarations, 1);
+	names_init(&map->inlined);
 	map->file = object_hold(file);
 	map->dwarf = open_dwarf(file);
 	while (!dwarf_get_units(map->dwarf, unit, &unit, NULL, NULL, &die, NULL))
@@ -219,6 +252,8 @@ void source_map_destroy(struct source_map *map)
 		unit->calls = NULL;
 	}
 	free(map->units.items);
+	table_deinit(&map->declarations);
+	names_deinit(&map->inlined);
 	arena_deinit(&map->arena);
 	dwarf_end(map->dwarf);
 	dwarf_end(map->shared_dwarf);
@@ -239,15 +274,168 @@ static Dwarf_Word number_of(Dwarf_Die *die, unsigned int name, Dwarf_Word otherw
 	Dwarf_Attribute attribute;
 	Dwarf_Word number;
 
-	return dwarf_formudata(dwarf_attr(die, name, &attribute), &number) ? otherwise : number;
+	return dwarf_formudata(dwarf_attr_integrate(die, name, &attribute), &number) ? otherwise :
+										       number;
 }
 
-static const char *name_of(Dwarf_Die *call)
+static bool is_class(int tag)
 {
-	const char *name =
-		text_of(call, DW_AT_linkage_name) ?: text_of(call, DW_AT_MIPS_linkage_name);
+	return tag == DW_TAG_class_type || tag == DW_TAG_structure_type || tag == DW_TAG_union_type;
+}
 
-	return name ?: text_of(call, DW_AT_name) ?: "[inlined]";
+/* Holds the address of its struct declaration, or 0. */
+static uint64_t *declaration_slot(struct source_map *map, const Dwarf_Die *die)
+{
+	uint64_t word = (uintptr_t)die->addr;
+	struct table_key key = table_key(&word, 1);
+
+	return table_find(&map->declarations, &key) ?: table_add(&map->declarations, &key);
+}
+
+static struct declaration *add_declaration(struct source_map *map, const Dwarf_Die *die,
+					   struct declaration *parent)
+{
+	struct declaration *declaration = arena_alloc(&map->arena, sizeof(*declaration));
+
+	*declaration = (struct declaration){ *die, parent };
+	*declaration_slot(map, die) = (uintptr_t)declaration;
+	return declaration;
+}
+
+/* An entry does not know its parent, so a unit's are all noted at once. */
+static void add_declarations(struct source_map *map, Dwarf_Die *holder, struct declaration *parent,
+			     int depth)
+{
+	Dwarf_Die die;
+
+	if (depth > MAX_NESTING || dwarf_child(holder, &die))
+		return;
+	do {
+		int tag = dwarf_tag(&die);
+
+		if ((const char *)die.addr <= map->last_entry)
+			return;
+		map->last_entry = die.addr;
+		if (tag == DW_TAG_subprogram || tag == DW_TAG_namespace || is_class(tag))
+			add_declarations(map, &die, add_declaration(map, &die, parent), depth + 1);
+		else if (tag == DW_TAG_lexical_block)
+			add_declarations(map, &die, parent, depth + 1);
+	} while (!dwarf_siblingof(&die, &die));
+}
+
+/* Calls and definitions point to the entry that stands inside the namespace or class. */
+static struct declaration *declaration_of(struct source_map *map, Dwarf_Die die)
+{
+	Dwarf_Attribute link;
+	Dwarf_Die unit;
+
+	for (int i = 0; i < MAX_ORIGINS && (dwarf_attr(&die, DW_AT_abstract_origin, &link) ||
+					    dwarf_attr(&die, DW_AT_specification, &link));
+	     i++)
+		if (!dwarf_formref_die(&link, &die))
+			return NULL;
+	if (dwarf_diecu(&die, &unit, NULL, NULL) && !*declaration_slot(map, &unit)) {
+		add_declaration(map, &unit, NULL);
+		map->last_entry = unit.addr;
+		add_declarations(map, &unit, NULL, 0);
+	}
+	return (struct declaration *)(uintptr_t)*declaration_slot(map, &die);
+}
+
+/* A lambda is an unnamed class with an operator(), and only its place tells it from the next. */
+static char *name_part(Dwarf_Die *die, const char *inner)
+{
+	const char *name = text_of(die, DW_AT_name);
+	const char *kind =
+		strncmp(inner, "operator()", strlen("operator()")) ? "unnamed" : "lambda";
+	unsigned int line = number_of(die, DW_AT_decl_line, 0);
+	unsigned int column = number_of(die, DW_AT_decl_column, 0);
+
+	if (name)
+		return xstrdup(name);
+	if (!is_class(dwarf_tag(die)))
+		return xstrdup("(anonymous namespace)");
+	return column ? xasprintf("{%s:%u:%u}", kind, line, column) :
+			xasprintf("{%s:%u}", kind, line);
+}
+
+/* gcc gives no linkage name to what is local to a file. The caller frees the result. */
+static char *qualified_name(struct source_map *map, Dwarf_Die *call, const char *short_name)
+{
+	struct declaration *declaration = declaration_of(map, *call);
+	char *name = xstrdup(short_name);
+
+	while (declaration && declaration->parent && strlen(name) < MAX_DEMANGLED_LENGTH) {
+		char *inner = name, *part = name_part(&declaration->parent->die, inner);
+
+		name = xasprintf("%.*s::%s", MAX_DEMANGLED_LENGTH, part, inner);
+		declaration = declaration_of(map, declaration->parent->die);
+		free(part);
+		free(inner);
+	}
+	return name;
+}
+
+/* The caller frees it. */
+static char *name_of(struct source_map *map, Dwarf_Die *call)
+{
+	const char *symbol =
+		text_of(call, DW_AT_linkage_name) ?: text_of(call, DW_AT_MIPS_linkage_name);
+	const char *name = text_of(call, DW_AT_name);
+
+	if (symbol)
+		return demangle(&map->demangler, symbol) ?: xstrdup(symbol);
+	return name ? qualified_name(map, call, name) : xstrdup("[inlined]");
+}
+
+/* Not dwarf_decl_file(), which takes DWARF 5's file 0 for none. */
+static const char *declaring_file(Dwarf_Die *call)
+{
+	Dwarf_Attribute attribute;
+	Dwarf_Files *files;
+	Dwarf_Word number;
+	Dwarf_Die unit;
+
+	if (dwarf_formudata(dwarf_attr_integrate(call, DW_AT_decl_file, &attribute), &number) ||
+	    !dwarf_cu_die(attribute.cu, &unit, NULL, NULL, NULL, NULL, NULL, NULL) ||
+	    dwarf_getsrcfiles(&unit, &files, NULL))
+		return NULL;
+	return dwarf_filesrc(files, number, NULL, NULL);
+}
+
+static struct inlined *add_inlined(struct source_map *map, const char *name, const char *placed)
+{
+	struct inlined *function = arena_alloc(&map->arena, sizeof(*function));
+	struct inlined *first = names_find(&map->inlined, name);
+
+	function->name = arena_text(&map->arena, name, strlen(name));
+	function->name_with_place = arena_text(&map->arena, placed, strlen(placed));
+	function->first = first ?: function;
+	if (first)
+		first->has_namesake = true;
+	else
+		names_add(&map->inlined, name, function);
+	if (strcmp(name, placed) != 0)
+		names_add(&map->inlined, placed, function);
+	return function;
+}
+
+/* Overloads, closures and the static functions of several files can have one name. */
+static const char *inlined_name(struct source_map *map, struct scope *call)
+{
+	if (!call->function) {
+		const char *file = declaring_file(&call->die);
+		char *name = name_of(map, &call->die), *placed;
+		unsigned int line = number_of(&call->die, DW_AT_decl_line, 0);
+
+		placed = file ? xasprintf("%s [%s:%u]", name, basename(file), line) : xstrdup(name);
+		call->function =
+			names_find(&map->inlined, placed) ?: add_inlined(map, name, placed);
+		free(placed);
+		free(name);
+	}
+	return call->function->first->has_namesake ? call->function->name_with_place :
+						     call->function->name;
 }
 
 static struct source_frame line_at(Dwarf_Die *unit, uint64_t address)
@@ -284,7 +472,7 @@ size_t source_map_find(struct source_map *map, uint64_t address,
 	for (; call; call = call->caller) {
 		/* With too many, the outermost line is still the right one. */
 		if (count < MAX_SOURCE_FRAMES)
-			frames[count++ - 1].name = name_of(&call->die);
+			frames[count++ - 1].name = inlined_name(map, call);
 		frames[count - 1] = call_site(&unit->die, &call->die);
 	}
 	return count;

@@ -22,10 +22,16 @@
 
 struct elf_symbols {
 	struct functions functions;
-	struct table
-		shown; /* by a stored name's address and whether for a stub: the text to show */
+	struct table shown; /* by a stored name's address and an enum form: the text to show */
 	struct demangler demangler;
 	bool is_full;
+	bool may_be_folded; /* its linker can fold identical functions into one */
+};
+
+enum form {
+	FORM_PLAIN,
+	FORM_STUB,
+	FORM_WITH_TWINS,
 };
 
 /* Untyped, and no functions: arm64's mapping symbols, local labels and the linker's marks. */
@@ -191,12 +197,27 @@ static void add_go_functions(struct functions *functions, Elf *elf)
 	}
 }
 
+/* gold, lld and mold have --icf, and sign their work. GNU ld has neither habit. */
+static bool has_folding_linker(Elf *elf)
+{
+	Elf_Data *comment = section_read(section_by_name(elf, ".comment"), MIB);
+
+	return section_by_name(elf, ".note.gnu.gold-version") ||
+	       (comment && (memmem(comment->d_buf, comment->d_size, "LLD ", strlen("LLD ")) ||
+			    memmem(comment->d_buf, comment->d_size, "mold ", strlen("mold "))));
+}
+
 void elf_symbols_add(struct elf_symbols *symbols, const struct object *debug)
 {
 	Elf *elf = object_begin_elf(debug);
 
-	if (elf)
-		symbols->is_full |= add_symtab(&symbols->functions, elf);
+	if (!elf)
+		return;
+	symbols->is_full |= add_symtab(&symbols->functions, elf);
+	symbols->may_be_folded |= has_folding_linker(elf);
+	/* The names that have been shown may have gained twins. */
+	table_deinit(&symbols->shown);
+	table_init(&symbols->shown, 1);
 	elf_end(elf);
 }
 
@@ -212,6 +233,7 @@ struct elf_symbols *elf_symbols_create(const struct object *object, const struct
 	if (!elf)
 		return symbols;
 	add_dynamic(functions, elf);
+	symbols->may_be_folded |= has_folding_linker(elf);
 	if (!symbols->is_full)
 		symbols->is_full = add_symtab(functions, elf) || add_mini_debug(functions, elf);
 	if (!symbols->is_full)
@@ -236,7 +258,8 @@ bool elf_symbols_are_full(const struct elf_symbols *symbols)
 
 size_t elf_symbols_bytes(const struct elf_symbols *symbols)
 {
-	return symbols->functions.capacity * sizeof(struct function) +
+	return (symbols->functions.capacity + symbols->functions.alias_capacity) *
+		       sizeof(struct function) +
 	       symbols->functions.name_bytes;
 }
 
@@ -254,17 +277,86 @@ static const char *make_shown_name(struct elf_symbols *symbols, const char *name
 	return name;
 }
 
+/* Holds 0 until the text has been made. */
+static uint64_t *shown_slot(struct elf_symbols *symbols, const char *name, enum form form)
+{
+	uint64_t words[] = { (uintptr_t)name, form };
+	struct table_key key = table_key(words, ARRAY_SIZE(words));
+
+	return table_find(&symbols->shown, &key) ?: table_add(&symbols->shown, &key);
+}
+
 static const char *shown_name(struct elf_symbols *symbols, const char *name, bool is_stub)
 {
-	uint64_t words[] = { (uintptr_t)name, is_stub };
-	struct table_key key = table_key(words, ARRAY_SIZE(words));
-	uint64_t *value = table_find(&symbols->shown, &key);
+	uint64_t *slot = shown_slot(symbols, name, is_stub ? FORM_STUB : FORM_PLAIN);
 
-	if (!value) {
-		value = table_add(&symbols->shown, &key);
-		*value = (uintptr_t)make_shown_name(symbols, name, is_stub);
+	if (!*slot)
+		*slot = (uintptr_t)make_shown_name(symbols, name, is_stub);
+	return (const char *)(uintptr_t)*slot;
+}
+
+/* Not _ZG: a transaction clone is another name for its function. */
+static bool is_mangled_function(const char *name)
+{
+	return name[0] == '_' && (name[1] == 'R' || (name[1] == 'Z' && name[2] != 'G'));
+}
+
+/* C libraries give a function its further names by weak symbols and leading underscores. */
+static bool has_own_name(const struct function *function)
+{
+	return is_mangled_function(function->name) ||
+	       (function->name[0] != '_' && function->binding != BINDING_WEAK &&
+		!strstr(function->name, ".localalias"));
+}
+
+/*
+ * Nothing in a file tells functions that were folded into one from aliases that their author meant,
+ * such as free and cfree. A compiler folds static functions and those of C++ and Rust.
+ */
+static bool may_be_twins(const struct elf_symbols *symbols, const struct function *a,
+			 const struct function *b)
+{
+	if (a->size != b->size || !has_own_name(a) || !has_own_name(b))
+		return false;
+	return symbols->may_be_folded ||
+	       (is_mangled_function(a->name) && is_mangled_function(b->name)) ||
+	       (a->binding == BINDING_LOCAL && b->binding == BINDING_LOCAL);
+}
+
+/* Symbols that read alike, as a constructor's two do, count once. */
+static const char *add_twins(struct elf_symbols *symbols, const struct function *function,
+			     const char *name)
+{
+	size_t alias_count, twins = 0;
+	const struct function *aliases =
+		functions_aliases(&symbols->functions, function, &alias_count);
+	const char *first = NULL;
+	struct names seen;
+	char *text;
+
+	if (!alias_count)
+		return name;
+	names_init(&seen);
+	names_add(&seen, name, &seen);
+	for (size_t i = 0; i < alias_count && i < MAX_ALIASES; i++) {
+		const char *twin = may_be_twins(symbols, function, &aliases[i]) ?
+					   shown_name(symbols, aliases[i].name, false) :
+					   name;
+
+		if (names_find(&seen, twin))
+			continue;
+		names_add(&seen, twin, &seen);
+		first = first ?: twin;
+		twins++;
 	}
-	return (const char *)(uintptr_t)*value;
+	names_deinit(&seen);
+	if (!twins)
+		return name;
+	text = twins == 1 ? xasprintf("%s [or %s]", name, first) :
+			    xasprintf("%s [or %s, or %zu more]", name, first, twins - 1);
+	name = arena_text(&symbols->functions.names, text, strlen(text));
+	free(text);
+	return name;
 }
 
 static const char *stored_name(struct functions *functions, const struct function *function)
@@ -279,19 +371,35 @@ static const char *stored_name(struct functions *functions, const struct functio
 	return ifunc->name;
 }
 
-bool elf_symbols_find(struct elf_symbols *symbols, uint64_t address, struct function_symbol *found)
+/* Leaves twins out of the name. */
+static const struct function *find(struct elf_symbols *symbols, uint64_t address,
+				   struct function_symbol *found)
 {
 	const struct function *function = functions_find(&symbols->functions, address);
 	const char *name = function ? stored_name(&symbols->functions, function) : NULL;
 
 	if (!name)
-		return false;
+		return NULL;
 	found->name = shown_name(symbols, name,
 				 function->kind == FUNCTION_STUB ||
 					 function->kind == FUNCTION_IFUNC_STUB);
 	found->start = function->start;
 	found->symbol = name;
 	found->size = function->kind == FUNCTION_UNSIZED ? 0 : function->size;
+	return function;
+}
+
+bool elf_symbols_find(struct elf_symbols *symbols, uint64_t address, struct function_symbol *found)
+{
+	const struct function *function = find(symbols, address, found);
+	uint64_t *slot;
+
+	if (!function || function->kind != FUNCTION_SIZED)
+		return function;
+	slot = shown_slot(symbols, function->name, FORM_WITH_TWINS);
+	if (!*slot)
+		*slot = (uintptr_t)add_twins(symbols, function, found->name);
+	found->name = (const char *)(uintptr_t)*slot;
 	return true;
 }
 
@@ -356,8 +464,7 @@ void elf_symbols_list(const struct object *object, const struct object *debug,
 
 		while (end < count && all[end].start == all[first].start)
 			end++;
-		if (!elf_symbols_find(symbols, all[first].start, items) ||
-		    items->start != all[first].start)
+		if (!find(symbols, all[first].start, items) || items->start != all[first].start)
 			continue;
 		names = gather(symbols, items, all + first, end - first);
 		if (!visit(context, &names))

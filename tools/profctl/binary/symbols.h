@@ -25,7 +25,10 @@ bool elf_symbols_are_full(const struct elf_symbols *symbols);
 /* Adds the names of a debug file that came later. The object can then be destroyed. */
 void elf_symbols_add(struct elf_symbols *symbols, const struct object *debug);
 
-/* By link address. False unless a function really covers it: a wrong name is worse than none. */
+/*
+ * By link address. False unless a function really covers it: a wrong name is worse than none.
+ * Functions that were folded into one read "a [or b]".
+ */
 bool elf_symbols_find(struct elf_symbols *symbols, uint64_t address, struct function_symbol *found);
 
 /* See binary_bias(). */
@@ -37,7 +40,8 @@ size_t elf_symbols_bytes(const struct elf_symbols *symbols);
 
 /* What starts at one address. */
 struct function_names {
-	const struct function_symbol *items; /* first what elf_symbols_find() gives; may repeat */
+	const struct function_symbol
+		*items; /* the best first, each without its twins; may repeat */
 	size_t count;
 	uint32_t size;
 	bool is_unsized; /* the size is only the most that it can be */

@@ -6,7 +6,6 @@
 
 #include "base/arena.h"
 #include "base/memory.h"
-#include "binary/demangle.h"
 
 /* For the kernel's part and the user's each, so that their sum fits a stack's counts. */
 #define MAX_EXPANDED_DEPTH 16384
@@ -20,9 +19,6 @@ struct locator {
 	const struct profile *profile;
 	struct binaries *binaries;
 	struct module_sources *modules;
-	struct demangler demangler;
-	struct table demangled; /* by the address of the mangled name */
-	struct arena arena;
 };
 
 static void locator_init(struct locator *locator, const struct profile *profile,
@@ -30,32 +26,13 @@ static void locator_init(struct locator *locator, const struct profile *profile,
 {
 	*locator = (struct locator){ .profile = profile, .binaries = binaries };
 	locator->modules = xcalloc(profile->module_count + 1, sizeof(*locator->modules));
-	table_init(&locator->demangled, 1);
 }
 
 static void locator_deinit(struct locator *locator)
 {
-	table_deinit(&locator->demangled);
-	arena_deinit(&locator->arena);
 	for (size_t i = 0; i < locator->profile->module_count; i++)
 		binary_release(locator->modules[i].binary);
 	free(locator->modules);
-}
-
-static const char *readable(struct locator *locator, const char *name)
-{
-	uint64_t word = (uintptr_t)name;
-	struct table_key key = table_key(&word, 1);
-	uint64_t *kept = table_find(&locator->demangled, &key);
-
-	if (!kept) {
-		char *text = demangle(&locator->demangler, name);
-
-		kept = table_add(&locator->demangled, &key);
-		*kept = (uintptr_t)(text ? arena_text(&locator->arena, text, strlen(text)) : name);
-		free(text);
-	}
-	return (const char *)(uintptr_t)*kept;
 }
 
 static size_t locate(struct locator *locator, const struct profile_place *place,
@@ -63,7 +40,6 @@ static size_t locate(struct locator *locator, const struct profile_place *place,
 {
 	uint32_t index = locator->profile->functions[place->function].module;
 	struct module_sources *module = &locator->modules[index];
-	size_t count;
 
 	if (is_mark_address(place->address)) {
 		frames[0] = (struct source_frame){};
@@ -77,11 +53,8 @@ static size_t locate(struct locator *locator, const struct profile_place *place,
 			module_report_no_sources(locator->binaries,
 						 &locator->profile->modules[index], module->binary);
 	}
-	count = source_map_find(binary_source_map(module->binary),
-				place->address - place->is_return - module->bias, frames);
-	for (size_t i = 0; i + 1 < count; i++)
-		frames[i].name = readable(locator, frames[i].name);
-	return count;
+	return source_map_find(binary_source_map(module->binary),
+			       place->address - place->is_return - module->bias, frames);
 }
 
 /* The places that one becomes. */
@@ -94,6 +67,7 @@ struct expander {
 	struct profile *profile;
 	struct locator locator;
 	struct expansion *expansions;
+	struct arena arena;
 	uint32_t places[2 * MAX_EXPANDED_DEPTH];
 };
 
@@ -116,8 +90,7 @@ static const struct expansion *expand_place(struct expander *expander, uint32_t 
 		return expansion;
 	place = expander->profile->places[index];
 	expansion->count = locate(&expander->locator, &place, frames);
-	expansion->places =
-		arena_alloc(&expander->locator.arena, expansion->count * sizeof(uint32_t));
+	expansion->places = arena_alloc(&expander->arena, expansion->count * sizeof(uint32_t));
 	for (size_t i = 0; i + 1 < expansion->count; i++)
 		expansion->places[i] = add_inlined(expander->profile, place, frames[i].name);
 	expansion->places[expansion->count - 1] = index;
@@ -154,6 +127,31 @@ static uint32_t expand_stack(struct expander *expander, struct profile_stack old
 	return profile_add_stack(expander->profile, &new);
 }
 
+static bool *mark_sampled_places(const struct profile *profile)
+{
+	bool *marks = xcalloc(profile->place_count + 1, sizeof(*marks));
+	struct tally *tallies = tally_stacks(profile);
+
+	for (size_t i = 0; i < profile->stack_count; i++)
+		for (size_t at = 0; tallies[i].samples && at < profile_depth(&profile->stacks[i]);
+		     at++)
+			marks[profile->stacks[i].places[at]] = true;
+	free(tallies);
+	return marks;
+}
+
+/* The name of an inlined function is final only once its namesakes have been seen. */
+static void meet_namesakes(struct locator *locator)
+{
+	bool *sampled = mark_sampled_places(locator->profile);
+	struct source_frame frames[MAX_SOURCE_FRAMES];
+
+	for (size_t i = 0; i < locator->profile->place_count; i++)
+		if (sampled[i])
+			locate(locator, &locator->profile->places[i], frames);
+	free(sampled);
+}
+
 void lines_expand_inlines(struct profile *profile, struct binaries *binaries)
 {
 	uint32_t *numbers = xcalloc(profile->stack_count + 1, sizeof(*numbers));
@@ -162,6 +160,7 @@ void lines_expand_inlines(struct profile *profile, struct binaries *binaries)
 	expander->profile = profile;
 	expander->expansions = xcalloc(profile->place_count + 1, sizeof(struct expansion));
 	locator_init(&expander->locator, profile, binaries);
+	meet_namesakes(&expander->locator);
 	for (size_t i = 0; i < profile->sample_count; i++) {
 		uint32_t *stack = &profile->samples[i].stack;
 
@@ -170,6 +169,7 @@ void lines_expand_inlines(struct profile *profile, struct binaries *binaries)
 		*stack = numbers[*stack] - 1;
 	}
 	locator_deinit(&expander->locator);
+	arena_deinit(&expander->arena);
 	free(expander->expansions);
 	free(expander);
 	free(numbers);
@@ -201,19 +201,6 @@ static uint32_t line_row(struct totals *totals, struct locator *locator,
 	free(line);
 	free(name);
 	return row;
-}
-
-static bool *mark_sampled_places(const struct profile *profile)
-{
-	bool *marks = xcalloc(profile->place_count + 1, sizeof(*marks));
-	struct tally *tallies = tally_stacks(profile);
-
-	for (size_t i = 0; i < profile->stack_count; i++)
-		for (size_t at = 0; tallies[i].samples && at < profile_depth(&profile->stacks[i]);
-		     at++)
-			marks[profile->stacks[i].places[at]] = true;
-	free(tallies);
-	return marks;
 }
 
 void lines_init_totals(struct totals *totals, const struct profile *profile,

@@ -66,6 +66,12 @@ void frame_table_destroy(struct frame_table *table)
 	free(table);
 }
 
+size_t frame_table_bytes(const struct frame_table *table)
+{
+	return table->bare.bytes + table->cache.arena_bytes +
+	       (table->cache.mask + 1) * sizeof(*table->cache.slots);
+}
+
 static struct rule debug_frame_rule(struct frame_table *table, uint64_t address)
 {
 	struct rule rule = cfi_rule(table->debug_frame, address, &table->cache);

@@ -27,6 +27,9 @@ void frame_table_keep_bare_code(struct frame_table *table, Elf *elf);
  */
 const struct rule *frame_table_rule(struct frame_table *table, uint64_t pc, bool is_return);
 
+/* Roughly the memory that it takes, beside the sections that it reads whole. */
+size_t frame_table_bytes(const struct frame_table *table);
+
 /* The rules that have been looked up so far. */
 struct rule_cache *frame_table_cache(struct frame_table *table);
 

@@ -11,6 +11,7 @@
 
 #include "base/memory.h"
 #include "base/text.h"
+#include "binary/demangle.h"
 
 #define MAX_NAMES_BYTES (1U << 30)
 #define MAX_TRIES 4
@@ -43,6 +44,8 @@ static uint32_t store_name(struct ksyms *ksyms, const char *name)
 		return 0;
 	ksyms->names = xgrow(ksyms->names, &ksyms->names_capacity, at + size, 1);
 	memcpy(ksyms->names + at, name, size);
+	if (strchr(name, '.'))
+		strip_build_suffixes(ksyms->names + at);
 	ksyms->names_length = at + size;
 	return at;
 }
