@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-# Bash completion.
+# Bash completion, and that it, the help and the manual agree with the table of options.
 # shellcheck source=tests/lang/lib.sh
 . "$(dirname "$0")/../lang/lib.sh"
 # shellcheck source=tools/packaging/profctl.bash
@@ -39,6 +39,28 @@ test_every_flag_in_every_help() {
 			[[ $offered == *" $flag "* ]] || fail "profctl $command $flag is not in:$offered"
 		done < <(grep -xE -- '-[A-Za-z]|--[a-z].*' words || true)
 	done
+}
+
+# in_manual HEADING MACRO: the names that follow the macro in that subsection's list, sorted.
+in_manual() {
+	awk -v heading="$1" '/^\.S[hs] / { inside = /^\.Ss/ && $0 ~ heading } inside && /^\.It /' \
+		"$top/Documentation/profctl.1" | grep -oE "$2" | LC_ALL=C sort -u
+}
+
+test_the_manual_lists_just_the_flags_of_the_table() {
+	local heading group command
+	for heading in 'Running D' 'record, start' 'report, annotate, diff' top read; do
+		group=${heading/Running D/D}
+		for command in ${group//,/}; do
+			offers "${command#D}" - | tr ' ' '\n'
+		done | grep -vxE -- '--help|-h' | LC_ALL=C sort -u >table
+		in_manual " $heading\$" 'Fl [-A-Za-z]+' | sed 's/^Fl /-/' | diff table -
+	done
+}
+
+test_the_manual_lists_just_the_options_of_x() {
+	in_manual 'Options of -x' '(It Cm|, Cm|,) [a-z]+' | sed 's/.* //' | LC_ALL=C sort -u | xargs >listed
+	assert_equal "$(offers -x '')" "$(<listed)"
 }
 
 test_flags_belong_to_their_command() {
