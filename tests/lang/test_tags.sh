@@ -52,6 +52,7 @@ test_clauses() {
 	tagged D_PRINTF_ARG_FMT 'BEGIN { printf(execname); }'
 	tagged D_PRINTF_AGG_CONV 'BEGIN { printf("%@d", 1); }'
 	tagged D_PROTO_ARG 'BEGIN { strlen(1); }'
+	tagged D_PROTO_ARG 'BEGIN { exit("a"); }'
 	tagged D_AGG_FUNC 'BEGIN { @ = 1; }'
 	tagged D_AGG_REDEF 'BEGIN { @ = count(); @ = sum(1); }'
 }
@@ -63,6 +64,11 @@ test_a_dropped_variable_has_its_tag() {
 
 test_an_error_with_no_tag_of_its_own_is_unknown() {
 	tagged D_UNKNOWN "$(printf 'a%.0s' {1..5000})"
+}
+
+test_a_tag_does_not_depend_on_the_words_in_the_message() {
+	tagged D_UNKNOWN 'BEGIN { setopt("x is already declared"); }'
+	tagged D_UNKNOWN 'inline string name = 1; BEGIN'
 }
 
 run_tests

@@ -208,3 +208,15 @@ size_t columns_fit(const char *text, size_t most, size_t *width)
 	uselocale(previous);
 	return end - text;
 }
+
+int word_index(const char *words, const char *word)
+{
+	for (int i = 0; *words; i++) {
+		size_t length = strcspn(words, ", ");
+
+		if (!strncmp(words, word, length) && !word[length])
+			return i;
+		words += length + strspn(words + length, ", ");
+	}
+	return -1;
+}

@@ -6,6 +6,7 @@
 #ifndef PROFCTL_BASE_TEXT_H
 #define PROFCTL_BASE_TEXT_H
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdio.h>
 
@@ -33,5 +34,13 @@ char *columns_blanked(const char *text);
 
 /* How many bytes of the UTF-8 text fit in that many columns. Sets *width to what they take. */
 size_t columns_fit(const char *text, size_t most, size_t *width);
+
+/* The word's position in a list that has spaces or commas between its words, or -1. */
+int word_index(const char *words, const char *word);
+
+static inline bool has_word(const char *words, const char *word)
+{
+	return word_index(words, word) >= 0;
+}
 
 #endif

@@ -9,6 +9,7 @@
 
 #include "base/buffer.h"
 #include "base/memory.h"
+#include "base/text.h"
 #include "base/units.h"
 #include "providers/probe_name.h"
 #include "source/recording/name.h"
@@ -147,39 +148,24 @@ static bool take_rows(struct flags *flags, const struct flag *flag, const char *
 	return !strcmp(text, "all") || take_number(flags, flag, text);
 }
 
-/* The text's position among the words that the flag takes, or -1. */
-static int find_word(const struct flag *flag, const char *text)
-{
-	const char *word = flag->kind->words;
-
-	for (int i = 0; *word; i++) {
-		size_t length = strcspn(word, ", ");
-
-		if (!strncmp(word, text, length) && !text[length])
-			return i;
-		word += length + strspn(word + length, ", ");
-	}
-	return -1;
-}
-
 static bool take_order(struct flags *flags, const struct flag *flag, const char *text)
 {
 	flags->has_order = true;
-	flags->order = find_word(flag, text);
-	return find_word(flag, text) >= 0;
+	flags->order = word_index(flag->kind->words, text);
+	return has_word(flag->kind->words, text);
 }
 
 static bool take_grouping(struct flags *flags, const struct flag *flag, const char *text)
 {
 	flags->has_grouping = true;
-	flags->grouping = find_word(flag, text);
-	return find_word(flag, text) >= 0;
+	flags->grouping = word_index(flag->kind->words, text);
+	return has_word(flag->kind->words, text);
 }
 
 static bool take_format(struct flags *flags, const struct flag *flag, const char *text)
 {
 	flags->format = output_format_find(text);
-	return find_word(flag, text) >= 0;
+	return has_word(flag->kind->words, text);
 }
 
 static bool take_program(struct flags *flags, const struct flag *flag, const char *text)
@@ -211,7 +197,7 @@ static bool take_setting(struct flags *flags, const struct flag *flag, const cha
 static bool take_and_ignore(struct flags *flags, const struct flag *flag, const char *text)
 {
 	(void)flags;
-	return !flag->kind->words || find_word(flag, text) >= 0;
+	return !flag->kind->words || has_word(flag->kind->words, text);
 }
 
 /* The kinds of value. Each macro gives a row its kind, and most also the field that it sets. */

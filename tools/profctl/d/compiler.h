@@ -18,7 +18,7 @@ struct compiler {
 	struct names aggregations;
 	struct names probes;
 	struct names types; /* typedefs, and "enum TAG" */
-	const char **hidden_types; /* the library's, whose names the script uses for values */
+	const char **hidden_types; /* library types whose names the script uses for variables */
 	size_t hidden_type_count;
 	struct names definitions;
 	struct definition **declarations; /* in program order */
@@ -26,7 +26,7 @@ struct compiler {
 	struct subscription **subscriptions;
 	size_t subscription_count;
 	bool last_argument_used;
-	const char *missing_argument; /* the first, which a later pragma may yet allow */
+	const char *missing_argument; /* the first $N not given; defaultargs may yet allow it */
 	struct location missing_at;
 	struct error *error;
 	jmp_buf failed;
@@ -46,7 +46,7 @@ never_returns printf_like(4) void compile_fail_as(struct compiler *compiler, con
 /* Puts the tag before the cause, if the options ask for that. */
 const char *compile_tagged(struct compiler *compiler, const char *tag, const char *why);
 
-/* For what is valid D, but beyond profctl. */
+/* For a construct that is valid D, but that profctl does not implement. */
 never_returns void compile_unsupported(struct compiler *compiler, struct location at,
 				       const char *construct);
 

@@ -124,18 +124,6 @@ static const struct word_group builtins[] = {
 	{ "the variable", "args curpsinfo curlwpsinfo curcpu uregs fds cwd root chip pset lgrp" },
 };
 
-bool has_word(const char *words, const char *name)
-{
-	while (*words) {
-		size_t length = strcspn(words, " ");
-
-		if (strncmp(words, name, length) == 0 && !name[length])
-			return true;
-		words += length + (words[length] == ' ');
-	}
-	return false;
-}
-
 void unsupported_keyword(struct compiler *compiler, struct location at, const char *name)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(keywords); i++)

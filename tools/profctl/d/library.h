@@ -7,6 +7,7 @@
 #ifndef PROFCTL_D_LIBRARY_H
 #define PROFCTL_D_LIBRARY_H
 
+#include "base/text.h"
 #include "d/compiler.h"
 #include "d/node.h"
 
@@ -15,9 +16,6 @@ const struct type *library_type(const char *name);
 
 /* Returns false if the name is not a constant. */
 bool library_constant(const char *name, int *value);
-
-/* The words have a space between each. */
-bool has_word(const char *words, const char *name);
 
 /* Each returns if the name is none of them. */
 void unsupported_keyword(struct compiler *compiler, struct location at, const char *name);

@@ -27,7 +27,7 @@ enum type_kind {
 	TYPE_USER_SYMBOL,
 };
 
-/* How much of an address a symbol keeps. */
+/* What a symbol tells apart: uaddr() each address, func() each function, mod() each module. */
 enum grain {
 	GRAIN_ADDRESS,
 	GRAIN_FUNCTION,
@@ -74,7 +74,7 @@ static inline struct type type_int(void)
 	return type_integer(4, true);
 }
 
-/* Whether it stands for places in code, and so is printed when it stands alone. */
+/* Whether it is a stack or a symbol. One of those is printed if it is a statement by itself. */
 static inline bool type_is_code(struct type type)
 {
 	return type.kind >= TYPE_STACK;
@@ -93,7 +93,7 @@ static inline uint64_t type_wrap(struct type type, uint64_t value)
 struct type type_promoted(struct type type);
 struct type type_common(struct type left, struct type right);
 
-/* Whether both can be one key, or the branches of one choice. */
+/* Whether values of the two types can be the same key, or the two branches of a "?:". */
 static inline bool type_matches(struct type left, struct type right)
 {
 	return left.kind == right.kind && left.grain == right.grain;
@@ -154,7 +154,9 @@ uint64_t operator_apply(enum operator_id op, bool is_signed, uint64_t left, uint
 /* Applies a comparison to two strings. */
 bool operator_compare_strings(enum operator_id op, const char *left, const char *right);
 
-/* Every pass recurses, so this bounds the stack that they need. */
+/*
+ * The deepest tree that is allowed. Every pass recurses, so this bounds the C stack that they use.
+ */
 #define MAX_NESTING 1000
 
 enum node_kind {
@@ -180,7 +182,7 @@ enum node_kind {
 	NODE_LOAD, /* one of the program's own variables; its operands are the keys */
 	NODE_STORE, /* a NODE_LOAD, and its new value */
 	NODE_UPDATE, /* a NODE_LOAD, and the right operand of op */
-	NODE_BOUNDED, /* an index, which faults unless it is below the node's integer */
+	NODE_BOUNDED, /* an index that faults unless it is below node->integer */
 	NODE_THREAD_ID, /* these two are the last keys of a thread-local variable */
 	NODE_THREAD_START,
 	NODE_COMPARE_STRINGS,
@@ -189,19 +191,19 @@ enum node_kind {
 
 /* What a node needs, beyond what every sample has. */
 enum capture {
-	CAPTURE_KERNEL_STACK = 1 << 0, /* as deep as the node's frames say */
+	CAPTURE_KERNEL_STACK = 1 << 0, /* up to node->frames deep */
 	CAPTURE_USER_STACK = 1 << 1, /* likewise */
 	CAPTURE_KERNEL_NAMES = 1 << 2,
 	CAPTURE_USER_NAMES = 1 << 3,
 	CAPTURE_TASK = 1 << 4,
-	CAPTURE_STRING = 1 << 5, /* that its first operand, an argument, points to */
+	CAPTURE_STRING = 1 << 5, /* the string that its first operand, an argN, points to */
 };
 
 struct node {
 	enum node_kind kind;
 	enum operator_id op;
 	struct type type;
-	struct type operand_type; /* whose sign op works with */
+	struct type operand_type; /* says whether op is signed */
 	struct node **operands;
 	size_t operand_count;
 	union {
@@ -269,7 +271,7 @@ static inline bool definition_is_variable(const struct definition *definition)
 	return definition->kind < DEFINED_INLINE;
 }
 
-/* Whether its values come and go as the program runs, within dynvarsize. */
+/* Whether its values are allocated as the program runs, and so count against dynvarsize. */
 static inline bool definition_is_dynamic(const struct definition *definition)
 {
 	return definition->kind == DEFINED_THREAD_LOCAL || definition->key_count;

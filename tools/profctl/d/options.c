@@ -121,7 +121,10 @@ static bool option_syntax_parse(const struct option_syntax *syntax, const char *
 
 #define MAX_TABLE_BYTES (1ULL << 40)
 
-/* A setting does not undo one of a higher rank. */
+/*
+ * Where a setting came from. The command line beats a pragma, and within each, a limit such as
+ * agglimit beats a size such as aggsize. A setting does not undo one of a higher rank.
+ */
 enum option_rank {
 	RANK_PRAGMA_SIZE,
 	RANK_PRAGMA,
@@ -134,9 +137,9 @@ _Static_assert(offsetof(struct options, ranks) <= MAX_OPTION_BYTES, "each field 
 struct option_rule {
 	const char *name;
 	size_t offset;
-	const char *refusal; /* of any value but 0, or of all if there is no syntax */
+	const char *refusal; /* the error for any value but 0, or for all with no syntax */
 	const struct option_syntax *syntax;
-	uint64_t least, most; /* no most, no range */
+	uint64_t least, most; /* a most of 0 means that any value will do */
 	bool is_kept;
 	bool clamps; /* more than the most is taken as the most */
 	bool only_raises;
@@ -318,7 +321,6 @@ static void store(struct options *options, const struct option_rule *rule, uint6
 		*(uint64_t *)field = value;
 }
 
-/* A size that only raises a limit yields to the limit itself, if both come from one place. */
 static enum option_rank rank_of(const struct option_rule *rule, bool is_pragma)
 {
 	if (rule->only_raises)

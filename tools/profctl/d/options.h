@@ -32,7 +32,7 @@ struct options {
 	bool nofilter; /* derive no filter for the module */
 	bool quiet, quietresize;
 	bool zdefs;
-	uint64_t aggsize; /* the limit: -x aggsize only raises it, and -x agglimit sets it */
+	uint64_t aggsize; /* the limit; -x aggsize can raise it, and -x agglimit sets it */
 	uint64_t aggsortpos, aggsortkeypos;
 	uint64_t bufresize; /* enum buffer_resizing */
 	uint64_t bufsize; /* 0 leaves it to the source of events */
@@ -45,7 +45,7 @@ struct options {
 	uint64_t ustackframes;
 	uint64_t ustackmode; /* enum ustack_mode */
 	uint64_t ustacksize; /* 0 leaves it to the source of events */
-	uint8_t ranks[MAX_OPTION_BYTES]; /* what last set each field, by its offset */
+	uint8_t ranks[MAX_OPTION_BYTES]; /* the enum option_rank of each field, by its offset */
 };
 
 struct options options_default(void);

@@ -9,7 +9,10 @@ struct magnitude {
 	size_t first_bucket;
 };
 
-/* The steps divide all that lies below the end, and the earlier magnitudes cover some of them. */
+/*
+ * The step is the magnitude's end divided by the number of steps. The lowest of those steps lie
+ * below its start, where the earlier magnitudes cover them.
+ */
 static struct magnitude magnitude_at(const struct scale *scale, int64_t start, size_t first_bucket)
 {
 	int64_t end = start * scale->factor;

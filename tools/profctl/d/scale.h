@@ -19,7 +19,10 @@ enum scale_kind {
 	SCALE_LOG_LINEAR,
 };
 
-/* But for powers, the first bucket takes all below low, and the last all from high up. */
+/*
+ * In a linear or log-linear scale, the first bucket takes every value below low, and the last takes
+ * every value from high up.
+ */
 struct scale {
 	enum scale_kind kind;
 	size_t bucket_count;
@@ -34,7 +37,7 @@ uint64_t scale_levels(const struct scale *scale);
 
 size_t scale_bucket(const struct scale *scale, int64_t value);
 
-/* The value that a bucket's row is named for. The first bucket's may be low itself. */
+/* The value that is printed beside a bucket. For the bucket below low, that is low itself. */
 int64_t scale_label(const struct scale *scale, size_t bucket);
 
 #endif

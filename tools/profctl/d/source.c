@@ -13,7 +13,9 @@
 #include "base/text.h"
 #include "base/units.h"
 
-/* Where a place in a source came from, by the line markers of cpp and of #line. */
+/*
+ * The file and line that a place in a source came from, going by the line markers of cpp and #line.
+ */
 
 struct origin {
 	char *file; /* NULL for the source's own; the caller frees it */
@@ -96,7 +98,10 @@ static const char *past_blanks_and_comments(const char *text)
 	return text;
 }
 
-/* cpp respaces a line. Returns NULL if it also expanded a macro, at or before the place. */
+/*
+ * Finds the place in the line as it was written, given the line that cpp made of it. cpp changes
+ * blanks and drops comments. Returns NULL if it also expanded a macro at or before the place.
+ */
 static const char *line_up(const char *written, const char *output, const char *place)
 {
 	for (output = past_blanks(output); output < place; output = past_blanks(output + 1)) {

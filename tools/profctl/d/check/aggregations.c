@@ -29,7 +29,9 @@ static int64_t argument(struct scale_call call, size_t index, const char *name, 
 	return value;
 }
 
-/* Blames the argument at the index, or the call if that was left out. */
+/*
+ * Fails unless the rule holds. The error points at the argument, or at the call if it was left out.
+ */
 static void require(struct scale_call call, size_t index, bool holds, const char *rule)
 {
 	const struct node *node = call.node;
@@ -240,7 +242,10 @@ void check_whole_aggregation(struct checker *checker, struct node *node, const c
 	resolve(checker->compiler, node);
 }
 
-/* Keys are matched by their bits, so each must end up in the aggregation's own type. */
+/*
+ * Rows are found by comparing the bits of their keys, so each integer key is converted to the type
+ * that the aggregation has ended up with.
+ */
 void recheck_aggregation(struct checker *checker, struct node *node)
 {
 	if (!node->aggregation->function)

@@ -16,10 +16,10 @@ struct checker {
 	uint64_t reserved_bytes, expanded_bytes;
 };
 
-/* Checks a node and all below it. It may change the node into another kind. */
+/* Checks a node and its operands. It may change the node into another kind. */
 void check_node(struct checker *checker, struct node *node);
 
-/* The same, for a node that must have a value. The user names what needs it. */
+/* The same, for a node that must have a value. "user" names, in an error, what needs the value. */
 void check_value(struct checker *checker, struct node *node, const char *user);
 void check_integer(struct checker *checker, struct node *node, const char *user);
 
@@ -29,14 +29,14 @@ void narrow_key(struct checker *checker, struct node **key, struct type type);
 /* C's type for an operator's two checked operands. */
 struct type operand_type_of(const struct node *node);
 
-/* Checks the clause's statements, unless that has begun already. */
+/* Checks the current clause's statements, unless that has begun already. */
 void check_body(struct checker *checker);
 
 /* declarations.c */
 void check_declarations(struct checker *checker);
 void add_variable(struct checker *checker, struct definition *variable);
 
-/* An inline must be right even if nothing uses it. */
+/* Checks each inline by itself, since one that nothing uses must be right too. */
 void check_inlines(struct checker *checker);
 
 /* Replaces the node, whose operands are the arguments, by a checked copy of the value. */
@@ -67,10 +67,10 @@ const struct function *builtin_function(const char *name);
 void check_call(struct checker *checker, struct node *call);
 void check_aggregating_call(struct checker *checker, struct node *call);
 
-/* Counts memory that running will need against the limit. */
+/* Counts memory that the program will need at run time, and fails if that passes the limit. */
 void reserve_bytes(struct checker *checker, struct location at, uint64_t bytes);
 
-/* Gives the node room for a string of its own making. */
+/* Allocates node->scratch, where the node will build its string at run time. */
 void reserve_string(struct checker *checker, struct node *node);
 
 /* aggregations.c */

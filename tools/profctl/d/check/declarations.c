@@ -53,7 +53,7 @@ struct user {
 	const struct definition *definition;
 };
 
-/* This is what keeps an inline from expanding for ever. */
+/* An inline may use only the inlines before it, so that none can expand for ever. */
 static void refuse_later_name(struct node *node, void *context)
 {
 	const struct user *user = context;
@@ -221,7 +221,7 @@ static void check_as(struct checker *checker, struct node *node, struct type typ
 			     type_name(type), type_name(node->type));
 }
 
-/* The value may never use an argument, so each is checked apart from it. */
+/* The inline's value may not use every argument, so each is also checked by itself. */
 static void check_arguments(struct checker *checker, const struct node *use,
 			    const struct definition *definition)
 {
@@ -248,7 +248,10 @@ void expand_inline(struct checker *checker, struct node *node, const struct defi
 	node->at = at;
 }
 
-/* A value that is not constant, so that nothing is folded that a real argument would spare. */
+/*
+ * A placeholder for an argument. It is not a constant, so that it cannot cause an error in folding,
+ * such as a division by zero, that a real argument would not.
+ */
 static struct node *any_argument(struct compiler *compiler, struct location at, struct type type)
 {
 	struct node *node = node_create(compiler, NODE_LOAD, at);

@@ -109,7 +109,10 @@ static bool is_constant(const struct node *node)
 	return node->kind == NODE_INTEGER;
 }
 
-/* Unlike what is computed or stored, a built-in's value always fits its own type. */
+/*
+ * Whether the node's value needs no cutting to the type. A computed or stored value may be too
+ * large for its own type, but a built-in variable's never is.
+ */
 static bool surely_fits(const struct node *node, struct type type)
 {
 	return type.size == sizeof(uint64_t) ||
@@ -136,7 +139,7 @@ void refuse_pointer(struct checker *checker, const struct node *node, struct typ
 		compile_unsupported(checker->compiler, node->at, "pointer arithmetic");
 }
 
-/* Beside a string, NULL is a string too. */
+/* If one operand is a string, a NULL in the other becomes the empty string. */
 static void match_null(struct node *left, struct node *right)
 {
 	if (left->type.kind == TYPE_STRING)
@@ -382,7 +385,7 @@ static void check_statement(struct checker *checker, struct node *node)
 		checker->clause->records = true;
 }
 
-/* Returns whether they record, and leaves the clause's own flag as it was. */
+/* Returns whether any of them makes a line of output. Leaves clause->records as it was. */
 static bool check_statements(struct checker *checker, struct node **statements, size_t count)
 {
 	struct clause *clause = checker->clause;
@@ -435,7 +438,10 @@ static void recheck_node(struct node *node, void *checker)
 		node->function->recheck(checker, node);
 }
 
-/* One that only sizeof or an unused inline names is in no clause's tree. */
+/*
+ * An aggregation that is named only under sizeof or in an unused inline is in no clause's tree, so
+ * recheck_node() has not seen it.
+ */
 static void reject_unassigned(struct compiler *compiler)
 {
 	const struct program *program = compiler->program;

@@ -152,7 +152,9 @@ static void check_kind(struct checker *checker, struct location at,
 	if (!(piece->takes & KIND_BIT(given.kind)))
 		compile_fail_as(checker->compiler, "D_PRINTF_ARG_TYPE", at, "%%%c needs %s, not %s",
 				piece->letter, type_name(wanted), type_name(given));
-	/* No timer's clause need mention the address, so no capture would ask for the names. */
+	/*
+	 * %a can name any integer, so nothing else may show that the kernel's symbols are needed.
+	 */
 	if (piece->letter == 'a')
 		checker->compiler->program->names_kernel_code = true;
 }

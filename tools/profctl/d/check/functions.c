@@ -48,7 +48,7 @@ static void check_jstack(struct checker *checker, struct node *call)
 		     MAX_USER_FRAMES);
 }
 
-/* BEGIN and END ask for no captures, but they can name an address too. */
+/* The kernel's symbols must be loaded even if only BEGIN or END names an address. */
 static void check_symbol(struct checker *checker, struct node *call)
 {
 	(void)call;
@@ -79,7 +79,7 @@ static void check_setopt(struct checker *checker, struct node *call)
 			name->text, why);
 }
 
-/* A base that is out of range is a fault. */
+/* With a base, the call can fault, since that may be out of range. */
 static void check_base(struct checker *checker, struct node *call)
 {
 	(void)checker;
@@ -255,7 +255,7 @@ static void check_argument(struct checker *checker, struct node *node, char para
 
 	if (parameter == 'x')
 		return;
-	/* A format is no value, so strsize does not cut it. */
+	/* A format is not stored as a string, so strsize does not cut it. */
 	if (parameter == 'f' && node->kind == NODE_STRING)
 		node->type.kind = TYPE_STRING;
 	else

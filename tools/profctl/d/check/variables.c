@@ -116,8 +116,7 @@ static const struct variable *builtin_variable(const char *name)
 /* Not every DTrace has these three, so existing scripts are free to use their names. */
 bool builtin_is_reserved(const char *name)
 {
-	return builtin_variable(name) && strcmp(name, "idle") != 0 && strcmp(name, "cgroup") != 0 &&
-	       strcmp(name, "execargs") != 0;
+	return builtin_variable(name) && !has_word("idle cgroup execargs", name);
 }
 
 /* The variables whose names start with the prefix, or "" if there are none. */
@@ -132,7 +131,7 @@ static const char *list_stand_ins(struct compiler *compiler, const char *prefix)
 	return list;
 }
 
-/* What the names of the text's siblings start with. */
+/* The prefix that the name shares with the stand-ins like it, such as "curthread->". */
 static const char *family_of(struct compiler *compiler, const char *text)
 {
 	if (strchr(text, '`'))
@@ -144,7 +143,7 @@ static void reject_kernel_memory(struct compiler *compiler, const struct node *n
 {
 	const char *list;
 
-	/* This spares the script's own variables the search. */
+	/* Most names are the script's own, and need no search of the table. */
 	if (strncmp(node->text, "cur", strlen("cur")) != 0 && !strchr(node->text, '`'))
 		return;
 	list = list_stand_ins(compiler, family_of(compiler, node->text));
@@ -191,7 +190,7 @@ static void refuse_foreign_name(struct checker *checker, const struct node *node
 
 static never_returns void reject_unknown(struct checker *checker, struct node *node)
 {
-	/* This names the stand-ins that there are, if the name is near to one. */
+	/* If the name is close to a stand-in's, this fails with a list of those that exist. */
 	check_builtin_variable(checker, node);
 	refuse_foreign_name(checker, node);
 	if (builtin_function(node->text))
@@ -239,7 +238,7 @@ static void match_key(struct checker *checker, struct node *node, size_t index)
 	if (!is_assignable(*key, type))
 		compile_fail(checker->compiler, (*key)->at, "key %zu of %s must be %s, not %s",
 			     index + 1, node->text, type_name(type), type_name((*key)->type));
-	/* Nobody chose an implicit key's width, so it must not merge two values. */
+	/* The keys of an undeclared array keep all 64 bits, so that no two become one. */
 	if (type.kind == TYPE_INTEGER && !array->is_implicit)
 		narrow_key(checker, key, type);
 }
@@ -422,7 +421,10 @@ static bool mentions(const struct node *node, const char *name)
 	return node->kind == NODE_VARIABLE && strcmp(node->text, name) == 0;
 }
 
-/* x++ and x += 1 start a counter. So does self->x = self->x + 1, though not for a global. */
+/*
+ * Whether an assignment to an undeclared variable makes it a 64-bit counter. x++ and x += 1 do. So
+ * does self->x = self->x + 1, but the same on a global is an error.
+ */
 static bool starts_counter(const struct node *node)
 {
 	const char *name = node->operands[0]->text;

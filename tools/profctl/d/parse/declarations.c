@@ -20,16 +20,7 @@ enum specifier {
 
 static void parse_enum(struct parser *parser);
 
-static enum specifier specifier_of(const char *word)
-{
-	static const char *const words[SPECIFIERS] = { "signed", "unsigned", "char",
-						       "short",	 "int",	     "long" };
-	enum specifier specifier = SIGNED;
-
-	while (specifier < SPECIFIERS && strcmp(words[specifier], word) != 0)
-		specifier++;
-	return specifier;
-}
+#define SPECIFIER_WORDS "signed unsigned char short int long" /* in that order */
 
 static const struct type *visible_library_type(const struct compiler *compiler, const char *name)
 {
@@ -65,8 +56,8 @@ static bool is_qualifier(const char *word)
 
 static bool is_type_word(const struct parser *parser, const char *word)
 {
-	return specifier_of(word) != SPECIFIERS || is_qualifier(word) ||
-	       strcmp(word, "enum") == 0 || type_named(parser, word);
+	return has_word(SPECIFIER_WORDS, word) || is_qualifier(word) || strcmp(word, "enum") == 0 ||
+	       type_named(parser, word);
 }
 
 bool parser_at_type(const struct parser *parser)
@@ -74,7 +65,7 @@ bool parser_at_type(const struct parser *parser)
 	return parser->token.kind == TOKEN_NAME && is_type_word(parser, parser->token.text);
 }
 
-/* D accepts them, and gives them no meaning. */
+/* D accepts const, volatile and restrict, but gives them no meaning. */
 static void skip_qualifiers(struct parser *parser)
 {
 	while (parser->token.kind == TOKEN_NAME && is_qualifier(parser->token.text))
@@ -101,8 +92,8 @@ static struct type parse_specifiers(struct parser *parser)
 	unsigned int counts[SPECIFIERS] = { 0 };
 	struct location at = parser->token.at;
 
-	while (parser->token.kind == TOKEN_NAME && specifier_of(parser->token.text) != SPECIFIERS) {
-		counts[specifier_of(parser_advance(parser).text)]++;
+	while (parser->token.kind == TOKEN_NAME && has_word(SPECIFIER_WORDS, parser->token.text)) {
+		counts[word_index(SPECIFIER_WORDS, parser_advance(parser).text)]++;
 		skip_qualifiers(parser);
 	}
 	if (parser->token.kind == TOKEN_NAME)
@@ -119,7 +110,7 @@ static struct type parse_unqualified(struct parser *parser)
 
 	if (token.kind != TOKEN_NAME)
 		parser_fail(parser, "a type");
-	if (specifier_of(token.text) != SPECIFIERS)
+	if (has_word(SPECIFIER_WORDS, token.text))
 		return parse_specifiers(parser);
 	if (parser_accept(parser, "enum")) {
 		parse_enum(parser);
@@ -305,7 +296,7 @@ static void declare_clause_local(struct compiler *compiler, struct definition *d
 	declare(compiler, definition);
 }
 
-/* It describes a kernel symbol, and makes no variable. */
+/* An extern declaration describes a kernel symbol, so it makes no variable. */
 static void declare_extern(struct compiler *compiler, struct definition *definition)
 {
 	(void)compiler;

@@ -17,7 +17,7 @@ struct reference {
 	bool as_string;
 };
 
-/* A number ends at its last digit, so that "tick-$1s" works. */
+/* The name of a numbered macro ends at its last digit, so that "tick-$1s" works. */
 static struct reference read_reference(struct lexer *lexer)
 {
 	struct reference reference = { .at = lexer_location(lexer, lexer->next) };
@@ -106,7 +106,7 @@ void macro_read(struct lexer *lexer, struct token *token)
 		token->kind = TOKEN_NAME;
 }
 
-/* The next macro's text, or else the plain text before it. */
+/* Returns the plain text up to the next macro, or that macro's text if it comes first. */
 static const char *read_piece(struct lexer *lexer, const char *end)
 {
 	const char *start = lexer->next;
@@ -220,7 +220,10 @@ static const char *word_end(const char *text)
 	return text;
 }
 
-/* With a no-break space in it, one of D's pragmas would pass for another tool's, and be ignored. */
+/*
+ * As find_word(), but refuses look-alike characters. With a no-break space in it, one of D's
+ * pragmas would pass for another tool's, and be ignored.
+ */
 static bool find_plain_word(struct lexer *lexer)
 {
 	bool found = find_word(lexer);
@@ -240,7 +243,7 @@ static bool accept_word(struct lexer *lexer, const char *word)
 	return true;
 }
 
-/* With its macros expanded. */
+/* Returns the next word of the directive, with its macros expanded. */
 static struct token expect_word(struct lexer *lexer, const char *what)
 {
 	bool found = find_word(lexer);
@@ -287,7 +290,10 @@ static void read_option(struct lexer *lexer)
 			setting.text, why);
 }
 
-/* The kernel under each of its names, and the libraries that every DTrace loads unasked. */
+/*
+ * What #pragma D depends_on may ask for: our providers, the kernel under each of its names, and the
+ * libraries that every DTrace loads by default.
+ */
 static const char *const dependencies[] = {
 	"provider dtrace",  "provider profile", "module genunix",   "module kernel",
 	"module unix",	    "module vmlinux",	"library errno.d",  "library procfs.d",

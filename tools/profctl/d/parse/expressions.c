@@ -91,7 +91,7 @@ static struct node *parse_primary(struct parser *parser)
 	}
 }
 
-/* No pointer is ever followed, so a chain of members is just a longer name. */
+/* No pointer is ever followed, so "curthread->t_pri" is parsed as just one long name. */
 static void parse_member(struct parser *parser, struct node *node)
 {
 	if (!parser_at(parser, "->") || node->kind != NODE_VARIABLE ||
@@ -173,7 +173,10 @@ static struct node *parse_stringof(struct parser *parser)
 	return with_operand(parser, node);
 }
 
-/* From after the opening parenthesis. "(name *)" can only be a cast to a type of the kernel's. */
+/*
+ * Starts after the opening parenthesis. "(name *)" with an unknown name can only be a cast to one
+ * of the kernel's types, and gets an error that says so.
+ */
 static struct node *parse_group(struct parser *parser)
 {
 	const char *next = lexer_peek(&parser->lexer);

@@ -218,7 +218,7 @@ static void literal_read_character(struct lexer *lexer, struct token *token)
 	token->integer = type_wrap(length == 1 ? type_integer(1, true) : token->type, value);
 }
 
-/* The longest come first. */
+/* Longer ones come first, so that "<<=" is not read as "<" or "<<". */
 static const char *const punctuators[] = {
 	"<<=", ">>=", "<<", ">>", "<=", ">=", "==", "!=", "&&", "||", "^^", "++",
 	"--",  "->",  "+=", "-=", "*=", "/=", "%=", "&=", "|=", "^=", "+",  "-",

@@ -197,7 +197,10 @@ static struct clause *parse_clause(struct parser *parser)
 	return clause;
 }
 
-/* As a description, "int*p" is one token, so a declaration's first word is read again. */
+/*
+ * At the top level the lexer reads probe descriptions, in which "int*p" is one token. If that token
+ * turns out to start a declaration, this goes back and reads it as ordinary tokens.
+ */
 static bool reread_as_declaration(struct parser *parser)
 {
 	const struct token *token = &parser->token;

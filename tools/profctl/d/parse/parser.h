@@ -33,7 +33,7 @@ struct token parse_identifier(struct parser *parser);
 bool is_keyword(const char *word);
 bool parser_at_type(const struct parser *parser);
 
-/* Not every DTrace has types such as s32, so a script may take the name for a value. */
+/* Not every DTrace has types such as s32, so a script may use such a name for a variable. */
 void hide_library_type(struct compiler *compiler, const char *name);
 
 struct type parse_type(struct parser *parser);

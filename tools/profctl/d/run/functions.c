@@ -172,7 +172,10 @@ static union value call_strlen(struct runner *runner, const struct node *call)
 	return integer(strnlen(text_at(runner, call, 0), runner->program->options.strsize - 1));
 }
 
-/* The first argument is copied at once, since the second may assign to its variable. */
+/*
+ * Copies the first argument to the call's scratch, since evaluating the next may assign to the
+ * variable that it came from.
+ */
 static const char *keep_first(struct runner *runner, const struct node *call)
 {
 	return string_result(runner, call, slice_at(runner, call, 0)).string;
