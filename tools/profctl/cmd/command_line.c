@@ -21,9 +21,9 @@
 #define OPERAND 1
 #define FIRST_ROW (UCHAR_MAX + 1)
 
-#define for_each_flag(flag, command) \
-	for (const struct flag *flag = next_flag(command, flag_table); flag; \
-	     flag = next_flag(command, flag + 1))
+#define for_each_flag(row, command) \
+	for (const struct flag *(row) = next_flag(command, flag_table); (row); \
+	     (row) = next_flag(command, (row) + 1))
 
 /* The first row, from this one on, that is the command's. */
 static const struct flag *next_flag(const struct command *command, const struct flag *flag)
@@ -59,7 +59,9 @@ static int code_of(const struct flag *flag)
 
 static const struct flag *find_by_code(const struct command *command, int code)
 {
-	for_each_flag(flag, command) if (code_of(flag) == code) return flag;
+	for_each_flag(flag, command)
+		if (code_of(flag) == code)
+			return flag;
 	return NULL;
 }
 
@@ -74,8 +76,7 @@ static void parser_init(struct parser *parser, const struct command *command, st
 
 	*parser = (struct parser){ .command = command, .flags = flags };
 	end = stpcpy(parser->letters, command->id & RECORDING_COMMANDS ? "+:" : "-:");
-	for_each_flag(flag, command)
-	{
+	for_each_flag(flag, command) {
 		if (flag->letter)
 			*end++ = flag->letter;
 		if (flag->letter && flag->kind->name)
@@ -257,8 +258,7 @@ static void print_help(const struct command *command)
 {
 	print_usage(stdout, command);
 	fputs(command->about, stdout);
-	for_each_flag(flag, command)
-	{
+	for_each_flag(flag, command) {
 		if (!flag->kind)
 			printf("\n%s\n", flag->help);
 		else if (flag->help)
@@ -300,8 +300,7 @@ static void offer_values(const struct value_kind *kind)
 static void offer_flags(const struct command *command)
 {
 	puts("--help");
-	for_each_flag(flag, command)
-	{
+	for_each_flag(flag, command) {
 		if (flag->help && flag->letter)
 			printf("-%c\n", flag->letter);
 		if (flag->help && flag->name)
@@ -312,8 +311,7 @@ static void offer_flags(const struct command *command)
 /* The kind of value that must follow the word, or NULL. */
 static const struct value_kind *value_after(const struct command *command, const char *word)
 {
-	for_each_flag(flag, command)
-	{
+	for_each_flag(flag, command) {
 		bool is_named =
 			is_long(word) ?
 				flag->name && !strcmp(word + 2, flag->name) :
