@@ -79,6 +79,47 @@ test_a_program_that_is_overwritten_in_place_before_it_is_read() {
 	assert_no_match omega folded
 }
 
+# An overlay at 'merged', whose 'program' shows another mtime than the inode with its data has.
+mount_metacopy() {
+	mkdir layers merged
+	mount -t tmpfs layers layers
+	at_exit 'umount layers'
+	mkdir layers/{lower,upper,work}
+	cp "$programs/alpha" layers/lower/program
+	touch -d 2001-01-01 layers/lower/program
+	mount -t overlay -o lowerdir=layers/lower,upperdir=layers/upper,workdir=layers/work,metacopy=on \
+		none merged
+	at_exit 'umount merged'
+	touch -c merged/program
+	assert_equal 0 "$(stat -c %b layers/upper/program)"
+}
+
+test_a_running_program_with_its_metadata_in_another_layer() {
+	mount_metacopy
+	start_target merged/program $long
+	touch -c merged/program
+	sample_target
+	end_target
+	assert_share 99 'program`in_alpha;'
+}
+
+test_such_a_program_after_its_exit_unless_it_was_rewritten() {
+	mount_metacopy
+	watch_program program
+	kill -STOP "$watcher"
+	merged/program 200
+	stop_watching
+	assert_match 'program`in_alpha;' folded
+
+	watch_program program
+	kill -STOP "$watcher"
+	merged/program 200
+	sed s/in_alpha/in_omega/ "$programs/alpha" >merged/program
+	stop_watching
+	assert_match 'program`0x' folded
+	assert_no_match omega folded
+}
+
 test_a_program_in_a_memfd() {
 	start_target sh -c "exec from_memfd $long <'$programs/alpha'"
 	sample_target

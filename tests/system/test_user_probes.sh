@@ -64,6 +64,36 @@ test_files_on_an_overlay_and_a_deleted_one() {
 	done
 }
 
+# What it needs differs between kernels, and what is built in has no file.
+load_btrfs() {
+	local name file
+	for name in crypto/{crc32c_generic,xor} lib/{libcrc32c,raid6/raid6_pq,zstd/zstd_compress} \
+		fs/btrfs/btrfs drivers/block/loop; do
+		for file in "${kernel:?}/modules/$name".ko*; do
+			[ -e "$file" ] && xz -dcf "$file" >driver.ko && { insmod driver.ko || true; }
+		done
+	done
+	grep -qw btrfs /proc/filesystems || skip 'this kernel has no btrfs'
+}
+
+test_one_inode_number_in_two_btrfs_subvolumes() {
+	load_btrfs
+	truncate -s 128M /dev/shm/disk
+	at_exit 'rm /dev/shm/disk'
+	mkfs.btrfs -q -K --mixed /dev/shm/disk >/dev/null
+	mkdir volume
+	mount -o loop /dev/shm/disk volume
+	at_exit 'umount volume'
+	btrfs subvolume create volume/bin >/dev/null
+	btrfs subvolume create volume/lib >/dev/null
+	cp "$probed/plugged" volume/bin
+	cp "$probed/liblinked-1.2.so" volume/lib
+	assert_equal "$(stat -c %i volume/bin/*)" "$(stat -c %i volume/lib/*)"
+	LD_LIBRARY_PATH=$PWD/volume/lib trace 'volume/bin/plugged linked' \
+		'plugin$target:::called { printf("%s\n", probemod); }'
+	assert_match '^liblinked-1.2.so$' out
+}
+
 test_libraries_fire_from_their_constructors_on() {
 	trace 'plugged linked loaded loaded' '
 		plugin$target:::set-up { printf("%s\n", probemod); }

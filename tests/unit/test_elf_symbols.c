@@ -91,21 +91,28 @@ static void folded_functions_show_their_twins(void **state)
 	}
 }
 
-/* As Go 1.26 lays a program with C in it out: the table's header does not say where Go's code is.
- */
+/* Go with C in it, as version 1.26 lays it out, or as older ones do in a PIE. */
 static const char go_source[] =
 	".text; .cfi_startproc; in_c: .skip 32; .cfi_endproc; go_text: .skip 16; work: .skip 16\n"
-	".section .gopclntab, \"a\"\n"
-	"table: .long 0xfffffff1; .byte 0, 0, 1, 8\n"
-	".quad 2, 0, 0, names - table, 0, 0, 0, index - table\n"
+	".section .go.buildinfo, \"aw\"; .quad 0\n"
+	".if OLD; .section .data.rel.ro, \"aw\"; .balign 8; .quad 0xfffffff1, 0\n"
+	".else; .section .go.module, \"aw\"; .balign 8\n"
+	".quad table; .skip 19 * 8; .quad go_text, 0, go_text; .section .gopclntab, \"a\"; .endif\n"
+	"table: .long 0xfffffff1; .byte 0, 0, 1, 8; .quad 2, 0\n"
+	".if OLD; .quad go_text; .else; .quad 0; .endif\n"
+	".quad names - table, 0, 0, 0, index - table\n"
 	"names: .asciz \"runtime.first\"; second: .asciz \"main.work\"\n"
 	"index: .long 0, one - index, 16, two - index, 32\n"
-	"one: .long 0, 0; .skip 36; two: .long 16, second - names; .skip 36\n"
-	".section .go.module, \"aw\"; .balign 8; .quad table; .skip 19 * 8; .quad go_text, 0, go_text\n";
+	"one: .long 0, 0; .skip 36; two: .long 16, second - names; .skip 36\n";
 
 static void stripped_go_with_c_is_named(void **state)
 {
-	static const char *const ways[] = { "-static -Wl,-e0", "-shared", "-shared -fuse-ld=lld" };
+	static const char *const ways[] = {
+		"-Wa,--defsym,OLD=0 -static -Wl,-e0",
+		"-Wa,--defsym,OLD=0 -shared -fuse-ld=lld",
+		"-Wa,--defsym,OLD=1 -shared",
+		"-Wa,--defsym,OLD=1 -shared -fuse-ld=lld",
+	};
 
 	(void)state;
 	write_file("go.s", go_source);

@@ -115,6 +115,8 @@ static size_t estimate_bytes(const struct binary *binary)
 			 section_bytes(binary->debug, tables[i]);
 	if (binary->table)
 		bytes += frame_table_bytes(binary->table);
+	if (binary->table && section_bytes(binary->code, ".go.buildinfo"))
+		bytes += section_bytes(binary->code, ".data.rel.ro");
 	if (binary->sources)
 		bytes += object_status(source_map_file(binary->sources))->st_size;
 	return bytes;

@@ -15,6 +15,7 @@ enum {
 	MODULE_TEXT = 176
 };
 enum {
+	HEADER_POINTER_BYTES = 7,
 	HEADER_COUNT = 8,
 	HEADER_TEXT = 24,
 	HEADER_NAMES = 32,
@@ -112,12 +113,39 @@ static void read_header(struct go_table *go, Elf *elf)
 		go->function_count = 0;
 }
 
+static bool is_header(const struct go_table *go, uint64_t at)
+{
+	uint64_t magic = number_at(go, at, 6), names = number_at(go, at + HEADER_NAMES, 8);
+	uint64_t index = number_at(go, at + HEADER_INDEX, 8);
+
+	return (magic == MAGIC_1_18 || magic == MAGIC_1_20) &&
+	       number_at(go, at + HEADER_POINTER_BYTES, 1) == sizeof(uint64_t) &&
+	       names > HEADER_INDEX && names < index && index < go->section.size - at;
+}
+
+/* Before Go 1.26, a system linker that makes a PIE merges the table into other data. */
+static void find_merged_table(struct go_table *go, Elf *elf)
+{
+	size_t at = 0;
+
+	go->section = span_of_section(elf, ".data.rel.ro");
+	while (at < go->section.size && !is_header(go, at))
+		at += sizeof(uint64_t);
+	if (at >= go->section.size)
+		go->section = (struct span){};
+	else
+		go->section = (struct span){ go->section.address + at, go->section.size - at,
+					     go->section.bytes + at };
+}
+
 void go_table_init(struct go_table *go, Elf *elf)
 {
 	*go = (struct go_table){ .section = span_of_section(elf, ".gopclntab") };
 	if (!go->section.size)
 		go->section = span_of_section(elf, ".data.rel.ro.gopclntab");
 	go->is_go = go->section.size || section_by_name(elf, ".go.buildinfo");
+	if (go->is_go && !go->section.size)
+		find_merged_table(go, elf);
 	read_header(go, elf);
 }
 

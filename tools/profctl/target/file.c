@@ -88,7 +88,7 @@ static bool is_generated(const struct mapped_file *file)
 
 	if (pread(file->fd, magic, SELFMAG, 0) < 0 || !memcmp(magic, ELFMAG, SELFMAG))
 		return false;
-	return offer_is_unchanged(file->fd, &file->identity) ||
+	return offer_is_unchanged(file->fd, &file->contents) ||
 	       (!fstat(file->fd, &status) && !status.st_nlink);
 }
 
@@ -98,7 +98,7 @@ static enum file_state read_binary(struct mapped_file *file, const struct proces
 
 	if (is_generated(file))
 		return FILE_GENERATED;
-	if (!offer_is_unchanged(file->fd, &file->identity))
+	if (!offer_is_unchanged(file->fd, &file->contents))
 		return FILE_DAMAGED;
 	root = process_open_root(process);
 	file->binary = binaries_open(file->set->binaries, file->fd, file->path, root);
@@ -127,12 +127,12 @@ static void read_open(struct mapped_file *file, const struct process *process)
 }
 
 static void open_missing(struct mapped_file *file, const struct file_request *request,
-			 uint32_t index)
+			 const struct dtp_mapping *mapping, uint32_t index)
 {
 	struct file_offer offer;
 
 	request->source->offer(request->source->context, index, &offer);
-	file->fd = offer_take(&offer, &file->identity, request->process);
+	file->fd = offer_take(&offer, mapping, request->process, &file->contents);
 	file->path = file->path ?: xstrdup(*offer.path ? offer.path : UNKNOWN_PATH);
 	if (file->fd >= 0) {
 		file->state = FILE_OPEN;
@@ -176,7 +176,7 @@ struct mapped_file *file_hold(struct files *files, const struct file_request *re
 	file->regions++;
 	if (is_file && file->state == FILE_MISSING &&
 	    (!file->path || file->tried_space != request->space))
-		open_missing(file, request, index);
+		open_missing(file, request, mapping, index);
 	return file;
 }
 

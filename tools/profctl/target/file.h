@@ -22,6 +22,7 @@ struct mapped_file {
 	struct files *set;
 	enum file_state state;
 	int fd; /* in FILE_OPEN */
+	struct dtp_file_identity contents; /* see offer_take() */
 	char *path;
 	size_t regions;
 	uint64_t tried_space; /* where opening it last failed */

@@ -19,9 +19,12 @@ struct file_source {
 	void *context;
 };
 
-/* Cuts " (deleted)" off the path. Returns a descriptor of that very file, or -1. */
-int offer_take(struct file_offer *offer, const struct dtp_file_identity *identity,
-	       const struct process *process);
+/*
+ * Cuts " (deleted)" off the path. Returns a descriptor of that very file, or -1. Sets *contents to
+ * what offer_is_unchanged() is to compare it with.
+ */
+int offer_take(struct file_offer *offer, const struct dtp_mapping *mapping,
+	       const struct process *process, struct dtp_file_identity *contents);
 
 /* Whether the file still has the contents that were mapped, as far as stat() can tell. */
 bool offer_is_unchanged(int fd, const struct dtp_file_identity *identity);
