@@ -2,17 +2,17 @@
 
 obj-m := dtrace_profile.o
 dtrace_profile-y := $(addprefix module/, \
-	main.o device.o ioctl.o read.o sysctl.o \
-	consumer.o probe.o caps.o filter.o lineage.o modwatch.o \
-	profile.o tick.o sample.o hold.o \
-	capture.o task.o kstack.o ustack.o ucopy.o fetch.o \
-	spaces.o watch.o sweep.o survey.o surveyor.o snapshot.o layouts.o mapped_file.o \
-	compat/notifier.o \
-	stream.o ring.o pages.o watermark.o)
-dtrace_profile-$(CONFIG_UPROBES) += module/uprobe.o
+	$(addprefix core/, main.o device.o ioctl.o sysctl.o consumer.o) \
+	$(addprefix providers/, profile.o tick.o firing.o probe.o module_notifier.o) \
+	$(addprefix providers/uprobe/, $(if $(CONFIG_UPROBES),sites.o fetch.o) hold.o) \
+	$(addprefix capture/, capture.o filter.o descendants.o task.o kernel_stack.o user_stack.o) \
+	$(addprefix layouts/, layouts.o thread.o requests.o reaper.o scan.o) \
+	$(addprefix layouts/, vma_hook.o mmu_notifier.o mm_table.o queue.o) \
+	$(addprefix ring/, reader.o writer.o stream.o ring.o pages.o) \
+	$(addprefix base/, caps.o work.o))
 
 version := $(shell sed -n 's/^PACKAGE_VERSION="\(.*\)"/\1/p' $(src)/dkms.conf)
-subdir-ccflags-y := -I$(src)/include/uapi -I$(obj)
+subdir-ccflags-y := -I$(src)/module -I$(src)/include/uapi -I$(obj)
 ccflags-y := -DDTP_VERSION='"$(version)"' -D'pr_fmt(format)=KBUILD_MODNAME ": " format'
 
 # Vendor kernels backport, so features are found by compiling, not by version number.

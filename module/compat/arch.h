@@ -29,7 +29,7 @@ static inline bool dtp_arch_is_32bit(struct pt_regs *regs)
 	return !user_64bit_mode(regs);
 }
 
-/* Only the user's registers lie beyond such a frame, and finding that out costs a whole step. */
+/* Whether only the user's registers lie beyond this frame. It saves the unwinder a step. */
 static inline bool dtp_arch_is_last_frame(const struct unwind_state *state)
 {
 #ifdef CONFIG_UNWINDER_ORC
@@ -39,7 +39,7 @@ static inline bool dtp_arch_is_last_frame(const struct unwind_state *state)
 #endif
 }
 
-/* Where a task can write the register itself, the saved copy may be stale. */
+/* With FSGSBASE a task can set the register itself, so the kernel's copy may be stale. */
 static inline unsigned long dtp_arch_thread_pointer(void)
 {
 	return cpu_feature_enabled(X86_FEATURE_FSGSBASE) ? rdfsbase() : current->thread.fsbase;

@@ -1,12 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
-/* Where kernels differ in their address spaces and files. */
+/* Where kernels differ in their address spaces, pages and files. */
 #ifndef DTP_COMPAT_MM_H
 #define DTP_COMPAT_MM_H
 
 #include <linux/fs.h>
 #include <linux/mm.h>
 
-#include "kernel.h"
+#include "compat/kernel.h"
 
 #ifndef HAVE_VMA_ITERATOR
 #define VMA_ITERATOR(name, mm, start) struct vm_area_struct *name = find_vma(mm, start)
@@ -14,18 +14,19 @@
 #endif
 
 /*
- * Holding the mappings still, without keeping them alive. Every kernel with the iterator takes the
- * mmap lock for writing before it frees them. On older ones, only a writer can keep a task from
- * leaving its space.
+ * Locking an mm's VMAs without a reference in mm_users, which would keep a dead process's memory
+ * alive. Kernels with the VMA iterator free VMAs only under the mmap write lock, so the read lock
+ * is enough. Older ones free them without it, once the last task has left the mm, and only the
+ * write lock keeps a task from leaving.
  */
 #ifdef HAVE_VMA_ITERATOR
-#define dtp_mmap_hold(mm) mmap_read_trylock(mm)
-#define dtp_mmap_is_held(space, task) atomic_read(&(space)->mm_users)
-#define dtp_mmap_release(mm) mmap_read_unlock(mm)
+#define dtp_mmap_trylock(mm) mmap_read_trylock(mm)
+#define dtp_mm_has_vmas(target, task) atomic_read(&(target)->mm_users)
+#define dtp_mmap_unlock(mm) mmap_read_unlock(mm)
 #else
-#define dtp_mmap_hold(mm) mmap_write_trylock(mm)
-#define dtp_mmap_is_held(space, task) (READ_ONCE((task)->mm) == (space))
-#define dtp_mmap_release(mm) mmap_write_unlock(mm)
+#define dtp_mmap_trylock(mm) mmap_write_trylock(mm)
+#define dtp_mm_has_vmas(target, task) (READ_ONCE((task)->mm) == (target))
+#define dtp_mmap_unlock(mm) mmap_write_unlock(mm)
 #endif
 
 struct dtp_mmap_waiter {
@@ -33,7 +34,10 @@ struct dtp_mmap_waiter {
 	struct task_struct *task;
 };
 
-/* dtp_mmap_hold() with a timeout, which rwsems lack. A writer's wait cannot be cut short so. */
+/*
+ * dtp_mmap_lock_timeout() waits for the lock for a limited time, which an rwsem does not offer: a
+ * timer interrupts the wait. Only the wait for the read lock can be interrupted in that way.
+ */
 #ifdef HAVE_VMA_ITERATOR
 static inline enum hrtimer_restart dtp_mmap_stop_waiting(struct hrtimer *timer)
 {
@@ -44,7 +48,8 @@ static inline enum hrtimer_restart dtp_mmap_stop_waiting(struct hrtimer *timer)
 	return HRTIMER_NORESTART;
 }
 
-static inline bool dtp_mmap_wait(struct dtp_mmap_waiter *waiter, struct mm_struct *mm, u64 ns)
+static inline bool dtp_mmap_lock_timeout(struct dtp_mmap_waiter *waiter, struct mm_struct *mm,
+					 u64 ns)
 {
 	int err;
 
@@ -58,13 +63,53 @@ static inline bool dtp_mmap_wait(struct dtp_mmap_waiter *waiter, struct mm_struc
 	return !err;
 }
 #else
-#define dtp_mmap_wait(waiter, mm, ns) false
+#define dtp_mmap_lock_timeout(waiter, mm, ns) false
 #endif
 
 #ifdef CONFIG_SMP
 #define dtp_task_is_on_cpu(task) READ_ONCE((task)->on_cpu)
 #else
 #define dtp_task_is_on_cpu(task) false
+#endif
+
+/* How we hear of changes to mappings: by the ma_write tracepoint, or else by an MMU notifier. */
+#ifdef HAVE_MA_WRITE
+#define DTP_USE_VMA_HOOK 1
+#define DTP_USE_MMU_NOTIFIER 0
+#else
+#define DTP_USE_VMA_HOOK 0
+#define DTP_USE_MMU_NOTIFIER IS_ENABLED(CONFIG_MMU_NOTIFIER)
+#endif
+
+/*
+ * A number that changes whenever the mm unmaps anything. Where the kernel keeps no such count, it
+ * is the clock, which always changes. The top bit keeps it from equalling a count of our own.
+ */
+#ifdef HAVE_VMA_ITERATOR
+#define dtp_mm_unmaps(mm) (ktime_get_ns() | BIT_ULL(63))
+#else
+#define dtp_mm_unmaps(mm) (READ_ONCE((mm)->vmacache_seqnum) | BIT_ULL(63))
+#endif
+
+#ifdef HAVE_PAGE_KMEMCG
+/*
+ * Here a page that is charged to a cgroup keeps that mark where its map count would be, so it can
+ * be mapped only by its frame number. That takes no reference to the page: it stays alive because
+ * the mapping holds our open file.
+ */
+static inline int dtp_map_pages(struct vm_area_struct *vma, struct page **pages,
+				unsigned long count)
+{
+	unsigned long i;
+	int err = 0;
+
+	for (i = 0; i < count && !err; i++)
+		err = remap_pfn_range(vma, vma->vm_start + i * PAGE_SIZE, page_to_pfn(pages[i]),
+				      PAGE_SIZE, vma->vm_page_prot);
+	return err;
+}
+#else
+#define dtp_map_pages(vma, pages, count) vm_map_pages_zero(vma, pages, count)
 #endif
 
 #ifndef HAVE_FILE_USER_PATH

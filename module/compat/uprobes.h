@@ -16,7 +16,10 @@
 #define DTP_UPROBE_REGS(regs) struct pt_regs *regs
 #endif
 
-/* The kernel steps a probed instruction at another address. This gives the program's own. */
+/*
+ * The kernel single-steps a probed instruction in a slot at another address. If the PC is in that
+ * slot, this gives the matching address in the program.
+ */
 static inline unsigned long dtp_user_pc(struct pt_regs *regs)
 {
 	unsigned long pc = instruction_pointer(regs);

@@ -2,6 +2,7 @@
 /* Layouts: what they list, when they change, what they hold, and each refusal. */
 #include "client.h"
 
+#include <linux/membarrier.h>
 #include <poll.h>
 #include <pthread.h>
 #include <sched.h>
@@ -9,6 +10,7 @@
 #include <sys/auxv.h>
 #include <sys/file.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 
 #define PAGE 4096
@@ -135,8 +137,7 @@ static void map_and_unmap_data(void)
 	munmap(mmap(NULL, PAGE, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0), PAGE);
 }
 
-/* Before 6.1, any unmap ends a layout until the process has had enough of them to get a notifier.
- */
+/* Before 6.1, any unmap ends a layout, until the process has got an MMU notifier. */
 static uint64_t settled_layout(struct client *client)
 {
 	uint64_t last = 0, id;
@@ -209,7 +210,7 @@ static void *churn(void *unused)
 }
 
 /*
- * Each file's loop is at an offset of its own, so a PC tells which one was mapped. A late survey
+ * Each file's loop is at an offset of its own, so a PC tells which one was mapped. A late thread
  * may lose a layout, but never in silence.
  */
 static void assert_swapped_files_are_told_apart(struct client *client)
@@ -451,21 +452,38 @@ static void spin_in_real_time(void)
 	spin();
 }
 
+/*
+ * The module's tracepoint probe goes one RCU grace period after the last close, and the kernel
+ * wants another before it can come back. Each of these calls waits for one.
+ */
+static void let_earlier_consumers_go(void)
+{
+	for (int i = 0; i < 4; i++)
+		syscall(SYS_membarrier, MEMBARRIER_CMD_GLOBAL, 0, 0);
+}
+
+/* On PREEMPT_RT it stops grace periods, so neither a close nor the next setup may wait for one. */
 static void a_real_time_task_gets_its_layout_and_holds_nothing_up(void **state)
 {
 	pid_t pid;
 
+	(void)state;
 	need_two_cpus();
+	let_earlier_consumers_go();
 	pid = spawn(spin_in_real_time);
 	pin_to(0);
 	assert_int_equal(waitpid(pid, NULL, WUNTRACED), pid);
 	kill(pid, SIGCONT);
-	follow(*state, pid, PLENTY);
-	next_sample(*state);
-	wait_until(synced(*state).layouts);
-	peek(*state);
-	assert_int_equal(layout.pid, pid);
-	client_close(*state);
+	for (int run = 0; run < 2; run++) {
+		struct client *client = client_open();
+
+		follow(client, pid, PLENTY);
+		next_sample(client);
+		wait_until(synced(client).layouts);
+		peek(client);
+		assert_int_equal(layout.pid, pid);
+		client_close(client);
+	}
 }
 
 static void setup_refusals(void **state)

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 #include <kunit/test.h>
 
-#include "module/caps.h"
+#include "base/caps.h"
 
 static void a_refused_rate_charges_no_cpu(struct kunit *test)
 {

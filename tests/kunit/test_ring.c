@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 #include <kunit/test.h>
 
-#include "module/ring.h"
+#include "ring/ring.h"
 
 #define SIZE DTP_MIN_RING_BYTES
 

@@ -4,7 +4,7 @@
 #include <linux/dtrace_profile.h>
 #include <linux/prandom.h>
 
-#include "module/schedule.h"
+#include "providers/schedule.h"
 
 static const struct dtp_schedule plain = { .start = 1000, .interval = 100 };
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 #include <kunit/test.h>
 
-#include "module/throttle.h"
+#include "base/throttle.h"
 
 #define INTERVAL 200000ULL
 #define FIRINGS 50000

@@ -7,7 +7,7 @@
 #include <linux/delay.h>
 #include <linux/module.h>
 
-#include "../../module/compat/kernel.h"
+#include "compat/kernel.h"
 
 struct empty_timer {
 	struct hrtimer hrtimer;

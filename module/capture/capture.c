@@ -1,0 +1,147 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+#include "capture/capture.h"
+
+#include <linux/sizes.h>
+
+#include "capture/kernel_stack.h"
+#include "capture/task.h"
+#include "capture/user_stack.h"
+#include "layouts/layouts.h"
+
+#define DEFAULT_FRAMES 128
+#define DEFAULT_USER_BYTES SZ_32K
+
+/* Returns false if the limit is too high, or is given for something that is not captured. */
+static bool take_limit(u32 *limit, bool captured, u32 asked, u32 fallback, u32 most)
+{
+	*limit = asked ?: fallback;
+	return captured ? asked <= most : !asked;
+}
+
+static u32 max_size(const struct dtp_capture *capture)
+{
+	u32 size = DTP_STRIPPED_SIZE;
+
+	if (capture->what & DTP_CAPTURE_KERNEL_STACK)
+		size += dtp_kernel_stack_max_size(capture->kernel_frames);
+	if (capture->what & DTP_CAPTURE_USER_STACK)
+		size += sizeof(struct dtp_stack) + capture->user_frames * sizeof(u64);
+	if (capture->what & DTP_CAPTURE_USER_REGS)
+		size += DTP_USER_REGS_SIZE;
+	if (capture->what & DTP_CAPTURE_USER_BYTES)
+		size += DTP_MAX_USER_PIECES * sizeof(struct dtp_user_bytes) + capture->user_bytes;
+	if (capture->what & DTP_CAPTURE_LAYOUT)
+		size += sizeof(struct dtp_layout_id);
+	return size;
+}
+
+int dtp_capture_init(struct dtp_capture *capture, const struct dtp_add_probe *request,
+		     struct pid_namespace *ns)
+{
+	u64 what = request->captures;
+
+	if (what & ~(DTP_CAPTURES_WALKED | DTP_CAPTURES_RAW) || !IS_ALIGNED(request->user_bytes, 8))
+		return -EINVAL;
+	if (!take_limit(&capture->kernel_frames, what & DTP_CAPTURE_KERNEL_STACK,
+			request->kernel_frames, DEFAULT_FRAMES, DTP_MAX_FRAMES) ||
+	    !take_limit(&capture->user_frames, what & DTP_CAPTURE_USER_STACK, request->user_frames,
+			DEFAULT_FRAMES, DTP_MAX_FRAMES) ||
+	    !take_limit(&capture->user_bytes, what & DTP_CAPTURE_USER_BYTES, request->user_bytes,
+			DEFAULT_USER_BYTES, DTP_MAX_USER_BYTES))
+		return -EINVAL;
+	capture->deep_stacks = request->flags & DTP_PROBE_DEEP_STACKS;
+	if (capture->deep_stacks && !(what & DTP_CAPTURE_USER_BYTES))
+		return -EINVAL;
+	capture->what = what;
+	capture->max_size = max_size(capture);
+	capture->ns = ns;
+	return 0;
+}
+
+struct dtp_capture dtp_capture_narrow(const struct dtp_capture *capture, u64 what)
+{
+	struct dtp_capture narrow = *capture;
+
+	narrow.what = what;
+	narrow.max_size = max_size(&narrow);
+	return narrow;
+}
+
+/* Exactly one of arg0 and arg1 is non-zero, even with no registers or after a jump to address 0. */
+static void capture_pcs(struct dtp_sample *sample, struct pt_regs *regs)
+{
+	unsigned long pc = (regs ? instruction_pointer(regs) : _THIS_IP_) ?: 1;
+	bool user = regs && user_mode(regs);
+
+	sample->arg0 = user ? 0 : pc;
+	sample->arg1 = user ? pc : 0;
+}
+
+/*
+ * Whether the task was running a virtual machine's CPU. KVM takes the interrupt that made the guest
+ * exit before it clears PF_VCPU, and the kernel accounts guest time by the same test.
+ */
+static bool is_in_guest(const struct dtp_sample *sample)
+{
+	return sample->context == DTP_CONTEXT_KERNEL && current->flags & PF_VCPU;
+}
+
+static void capture_identity(struct dtp_sample *sample, struct pid_namespace *ns)
+{
+	sample->pid = dtp_task_pid(ns);
+	sample->tid = dtp_task_tid(ns);
+	if (!sample->tid && current->pid)
+		sample->flags |= DTP_SAMPLE_FOREIGN;
+
+	/* A rename may race with this copy; we cannot take the task's lock here. */
+	memcpy(sample->comm, current->comm, sizeof(sample->comm) - 1);
+	sample->comm[sizeof(sample->comm) - 1] = '\0';
+}
+
+static u32 capture_layout(struct dtp_layout_id *out, const struct dtp_capture *capture,
+			  struct pt_regs *regs)
+{
+	out->section = (struct dtp_section){ .size = sizeof(*out), .type = DTP_SECTION_LAYOUT };
+	out->id = dtp_layouts_current_id(capture->layouts, instruction_pointer(regs),
+					 capture->waits_for_layout);
+	return sizeof(*out);
+}
+
+static void *capture_user(const struct dtp_capture *capture, void *start, u32 extra)
+{
+	struct pt_regs *regs = dtp_current_user_regs();
+	void *end = start;
+
+	if (!regs)
+		return end;
+	if (capture->what & DTP_CAPTURE_LAYOUT)
+		end += capture_layout(end, capture, regs);
+	if (capture->what & DTP_CAPTURE_USER_STACK)
+		end += dtp_user_stack_walk(end, capture->user_frames, regs);
+	if (capture->what & DTP_CAPTURE_USER_REGS)
+		end += dtp_user_regs_copy(end, regs);
+	if (capture->what & DTP_CAPTURE_USER_BYTES)
+		end += dtp_user_stack_copy(end, capture->user_bytes, extra, regs);
+	return end;
+}
+
+void dtp_capture(const struct dtp_capture *capture, struct dtp_sample *sample, struct pt_regs *regs,
+		 bool stripped, u32 extra)
+{
+	u64 what = stripped ? capture->what & DTP_CAPTURE_TASK : capture->what;
+	void *end = sample + 1;
+
+	sample->flags = what == capture->what ? 0 : DTP_SAMPLE_STRIPPED;
+	if (is_in_guest(sample))
+		sample->flags |= DTP_SAMPLE_GUEST;
+	capture_pcs(sample, regs);
+	capture_identity(sample, capture->ns);
+	if (what & DTP_CAPTURE_TASK)
+		end += dtp_task_capture(end, capture->ns);
+	if (what & DTP_CAPTURE_KERNEL_STACK)
+		end += dtp_kernel_stack_capture(end, capture->kernel_frames, capture->aframes,
+						regs);
+	if (what & (DTP_CAPTURE_LAYOUT | DTP_CAPTURE_USER_STACK | DTP_CAPTURES_RAW))
+		end = capture_user(capture, end, extra);
+	sample->record.size = end - (void *)sample;
+}

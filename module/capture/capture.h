@@ -1,0 +1,48 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
+/* What goes into a sample record. */
+#ifndef DTP_CAPTURE_CAPTURE_H
+#define DTP_CAPTURE_CAPTURE_H
+
+#include <linux/dtrace_profile.h>
+#include <linux/pid_namespace.h>
+#include <linux/ptrace.h>
+
+#define DTP_CAPTURES_WALKED \
+	(DTP_CAPTURE_KERNEL_STACK | DTP_CAPTURE_USER_STACK | DTP_CAPTURE_TASK | DTP_CAPTURE_LAYOUT)
+#define DTP_CAPTURES_RAW (DTP_CAPTURE_USER_REGS | DTP_CAPTURE_USER_BYTES)
+
+/* Whether such a probe's records can hold a task's secrets. */
+static inline bool dtp_is_raw(u32 kind, u64 captures)
+{
+	return kind == DTP_UPROBE || captures & DTP_CAPTURES_RAW;
+}
+
+/* The most that a sample takes without its stacks. */
+#define DTP_STRIPPED_SIZE (sizeof(struct dtp_sample) + sizeof(struct dtp_task))
+
+struct dtp_capture {
+	u64 what; /* DTP_CAPTURE_* */
+	u32 kernel_frames, user_frames, user_bytes;
+	bool deep_stacks;
+	bool waits_for_layout; /* the task calls dtp_layouts_wait_current() after the record */
+	u32 aframes;
+	u32 max_size; /* of a whole record */
+	struct pid_namespace *ns; /* this and layouts are the consumer's */
+	struct dtp_layouts *layouts;
+};
+
+int dtp_capture_init(struct dtp_capture *capture, const struct dtp_add_probe *request,
+		     struct pid_namespace *ns);
+
+/* A copy with the same limits that captures only those things. */
+struct dtp_capture dtp_capture_narrow(const struct dtp_capture *capture, u64 what);
+
+/*
+ * Fills in the PCs, the task, the flags and the sections, and sets the record's size. A stripped
+ * sample has no stacks and no layout. A deep stack may take the size past max_size, by up to extra
+ * bytes.
+ */
+void dtp_capture(const struct dtp_capture *capture, struct dtp_sample *sample, struct pt_regs *regs,
+		 bool stripped, u32 extra);
+
+#endif

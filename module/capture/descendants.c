@@ -1,0 +1,123 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+#include "capture/descendants.h"
+
+#include <linux/mm.h>
+#include <linux/rculist.h>
+#include <linux/sched/signal.h>
+#include <linux/vmalloc.h>
+
+#include "base/caps.h"
+#include "base/tracepoints.h"
+
+static struct tracepoint *fork_tracepoint;
+
+/* The fork hook is registered while this list has entries. */
+static LIST_HEAD(all_sets);
+static DEFINE_MUTEX(sets_lock);
+
+static void forked(void *unused, struct task_struct *parent, struct task_struct *child)
+{
+	struct dtp_descendants *set;
+
+	if (!thread_group_leader(child))
+		return;
+	rcu_read_lock();
+	list_for_each_entry_rcu(set, &all_sets, link) {
+		/* Clear first, or we could undo the work of a concurrent add_living(). */
+		clear_bit(child->tgid, set->members);
+		smp_mb__after_atomic(); /* Pairs with add_member(). */
+		if (dtp_descendants_has(set, parent))
+			set_bit(child->tgid, set->members);
+	}
+	rcu_read_unlock();
+}
+
+static void add_member(struct dtp_descendants *set, const struct task_struct *task)
+{
+	set_bit(task->tgid, set->members);
+	smp_mb__after_atomic(); /* Pairs with forked(). */
+}
+
+/* One pass is enough, since the task list has parents before their children. */
+static int add_living(struct dtp_descendants *set, const u32 *pids, u32 count,
+		      struct pid_namespace *ns)
+{
+	struct task_struct *task;
+	u32 i;
+
+	for (i = 0; i < count; i++) {
+		task = pid_task(find_pid_ns(pids[i], ns), PIDTYPE_TGID);
+		if (!task)
+			return -ESRCH;
+		add_member(set, task);
+	}
+	for_each_process(task)
+		if (pid_alive(task) && dtp_descendants_has(set, rcu_dereference(task->real_parent)))
+			add_member(set, task);
+	return 0;
+}
+
+static int follow_forks(struct dtp_descendants *set)
+{
+	int err = 0;
+
+	mutex_lock(&sets_lock);
+	if (IS_ENABLED(CONFIG_TRACEPOINTS) && list_empty(&all_sets))
+		err = tracepoint_probe_register(fork_tracepoint, forked, NULL);
+	if (!err)
+		list_add_rcu(&set->link, &all_sets);
+	mutex_unlock(&sets_lock);
+	return err;
+}
+
+struct dtp_descendants *dtp_descendants_create(const u32 *pids, u32 count, struct pid_namespace *ns)
+{
+	struct dtp_descendants *set;
+	int err;
+
+	if (!dtp_descendants_available())
+		return ERR_PTR(-EOPNOTSUPP);
+	if (dtp_caps_get_memory(sizeof(*set)))
+		return ERR_PTR(-ENOMEM);
+	/* kvzalloc() would round it up to twice what the cap was charged. */
+	set = __vmalloc(sizeof(*set), GFP_KERNEL_ACCOUNT | __GFP_ZERO | __GFP_NOWARN);
+	err = set ? follow_forks(set) : -ENOMEM;
+	if (err) {
+		vfree(set);
+		dtp_caps_put_memory(sizeof(*set));
+		return ERR_PTR(err);
+	}
+
+	rcu_read_lock();
+	err = add_living(set, pids, count, ns);
+	rcu_read_unlock();
+	if (err) {
+		dtp_descendants_destroy(set);
+		return ERR_PTR(err);
+	}
+	return set;
+}
+
+void dtp_descendants_destroy(struct dtp_descendants *set)
+{
+	mutex_lock(&sets_lock);
+	list_del_rcu(&set->link);
+	if (IS_ENABLED(CONFIG_TRACEPOINTS) && list_empty(&all_sets))
+		tracepoint_probe_unregister(fork_tracepoint, forked, NULL);
+	mutex_unlock(&sets_lock);
+
+	/* Wait here, so that the memory stays under its cap until it is really free. */
+	synchronize_rcu();
+	vfree(set);
+	dtp_caps_put_memory(sizeof(*set));
+}
+
+bool dtp_descendants_available(void)
+{
+	return IS_ENABLED(CONFIG_TRACEPOINTS) && fork_tracepoint;
+}
+
+void __init dtp_descendants_init(void)
+{
+	fork_tracepoint = dtp_find_tracepoint("sched_process_fork");
+}

@@ -1,0 +1,33 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
+/*
+ * A set of processes and all their descendants, with one bit for each possible pid. Every fork sets
+ * or clears the child's bit. So orphans stay in the set, a reused pid drops out, and the set cannot
+ * overflow.
+ */
+#ifndef DTP_CAPTURE_DESCENDANTS_H
+#define DTP_CAPTURE_DESCENDANTS_H
+
+#include <linux/bitops.h>
+#include <linux/sched.h>
+#include <linux/threads.h>
+
+struct dtp_descendants {
+	struct list_head link;
+	DECLARE_BITMAP(members, PID_MAX_LIMIT); /* by pid in the initial namespace */
+};
+
+void dtp_descendants_init(void);
+bool dtp_descendants_available(void);
+
+/* Returns an ERR_PTR on failure. Takes the CPU hotplug lock, as does destroying. */
+struct dtp_descendants *dtp_descendants_create(const u32 *pids, u32 count,
+					       struct pid_namespace *ns);
+void dtp_descendants_destroy(struct dtp_descendants *set);
+
+static inline bool dtp_descendants_has(const struct dtp_descendants *set,
+				       const struct task_struct *task)
+{
+	return test_bit(task->tgid, set->members);
+}
+
+#endif

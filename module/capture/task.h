@@ -1,0 +1,35 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
+/* What a sample says about the interrupted task. */
+#ifndef DTP_CAPTURE_TASK_H
+#define DTP_CAPTURE_TASK_H
+
+#include <linux/dtrace_profile.h>
+#include <linux/hardirq.h>
+#include <linux/pid_namespace.h>
+#include <linux/ptrace.h>
+#include <linux/sched.h>
+
+/* Called from the timer interrupt, which is itself one level of hardirq. */
+static inline enum dtp_context dtp_task_context(struct pt_regs *regs)
+{
+	if (regs && user_mode(regs))
+		return DTP_CONTEXT_USER;
+	if (in_serving_softirq() || hardirq_count() > HARDIRQ_OFFSET)
+		return DTP_CONTEXT_INTERRUPT;
+	return is_idle_task(current) ? DTP_CONTEXT_IDLE : DTP_CONTEXT_KERNEL;
+}
+
+static inline u32 dtp_task_pid(struct pid_namespace *ns)
+{
+	return ns == &init_pid_ns ? current->tgid : task_tgid_nr_ns(current, ns);
+}
+
+static inline u32 dtp_task_tid(struct pid_namespace *ns)
+{
+	return ns == &init_pid_ns ? current->pid : task_pid_nr_ns(current, ns);
+}
+
+/* Like every capture, writes a section and returns its size. */
+u32 dtp_task_capture(struct dtp_task *task, struct pid_namespace *ns);
+
+#endif

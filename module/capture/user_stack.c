@@ -1,0 +1,280 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+#include "capture/user_stack.h"
+
+#include <linux/mm.h>
+#include <linux/nospec.h>
+#include <linux/sched/signal.h>
+#include <linux/sched/task_stack.h>
+#include <linux/sizes.h>
+#include <linux/uaccess.h>
+
+#include "compat/kernel.h"
+#include "compat/uprobes.h"
+
+/* Large frames leave stack pages untouched. Stepping over each costs a fault, hence a limit. */
+#define MAX_ABSENT_PAGES 32
+
+/* A top that is further than this from the stack pointer belongs to some other stack. */
+#define MAX_STACK_BYTES SZ_8M
+
+/* The kernel's signal frame is at the top of a signal stack, under the saved vector registers. */
+#define MAX_SIGNAL_FRAME_BYTES SZ_16K
+
+/* A stack is copied in pieces, each a section, with pages that are not in memory between them. */
+struct copy {
+	struct dtp_user_bytes *piece; /* the latest */
+	void *end; /* of the output so far */
+	u32 room, pieces;
+	u16 width; /* DTP_SECTION_32BIT or 0 */
+};
+
+struct frame {
+	unsigned long next;
+	unsigned long return_address;
+};
+
+struct pt_regs *dtp_current_user_regs(void)
+{
+	struct pt_regs *regs = task_pt_regs(current);
+
+	/* Workers can have an mm and no user code. In exec, the registers predate the mm. */
+	if (current->flags & (PF_KTHREAD | PF_IO_WORKER | PF_USER_WORKER | PF_EXITING) ||
+	    current->in_execve || !current->mm)
+		return NULL;
+	return user_mode(regs) ? regs : NULL;
+}
+
+/*
+ * Follows the frame pointers, and returns the section flags that say how the chain ended.
+ *
+ * Each frame must lie above the last, so a cycle ends the walk. There is one exception: a signal
+ * stack, or Go's system stack, leads to another stack that may lie lower. So the chain may drop
+ * below the stack pointer once, and must then stay below it.
+ */
+static u16 follow_frames(u64 *out, u32 *depth, u32 limit, struct pt_regs *regs)
+{
+	unsigned long sp = user_stack_pointer(regs), floor = sp ?: 1;
+	unsigned long ceiling = TASK_SIZE - sizeof(struct frame);
+	struct frame frame = { .next = frame_pointer(regs) };
+	u16 flags = DTP_SECTION_INCOMPLETE;
+	unsigned long count = *depth;
+
+	if (!user_read_access_begin((void __user *)0, ceiling + sizeof(frame)))
+		return flags;
+	while (IS_ALIGNED(frame.next, sizeof(long)) && frame.next < ceiling) {
+		const struct frame __user *from;
+
+		if (unlikely(frame.next < floor)) {
+			if (!frame.next || frame.next >= sp || floor <= sp || ceiling <= sp)
+				break;
+			ceiling = sp;
+		}
+		/* Masked, so that no misprediction follows the task's pointer into the kernel. */
+		from = (void __user *)array_index_nospec(frame.next, ceiling);
+		floor = frame.next + sizeof(frame);
+		unsafe_get_user(frame.next, &from->next, end);
+		unsafe_get_user(frame.return_address, &from->return_address, end);
+		if (unlikely(!frame.return_address))
+			break;
+		if (unlikely(count == limit)) {
+			flags = DTP_SECTION_TRUNCATED;
+			goto end;
+		}
+		out[count++] = dtp_arch_return_address(frame.return_address);
+	}
+	if (!frame.next)
+		flags = 0;
+end:
+	user_read_access_end();
+	*depth = count;
+	return flags;
+}
+
+u32 dtp_user_stack_walk(struct dtp_stack *stack, u32 frames, struct pt_regs *regs)
+{
+	u16 flags = DTP_SECTION_32BIT | DTP_SECTION_INCOMPLETE;
+	u32 depth = 1;
+
+	stack->frames[0] = dtp_user_pc(regs);
+	if (!dtp_arch_is_32bit(regs)) {
+		pagefault_disable();
+		flags = follow_frames(stack->frames, &depth, frames, regs);
+		pagefault_enable();
+	}
+	stack->section = (struct dtp_section){ .size = sizeof(*stack) + depth * sizeof(u64),
+					       .type = DTP_SECTION_USER_STACK,
+					       .flags = flags };
+	return stack->section.size;
+}
+
+static u16 width_flag(struct pt_regs *regs)
+{
+	return dtp_arch_is_32bit(regs) ? DTP_SECTION_32BIT : 0;
+}
+
+u32 dtp_user_regs_copy(struct dtp_user_regs *out, struct pt_regs *regs)
+{
+	out->section = (struct dtp_section){ .size = DTP_USER_REGS_SIZE,
+					     .type = DTP_SECTION_USER_REGS,
+					     .flags = width_flag(regs) };
+	out->pc = dtp_user_pc(regs);
+	dtp_arch_dwarf_regs(out->regs, regs);
+	return DTP_USER_REGS_SIZE;
+}
+
+/*
+ * The checked copy_from_user variants are not for an interrupt: hardened usercopy can take the
+ * vmap lock, and access_ok() warns on some kernels unless page faults are disabled.
+ */
+static bool copy_in(void *to, unsigned long from, unsigned long bytes)
+{
+	const void __user *source = (const void __user *)from;
+
+	if (!access_ok(source, bytes))
+		return false;
+	barrier_nospec();
+	return !raw_copy_from_user(to, source, bytes);
+}
+
+static bool is_present(unsigned long address)
+{
+	u8 byte;
+
+	return copy_in(&byte, address, 1);
+}
+
+/* Page by page, so that it ends at the first one that is not in memory. Returns where it ended. */
+static unsigned long copy_pages(u8 *to, unsigned long from, unsigned long end)
+{
+	while (from < end) {
+		unsigned long bytes = min(end - from, PAGE_SIZE - offset_in_page(from));
+
+		if (!copy_in(to, from, bytes))
+			break;
+		to += bytes;
+		from += bytes;
+	}
+	return from;
+}
+
+u32 dtp_user_memory_copy(void *out, unsigned long address, u32 bytes)
+{
+	unsigned long reached;
+
+	pagefault_disable();
+	reached = copy_pages(out, address, address + bytes);
+	pagefault_enable();
+	return reached - address;
+}
+
+static unsigned long copy_piece(struct copy *copy, unsigned long start, unsigned long top)
+{
+	unsigned long end = start + min_t(unsigned long, top - start, copy->room);
+	struct dtp_user_bytes *piece = copy->end;
+	unsigned long reached = copy_pages(piece->bytes, start, end);
+
+	piece->section = (struct dtp_section){ .size = sizeof(*piece) + reached - start,
+					       .type = DTP_SECTION_USER_BYTES,
+					       .flags = copy->width };
+	if (reached < top)
+		piece->section.flags |=
+			reached < end ? DTP_SECTION_INCOMPLETE : DTP_SECTION_TRUNCATED;
+	piece->address = start;
+	copy->piece = piece;
+	copy->end += piece->section.size;
+	copy->room -= reached - start;
+	copy->pieces++;
+	return reached;
+}
+
+/* The red zone may reach into a page that the task has never touched. */
+static unsigned long stack_bottom(unsigned long sp)
+{
+	unsigned long start = sp - min_t(unsigned long, sp, DTP_ARCH_RED_ZONE);
+
+	return (start ^ sp) & PAGE_MASK && !is_present(start) ? sp & PAGE_MASK : start;
+}
+
+static void copy_stack(struct copy *copy, unsigned long sp, unsigned long top)
+{
+	unsigned long at = copy_piece(copy, stack_bottom(sp), top);
+	unsigned int absent = 0;
+
+	while (copy->piece->section.flags & DTP_SECTION_INCOMPLETE && top - sp <= MAX_STACK_BYTES) {
+		at = (at & PAGE_MASK) + PAGE_SIZE;
+		if (at >= top || at < sp || ++absent > MAX_ABSENT_PAGES ||
+		    copy->pieces == DTP_MAX_USER_PIECES)
+			return;
+		if (is_present(at))
+			at = copy_piece(copy, at, top);
+	}
+}
+
+/*
+ * Guesses where the stack ends, since probe context cannot look at VMAs. The main thread's frames
+ * end at start_stack, and C libraries put any other thread's TLS right above its stack. No stack
+ * reaches across either address.
+ */
+static unsigned long stack_top(unsigned long sp)
+{
+	unsigned long first = current->mm->start_stack, tls = dtp_arch_thread_pointer();
+
+	return min(first >= sp ? first : ULONG_MAX, tls >= sp ? tls : ULONG_MAX) & ~7UL;
+}
+
+/*
+ * Whether everything up to that top is certain to be stack. It is not for the TLS of a main thread,
+ * or of a thread that no C library started: a goroutine's or a coroutine's stack can lie below
+ * that, with heap in between.
+ */
+static bool is_sure_top(unsigned long top)
+{
+	return top == (current->mm->start_stack & ~7UL) ||
+	       (!thread_group_leader(current) && current->clear_child_tid);
+}
+
+/*
+ * Finds the signal frame in a copied signal stack, by the address and size of that stack, which the
+ * frame records. Returns the stack pointer saved there, or 0. A false match does no harm, since the
+ * result is only an address to copy from.
+ */
+static unsigned long interrupted_sp(const struct dtp_user_bytes *piece)
+{
+	long size = piece->section.size - sizeof(*piece);
+	long at = size - (long)offsetofend(struct ucontext, uc_mcontext.sp);
+
+	for (; at >= max(size - MAX_SIGNAL_FRAME_BYTES, 0L); at -= 8) {
+		const struct ucontext *context = (const void *)piece->bytes + at;
+
+		if ((__force unsigned long)context->uc_stack.ss_sp == current->sas_ss_sp &&
+		    context->uc_stack.ss_size == current->sas_ss_size)
+			return context->uc_mcontext.sp & ~7UL;
+	}
+	return 0;
+}
+
+/* Returns the stack pointer that the signal interrupted, if there is room to go on from there. */
+static unsigned long copy_signal_stack(struct copy *copy, unsigned long sp)
+{
+	copy_stack(copy, sp, (current->sas_ss_sp + current->sas_ss_size) & ~7UL);
+	if (copy->piece->section.flags || copy->pieces == DTP_MAX_USER_PIECES)
+		return 0;
+	return interrupted_sp(copy->piece);
+}
+
+u32 dtp_user_stack_copy(void *out, u32 limit, u32 extra, struct pt_regs *regs)
+{
+	struct copy copy = { .end = out, .room = limit, .width = width_flag(regs) };
+	unsigned long sp = user_stack_pointer(regs) & ~7UL, top;
+
+	pagefault_disable();
+	if (unlikely(on_sig_stack(sp)))
+		sp = copy_signal_stack(&copy, sp);
+	top = stack_top(sp);
+	if (top - sp + DTP_ARCH_RED_ZONE <= copy.room + extra && is_sure_top(top))
+		copy.room += extra;
+	if (sp)
+		copy_stack(&copy, sp, top);
+	pagefault_enable();
+	return copy.end - out;
+}

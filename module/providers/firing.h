@@ -1,0 +1,32 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
+/* One firing of a probe: filter it, write a sample if there is room, and count it either way. */
+#ifndef DTP_PROVIDERS_FIRING_H
+#define DTP_PROVIDERS_FIRING_H
+
+#include "providers/probe.h"
+
+struct dtp_firing {
+	const struct dtp_probe *probe;
+	const struct dtp_capture *capture;
+	struct pt_regs *regs;
+	enum dtp_context context;
+	u64 now, deadline; /* now is from dtp_write_begin() */
+
+	/* Set by the functions below. */
+	struct dtp_ring *ring;
+	u32 loss_size; /* of the loss record in front of the sample, or 0 */
+	bool throttled;
+};
+
+/* A whole firing, in the timer's interrupt. It moves the cursor on to the next deadline. */
+void dtp_fire_timer(struct dtp_timer *timer);
+
+/*
+ * For other providers, inside a write. The first writes a sample with room for so many bytes of
+ * the provider's own sections after it, or counts a drop and returns NULL. The provider adds the
+ * size of its sections to the record's, and commits.
+ */
+struct dtp_sample *dtp_firing_write(struct dtp_firing *firing, u32 own_bytes);
+void dtp_firing_commit(const struct dtp_firing *firing, const struct dtp_sample *sample);
+
+#endif

@@ -1,0 +1,171 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+#include "providers/profile.h"
+
+#include "compat/kernel.h"
+#include "providers/firing.h"
+
+#define MOST_IN_ONE_INTERRUPT 8
+
+static bool is_random(const struct dtp_probe *probe)
+{
+	return probe->schedule.flags & DTP_PROBE_RANDOM;
+}
+
+/*
+ * A timer with slack is run early by our interrupt only if no timer of its clock is queued before
+ * it. If ours used CLOCK_MONOTONIC as sleepers do, our next deadline would decide when they wake,
+ * and samples would be tied to their work. So probes with random times use another clock.
+ */
+static clockid_t timer_clock(const struct dtp_probe *probe)
+{
+	return is_random(probe) ? CLOCK_BOOTTIME : CLOCK_MONOTONIC;
+}
+
+static ktime_t clock_offset(const struct dtp_probe *probe)
+{
+	return is_random(probe) ? ktime_mono_to_any(0, TK_OFFS_BOOT) : 0;
+}
+
+/*
+ * Random deadlines can be very close together, and the kernel suspects a hang when three in a row
+ * have passed before it can program them. So one interrupt takes all that are due.
+ */
+static bool is_due_again(const struct dtp_timer *timer)
+{
+	return is_random(timer->probe) && timer->cursor.deadline <= ktime_get_ns();
+}
+
+static enum hrtimer_restart dtp_profile_fire(struct hrtimer *hrtimer)
+{
+	struct dtp_timer *timer = container_of(hrtimer, struct dtp_timer, hrtimer);
+	ktime_t offset = clock_offset(timer->probe);
+	int left = MOST_IN_ONE_INTERRUPT;
+
+	/* A suspend changes the offset between the clocks, and then the timer may be early. */
+	if (likely(hrtimer_get_expires(hrtimer) == timer->cursor.deadline + offset)) {
+		do
+			dtp_fire_timer(timer);
+		while (--left && is_due_again(timer));
+	}
+	hrtimer_set_expires(hrtimer, timer->cursor.deadline + offset);
+	return HRTIMER_RESTART;
+}
+
+static int profile_create(struct dtp_probe *probe)
+{
+	unsigned int cpu;
+
+	probe->timers = alloc_percpu_gfp(struct dtp_timer, GFP_KERNEL_ACCOUNT);
+	if (!probe->timers)
+		return -ENOMEM;
+	for_each_possible_cpu(cpu) {
+		struct dtp_timer *timer = per_cpu_ptr(probe->timers, cpu);
+
+		timer->probe = probe;
+		hrtimer_setup(&timer->hrtimer, dtp_profile_fire, timer_clock(probe),
+			      DTP_TIMER_MODE);
+	}
+	return 0;
+}
+
+static void profile_destroy(struct dtp_probe *probe)
+{
+	free_percpu(probe->timers);
+}
+
+static void profile_rewind(struct dtp_probe *probe)
+{
+	unsigned int cpu;
+
+	for_each_possible_cpu(cpu)
+		dtp_cursor_seek(&per_cpu_ptr(probe->timers, cpu)->cursor, &probe->schedule, 1);
+}
+
+static void arm_here(void *data)
+{
+	struct dtp_probe *probe = data;
+	struct dtp_timer *timer = this_cpu_ptr(probe->timers);
+
+	timer->armed = true;
+	hrtimer_start(&timer->hrtimer, timer->cursor.deadline + clock_offset(probe),
+		      DTP_TIMER_MODE);
+}
+
+static bool is_wanted(int cpu, void *data)
+{
+	const struct dtp_probe *probe = data;
+
+	return cpumask_test_cpu(cpu, probe->filter.cpus);
+}
+
+static void profile_arm(struct dtp_probe *probe)
+{
+	on_each_cpu_cond_mask(is_wanted, arm_here, probe, true, probe->online);
+}
+
+static void disarm_cpu(struct dtp_probe *probe, unsigned int cpu)
+{
+	struct dtp_timer *timer = per_cpu_ptr(probe->timers, cpu);
+
+	if (timer->armed)
+		hrtimer_cancel(&timer->hrtimer);
+	timer->armed = false;
+}
+
+static void profile_disarm(struct dtp_probe *probe)
+{
+	unsigned int cpu;
+
+	for_each_cpu(cpu, probe->online)
+		disarm_cpu(probe, cpu);
+}
+
+static void settle_cpu(struct dtp_probe *probe, unsigned int cpu, bool was_online, u64 now)
+{
+	struct dtp_counts *counts = &per_cpu_ptr(probe->per_cpu, cpu)->counts;
+	struct dtp_timer *timer = per_cpu_ptr(probe->timers, cpu);
+
+	if (timer->armed)
+		return;
+	if (!was_online)
+		counts->offline += dtp_cursor_skip(&timer->cursor, &probe->schedule, now);
+	else if (!is_wanted(cpu, probe))
+		counts->filtered += dtp_cursor_skip(&timer->cursor, &probe->schedule, now);
+	else
+		dtp_timer_settle(timer, cpu, now);
+}
+
+static void profile_settle(struct dtp_probe *probe, u64 now)
+{
+	unsigned int cpu;
+
+	for_each_possible_cpu(cpu)
+		settle_cpu(probe, cpu, cpumask_test_cpu(cpu, probe->online), now);
+}
+
+/* A timer left on a dying CPU would be moved to another, pinned or not. */
+static void profile_cpu_changed(struct dtp_probe *probe, unsigned int cpu)
+{
+	bool online = cpumask_test_cpu(cpu, probe->online);
+
+	disarm_cpu(probe, cpu);
+	settle_cpu(probe, cpu, !online, ktime_get_ns());
+	if (online && is_wanted(cpu, probe))
+		smp_call_function_single(cpu, arm_here, probe, true);
+}
+
+static const struct cpumask *profile_cpus(const struct dtp_probe *probe)
+{
+	return probe->filter.cpus;
+}
+
+const struct dtp_provider dtp_profile_provider = {
+	.create = profile_create,
+	.destroy = profile_destroy,
+	.rewind = profile_rewind,
+	.arm = profile_arm,
+	.disarm = profile_disarm,
+	.settle = profile_settle,
+	.cpu_changed = profile_cpu_changed,
+	.cpus = profile_cpus,
+};

@@ -1,9 +1,0 @@
-/* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
-/* kern.dtrace.profile.* */
-#ifndef DTP_SYSCTL_H
-#define DTP_SYSCTL_H
-
-int dtp_sysctl_init(void);
-void dtp_sysctl_exit(void);
-
-#endif
