@@ -7,7 +7,7 @@
 
 #include <sys/param.h>
 
-#include "providers/pattern.h"
+#include "providers/provider.h"
 
 #define ROUNDS 2
 #define MAX_REQUESTS 4
@@ -47,9 +47,9 @@ static const struct sample samples[] = {
 };
 
 static struct user_probe user_probes[] = {
-	{ TARGET, POINT_ENTRY, "pid101", "libc.so.6", "malloc", "entry", NULL },
-	{ TARGET, POINT_STATIC, "shop101", "a.out", "s\033ell", "order-start", NULL },
-	{ TARGET, POINT_RETURN, "pid101", "libc.so.6", "malloc", "return", NULL },
+	{ TARGET, PROBE_ENTRY, "pid101", "libc.so.6", "malloc", "entry", .owner = NULL },
+	{ TARGET, PROBE_STATIC, "shop101", "a.out", "s\033ell", "order-start", .owner = NULL },
+	{ TARGET, PROBE_RETURN, "pid101", "libc.so.6", "malloc", "return", .owner = NULL },
 };
 
 static const struct hit_argument hit_arguments[] = {
@@ -59,22 +59,13 @@ static const struct hit_argument hit_arguments[] = {
 	{ .unsupported = "%xmm0\033 is not in a general register" },
 };
 
-static struct error *subscribe(struct catalog *catalog, struct interest *interest)
+static struct error *subscribe(void *context, struct subscription *subscription)
 {
-	const struct probe_pattern *pattern = &interest->pattern;
-
-	(void)catalog;
-	interest->process_count = 1;
-	for (struct user_probe *probe = user_probes; probe < user_probes + ARRAY_SIZE(user_probes);
-	     probe++) {
-		if (!pattern_field_matches(pattern->provider, probe->provider) ||
-		    !pattern_module_matches(pattern->module, probe->module, false) ||
-		    !pattern_field_matches(pattern->function, probe->function) ||
-		    !pattern_field_matches(pattern->name, probe->name))
-			continue;
-		interest->match_count++;
-		interest->found(interest, probe);
-	}
+	(void)context;
+	subscription->process_count = 1;
+	for (size_t i = 0; i < ARRAY_SIZE(user_probes); i++)
+		if (user_probe_matches(&subscription->pattern, &user_probes[i]))
+			subscription_add_match(subscription, &user_probes[i]);
 	return NULL;
 }
 

@@ -4,7 +4,7 @@
 
 #include <inttypes.h>
 
-#include "providers/probe_name.h"
+#include "providers/provider.h"
 #include "providers/pattern.h"
 
 /* An interval must be the same when it is spelled in nanoseconds. */
@@ -14,13 +14,13 @@ static bool parse_timer(const char *name)
 	enum dtp_probe_kind kind;
 	char plain[32];
 
-	if (!succeeded(probe_name_parse(name, &kind, &interval)))
+	if (!succeeded(timer_parse(name, &kind, &interval)))
 		return false;
-	require(probe_name_is_timer(name));
+	require(timer_provider(name));
 	require(kind == (*name == 'p' ? DTP_PROFILE : DTP_TICK));
 	require(interval >= 1 && interval <= DTP_MAX_INTERVAL_NS);
 	snprintf(plain, sizeof(plain), "tick-%" PRIu64 "ns", interval);
-	require(succeeded(probe_name_parse(plain, &kind, &again)) && again == interval);
+	require(succeeded(timer_parse(plain, &kind, &again)) && again == interval);
 	return true;
 }
 

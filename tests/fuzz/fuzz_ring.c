@@ -9,7 +9,7 @@
 
 #include "../feed/records.h"
 #include "source/device/feed.h"
-#include "providers/hit.h"
+#include "providers/user/sites.h"
 #include "source/device/record.h"
 #include "target/spaces.h"
 
@@ -33,20 +33,20 @@ static void require_within(const struct dtp_record *record, const void *bytes, s
 
 static void decode_hit(const struct dtp_record *record)
 {
-	static const struct point_argument arguments[] = {
+	static const struct argument_spec arguments[] = {
 		{ .bytes = 8 },
 		{ .bytes = 1, .shift = 8, .is_signed = true },
 		{ .bytes = 8, .unsupported = "why" },
 	};
-	static const struct point point = { .arguments = arguments,
-					    .argument_count = ARRAY_SIZE(arguments) };
+	static const struct probe_spec spec = { .arguments = arguments,
+						.argument_count = ARRAY_SIZE(arguments) };
 	const struct dtp_hit *raw = hit_find(record);
-	struct site site = { .point = &point, .needs.arguments = raw ? raw->site : 0 };
+	struct site site = { .spec = &spec, .needs.arguments = raw ? raw->site : 0 };
 	struct hit hit;
 
 	if (!raw || !hit_decode(&hit, &site, raw, record))
 		return;
-	require(hit.argument_count <= point.argument_count);
+	require(hit.argument_count <= spec.argument_count);
 	for (uint32_t i = 0; i < hit.argument_count; i++) {
 		const struct hit_string *string = &hit.arguments[i].string;
 

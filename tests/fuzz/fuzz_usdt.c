@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "base/paths.h"
-#include "providers/operand.h"
+#include "providers/usdt/operand.h"
 
 #define SITE 0x10000
 #define MAX_SHIFT 4
@@ -39,7 +39,7 @@ static bool is_size(unsigned int bytes)
 }
 
 /* The module refuses a whole site for one fetch that is out of range. */
-static bool is_fetched(const struct file *file, const struct point_argument *argument)
+static bool is_fetched(const struct file *file, const struct argument_spec *argument)
 {
 	const struct dtp_fetch *fetch = &argument->fetch;
 
@@ -51,14 +51,14 @@ static bool is_fetched(const struct file *file, const struct point_argument *arg
 	require(fetch->base <= file->registers || fetch->base == DTP_REG_PC);
 	require(fetch->index <= file->registers && fetch->shift <= MAX_SHIFT);
 	require(!fetch->load_bytes || is_size(fetch->load_bytes));
-	require(point_argument_value(argument, 0) == 0);
-	require(!argument->is_signed || point_argument_value(argument, UINT64_MAX) == UINT64_MAX);
+	require(argument_spec_value(argument, 0) == 0);
+	require(!argument->is_signed || argument_spec_value(argument, UINT64_MAX) == UINT64_MAX);
 	return true;
 }
 
 static bool parse(struct file *file, const char *text)
 {
-	struct point_argument arguments[DTP_MAX_FETCHES];
+	struct argument_spec arguments[DTP_MAX_FETCHES];
 	struct arena arena = {};
 	size_t count, fetched = 0;
 

@@ -5,7 +5,8 @@
 
 #include "objects.h"
 
-#include "providers/points.h"
+#include "providers/pid/functions.h"
+#include "providers/usdt/notes.h"
 
 #define CLANG_ARM64 "clang --target=aarch64-linux-gnu -fuse-ld=lld -nostdlib"
 
@@ -13,7 +14,7 @@ struct point_file {
 	struct binaries *binaries;
 	struct binary *binary;
 	const struct object *object;
-	struct points *points;
+	struct probe_index *points;
 };
 
 static inline struct point_file open_points(const char *path)
@@ -21,30 +22,31 @@ static inline struct point_file open_points(const char *path)
 	struct binaries *binaries = quiet_binaries(BINARIES_KEEP_FILES);
 	struct binary *binary = open_binary(binaries, path);
 
-	return (struct point_file){ binaries, binary, binary_code(binary), points_create(binary) };
+	return (struct point_file){ binaries, binary, binary_code(binary),
+				    probe_index_create(binary) };
 }
 
 static inline void close_points(struct point_file file)
 {
-	points_destroy(file.points);
+	probe_index_destroy(file.points);
 	binary_release(file.binary);
 	binaries_destroy(file.binaries);
 }
 
 /* The first that matches, or NULL. A NULL function matches any. */
-static inline const struct point *find_point(struct point_list list, const char *function,
-					     const char *name)
+static inline const struct probe_spec *find_point(struct spec_list list, const char *function,
+						  const char *name)
 {
-	for (const struct point *point = list.items; point < list.items + list.count; point++)
+	for (const struct probe_spec *point = list.items; point < list.items + list.count; point++)
 		if (!strcmp(point->name, name) && (!function || !strcmp(point->function, function)))
 			return point;
 	return NULL;
 }
 
-static inline const struct point *need_point(struct point_list list, const char *function,
-					     const char *name)
+static inline const struct probe_spec *need_point(struct spec_list list, const char *function,
+						  const char *name)
 {
-	const struct point *point = find_point(list, function, name);
+	const struct probe_spec *point = find_point(list, function, name);
 
 	if (!point)
 		fail_msg("no %s:%s", function ?: "", name);

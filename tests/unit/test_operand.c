@@ -3,7 +3,7 @@
 #include "point_files.h"
 
 #include "base/buffer.h"
-#include "providers/operand.h"
+#include "providers/usdt/operand.h"
 
 #define SITE 0x10000
 
@@ -34,7 +34,7 @@ static void describe_fetch(FILE *out, const struct dtp_fetch *fetch)
 		fprintf(out, "]%d", fetch->load_bytes);
 }
 
-static void describe(FILE *out, const struct point_argument *argument)
+static void describe(FILE *out, const struct argument_spec *argument)
 {
 	if (argument->unsupported) {
 		fputs(argument->unsupported, out);
@@ -48,7 +48,7 @@ static void describe(FILE *out, const struct point_argument *argument)
 
 static void check_row(const struct operand_site *site, const struct row *row)
 {
-	struct point_argument arguments[DTP_MAX_FETCHES];
+	struct argument_spec arguments[DTP_MAX_FETCHES];
 	size_t count = operands_parse(site, row->text, arguments);
 	struct buffer buffer;
 	char *meaning;
@@ -188,7 +188,7 @@ static void arm64(void **state)
 static void values_are_cut_and_extended(void **state)
 {
 	static const struct {
-		struct point_argument argument;
+		struct argument_spec argument;
 		uint64_t value;
 	} rows[] = {
 		{ { .bytes = 8, .is_signed = true }, 0x81828384f5067788 },
@@ -201,7 +201,7 @@ static void values_are_cut_and_extended(void **state)
 
 	(void)state;
 	for (each_row(row, rows))
-		assert_int_equal(point_argument_value(&row->argument, 0x81828384f5067788),
+		assert_int_equal(argument_spec_value(&row->argument, 0x81828384f5067788),
 				 row->value);
 }
 

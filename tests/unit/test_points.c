@@ -2,7 +2,7 @@
 /* Which points a file has, and what is said of their risks. */
 #include "point_files.h"
 
-#include "providers/routine.h"
+#include "providers/code/routine.h"
 
 #include "base/buffer.h"
 
@@ -35,11 +35,11 @@ static uint16_t word_at(struct point_file file, uint64_t offset)
 static void check_notes(size_t count, const char *obstacle)
 {
 	struct point_file file = open_points("program");
-	struct point_list list = points_static(file.points);
-	const struct point *point = need_point(list, "first", "a-b-_c");
-	const struct point *entry = need_point(points_of_functions(file.points), "first", "entry");
+	struct spec_list list = usdt_probes(file.points);
+	const struct probe_spec *point = need_point(list, "first", "a-b-_c");
+	const struct probe_spec *entry = need_point(pid_probes(file.points), "first", "entry");
 
-	assert_string_equal(points_obstacle(file.points) ?: "", obstacle);
+	assert_string_equal(probe_index_obstacle(file.points) ?: "", obstacle);
 	assert_int_equal(list.count, count);
 	assert_true(list.items[0].offset < list.items[1].offset);
 	assert_string_equal(point->provider, "demo");
@@ -80,7 +80,7 @@ static void discarded_sites_are_skipped(void **state)
 static void notes_follow_their_base(void **state)
 {
 	struct point_file file;
-	struct point_list list;
+	struct spec_list list;
 
 	(void)state;
 	write_file("moved.s",
@@ -96,7 +96,7 @@ static void notes_follow_their_base(void **state)
 		   "note site, moved; note site, moved; note datum, data; note _start, no_nop\n");
 	shell("gcc -nostdlib -static -o program moved.s");
 	file = open_points("program");
-	list = points_static(file.points);
+	list = usdt_probes(file.points);
 	assert_int_equal(list.count, 1);
 	assert_int_equal(list.items->offset,
 			 object_file_offset(file.object, address_of("program", "site")));
@@ -107,8 +107,8 @@ static void notes_follow_their_base(void **state)
 static void check_level(const char *function, const char *problem)
 {
 	struct point_file file = open_points("program");
-	struct point_list list = points_static(file.points);
-	const struct point *point = list.items;
+	struct spec_list list = usdt_probes(file.points);
+	const struct probe_spec *point = list.items;
 
 	while (!point->argument_count)
 		point++;
@@ -141,12 +141,12 @@ static void clang_arm64_operands_are_all_known(void **state)
 		   "void f(int *p, int i) { DTRACE_PROBE5(a, b, p, i, p[i], level, -3); }\n");
 	for (each_row(level, levels)) {
 		static const int sizes[] = { 8, -4, -4, -2, -4 };
-		const struct point_argument *argument;
+		const struct argument_spec *argument;
 		struct point_file file;
 
 		shell(CLANG_ARM64 " %s -shared -o program arm.c " SDT_INCLUDE, *level);
 		file = open_points("program");
-		argument = need_point(points_static(file.points), "f", "b")->arguments;
+		argument = need_point(usdt_probes(file.points), "f", "b")->arguments;
 		for (each_row(size, sizes), argument++) {
 			assert_string_equal(argument->unsupported ?: "", "");
 			assert_int_equal(argument->is_signed ? -argument->bytes : argument->bytes,
@@ -160,14 +160,14 @@ static void clang_arm64_operands_are_all_known(void **state)
 static void assert_functions(const char *path, const char *prefix, const char *expected)
 {
 	struct point_file file = open_points(path);
-	struct point_list list = points_of_functions(file.points);
+	struct spec_list list = pid_probes(file.points);
 	struct buffer buffer;
 	char *text;
 
 	buffer_init(&buffer);
-	for (const struct point *point = list.items; point < list.items + list.count; point++)
+	for (const struct probe_spec *point = list.items; point < list.items + list.count; point++)
 		if (!strncmp(point->symbol, prefix, strlen(prefix)))
-			fprintf(buffer.stream, "%s%s ", point->kind == POINT_RETURN ? "/" : "",
+			fprintf(buffer.stream, "%s%s ", point->kind == PROBE_RETURN ? "/" : "",
 				point->function);
 	text = buffer_finish(&buffer);
 	assert_string_equal(text, expected);
@@ -205,14 +205,14 @@ static void functions_and_what_is_left_out(void **state)
 static void a_reshaped_copy_has_no_arguments_under_its_source_name(void **state)
 {
 	struct point_file file;
-	struct point_list list;
+	struct spec_list list;
 
 	(void)state;
 	write_file("f.s", ".irp name, scale.constprop.0, own.lto_priv.0\n"
 			  ".type \\name, %function; \\name: ret; .size \\name, 1\n.endr\n");
 	shell("gcc -shared -nostdlib -o f.so f.s");
 	file = open_points("f.so");
-	list = points_of_functions(file.points);
+	list = pid_probes(file.points);
 	assert_non_null(need_point(list, "scale", "entry")->arguments[0].unsupported);
 	assert_non_null(need_point(list, "scale", "return")->arguments[1].unsupported);
 	assert_null(need_point(list, "scale", "return")->arguments[0].unsupported);
@@ -248,14 +248,14 @@ static void libc_is_named_as_in_stacks(void **state)
 {
 	struct function_symbol found;
 	struct point_file file;
-	struct point_list list;
+	struct spec_list list;
 	uint64_t address;
 	size_t renamed = 0;
 
 	(void)state;
 	shell("ln -s $(gcc -print-file-name=libc.so.6) libc");
 	file = open_points("libc");
-	list = points_of_functions(file.points);
+	list = pid_probes(file.points);
 	for (size_t i = 0; i < list.count; i++) {
 		if (i && list.items[i].offset == list.items[i - 1].offset)
 			continue;
@@ -294,7 +294,7 @@ static void files_that_load_libraries(void **state)
 
 		shell("rm -f file && %s", row->command);
 		file = open_points("file");
-		assert_int_equal(points_loader_hook(file.points, &hook), row->loads);
+		assert_int_equal(probe_index_loader_hook(file.points, &hook), row->loads);
 		close_points(file);
 	}
 }
@@ -302,8 +302,8 @@ static void files_that_load_libraries(void **state)
 /* Each exit as a letter for its kind, with its offset, or else the obstacle. */
 static void assert_exits(struct point_file file, const char *function, const char *expected)
 {
-	uint64_t start = need_point(points_of_functions(file.points), function, "return")->address;
-	const struct routine *routine = routine_read(points_code(file.points), start);
+	uint64_t start = need_point(pid_probes(file.points), function, "return")->address;
+	const struct routine *routine = routine_read(pid_code_map(file.points), start);
 	struct buffer buffer;
 	char *text;
 
@@ -389,22 +389,22 @@ static void exits_on_arm64(void **state)
 	close_points(file);
 }
 
-static void walk_every_function(struct points *points)
+static void walk_every_function(struct probe_index *points)
 {
-	struct point_list list = points_of_functions(points);
+	struct spec_list list = pid_probes(points);
 	const struct call_guess *calls;
 
 	for (size_t i = 0; i < list.count; i++) {
 		const struct routine *routine =
-			routine_read(points_code(points), list.items[i].address);
+			routine_read(pid_code_map(points), list.items[i].address);
 
 		for (size_t j = 0; j < routine->exit_count; j++)
 			assert_true(routine_holds(routine, routine->exits[j].address));
-		code_map_calls(points_code(points), routine->start, &calls);
+		code_map_calls(pid_code_map(points), routine->start, &calls);
 	}
 }
 
-static size_t count_sound_points(struct point_list list)
+static size_t count_sound_points(struct spec_list list)
 {
 	for (size_t i = 0; i < list.count; i++) {
 		assert_true(list.items[i].offset >= (i ? list.items[i - 1].offset : 1));
@@ -436,13 +436,13 @@ static void damage_does_no_harm(void **state)
 			binaries_destroy(file.binaries);
 			continue;
 		}
-		file.points = points_create(file.binary);
-		total += count_sound_points(points_static(file.points));
-		count_sound_points(points_of_functions(file.points));
+		file.points = probe_index_create(file.binary);
+		total += count_sound_points(usdt_probes(file.points));
+		count_sound_points(pid_probes(file.points));
 		if (round % 8 == 0)
 			walk_every_function(file.points);
-		points_initializer(file.points);
-		points_loader_hook(file.points, &hook);
+		probe_index_initializer(file.points);
+		probe_index_loader_hook(file.points, &hook);
 		close_points(file);
 	}
 	assert_true(total > 3000);

@@ -132,7 +132,7 @@ static uint64_t register_value(const struct user_regs_struct *r, uint8_t reg)
 	return reg == DTP_REG_PC ? r->rip : values[reg];
 }
 
-static uint64_t value_of(const struct tracee *tracee, const struct point_argument *argument)
+static uint64_t value_of(const struct tracee *tracee, const struct argument_spec *argument)
 {
 	const struct dtp_fetch *fetch = &argument->fetch;
 	uint64_t value = fetch->offset + register_value(&tracee->regs, fetch->base) +
@@ -142,7 +142,7 @@ static uint64_t value_of(const struct tracee *tracee, const struct point_argumen
 	assert_string_equal(argument->unsupported ?: "", "");
 	if (fetch->load_bytes)
 		value = peek(tracee, value) & UINT64_MAX >> (64 - 8 * fetch->load_bytes);
-	return point_argument_value(argument, value);
+	return argument_spec_value(argument, value);
 }
 
 static void run_to(struct tracee *tracee, uint64_t address)
@@ -155,11 +155,10 @@ static void run_to(struct tracee *tracee, uint64_t address)
 	poke(tracee, address, byte);
 }
 
-static void check_ten(struct tracee *tracee, struct point_list list, uint64_t bias,
-		      const char *name)
+static void check_ten(struct tracee *tracee, struct spec_list list, uint64_t bias, const char *name)
 {
-	const struct point *entry = need_point(list, name, "entry");
-	const struct point *leave = need_point(list, name, "return");
+	const struct probe_spec *entry = need_point(list, name, "entry");
+	const struct probe_spec *leave = need_point(list, name, "return");
 
 	run_to(tracee, bias + entry->offset);
 	assert_int_equal(entry->argument_count, 10);
@@ -172,10 +171,11 @@ static void check_ten(struct tracee *tracee, struct point_list list, uint64_t bi
 }
 
 /* The functions are called in the order in which they are written. */
-static void check_probes(struct tracee *tracee, struct point_list list, uint64_t bias)
+static void check_probes(struct tracee *tracee, struct spec_list list, uint64_t bias)
 {
 	assert_int_equal(list.count, PROBES);
-	for (const struct point *point = list.items; point < list.items + list.count; point++) {
+	for (const struct probe_spec *point = list.items; point < list.items + list.count;
+	     point++) {
 		run_to(tracee, bias + point->offset);
 		assert_int_equal(point->argument_count, 2);
 		assert_int_equal(value_of(tracee, &point->arguments[0]),
@@ -191,8 +191,8 @@ static void check_program(const char *path)
 
 	assert_int_equal(resume(&tracee), SIGSTOP);
 	bias = code_bias(&tracee, path);
-	check_probes(&tracee, points_static(file.points), bias);
-	check_ten(&tracee, points_of_functions(file.points), bias, "ten");
+	check_probes(&tracee, usdt_probes(file.points), bias);
+	check_ten(&tracee, pid_probes(file.points), bias, "ten");
 	close_points(file);
 }
 
@@ -232,9 +232,9 @@ static void compiled_go(void **state)
 
 		shell("GOCACHE=$PWD/cache go build %s -o program main.go", *flag);
 		file = open_points("program");
-		assert_null(find_point(points_of_functions(file.points), "runtime.text", "entry"));
+		assert_null(find_point(pid_probes(file.points), "runtime.text", "entry"));
 		tracee = start();
-		check_ten(&tracee, points_of_functions(file.points), code_bias(&tracee, "program"),
+		check_ten(&tracee, pid_probes(file.points), code_bias(&tracee, "program"),
 			  "main.ten");
 		close_points(file);
 	}
@@ -249,8 +249,8 @@ static void loader_hook(void **state)
 	uint64_t address;
 
 	(void)state;
-	assert_true(points_loader_hook(file.points, &hook));
-	assert_null(find_point(points_of_functions(file.points), "_dl_debug_state", "entry"));
+	assert_true(probe_index_loader_hook(file.points, &hook));
+	assert_null(find_point(pid_probes(file.points), "_dl_debug_state", "entry"));
 	write_file("main.c", "int main(void) { return 0; }\n");
 	shell("gcc -o program main.c");
 	tracee = start();

@@ -4,7 +4,7 @@
 
 #include "base/units.h"
 #include "source/device/machine.h"
-#include "providers/probe_name.h"
+#include "providers/provider.h"
 #include "d/program.h"
 
 #define SECONDS(n) ((n)*NS_PER_SECOND)
@@ -22,8 +22,8 @@ static void assert_parses(const char *prefix, const char *rate, enum dtp_probe_k
 	enum dtp_probe_kind kind;
 	uint64_t ns;
 
-	assert_true(probe_name_is_timer(name));
-	assert_error(probe_name_parse(name, &kind, &ns), "");
+	assert_true(timer_provider(name));
+	assert_error(timer_parse(name, &kind, &ns), "");
 	assert_int_equal(kind, expected);
 	assert_int_equal(ns, expected_ns);
 	free(name);
@@ -97,10 +97,10 @@ static void each_refusal_names_its_cause(void **state)
 	for (each_row(row, rows)) {
 		char *message = xasprintf("%s: %s", row->name, row->cause);
 
-		assert_error(probe_name_parse(row->name, &kind, &ns), message);
+		assert_error(timer_parse(row->name, &kind, &ns), message);
 		free(message);
 	}
-	assert_error(probe_name_parse("tick-1\n", &kind, &ns), "tick-1\\x0a: " UNKNOWN("\\x0a"));
+	assert_error(timer_parse("tick-1\n", &kind, &ns), "tick-1\\x0a: " UNKNOWN("\\x0a"));
 }
 
 static void the_least_interval_is_the_sysctl_or_its_default(void **state)
@@ -132,9 +132,52 @@ static void a_raised_limit_hides_listed_probes_and_keeps_ids(void **state)
 	program_destroy(program);
 }
 
+static void descriptions_match_user_probes(void **state)
+{
+	static const struct user_probe entry = { 7,
+						 PROBE_ENTRY,
+						 "pid7",
+						 "shop",
+						 "ns::sell",
+						 "entry",
+						 .symbol = "_ZN2ns4sellEv",
+						 .is_in_program = true };
+	static const struct user_probe usdt = { 7,     PROBE_STATIC, "db7", "libdb.so.2",
+						"run", "query-start" };
+	static const struct {
+		const char *description;
+		bool matches_entry, matches_usdt;
+	} rows[] = {
+		{ "pid7:::", true, false },
+		{ "pid*:a.out:ns??sell:entry", true, false },
+		{ "pid7::_ZN2ns4sellEv:", true, false },
+		{ "pid8:::", false, false },
+		{ "pid7:::return", false, false },
+		{ ":::", false, true }, /* functions are matched only under the name pid */
+		{ "p*:::entry", false, false },
+		{ "db7:libdb::query__start", false, true },
+		{ "db*:libdb.so:run:query-*", false, true },
+		{ "db7:a.out::", false, false },
+		{ "db7:libd::", false, false },
+	};
+
+	(void)state;
+	for (each_row(row, rows)) {
+		char *text = xstrdup(row->description);
+		struct probe_pattern pattern;
+
+		assert_true(probe_pattern_parse(&pattern, text));
+		if (user_probe_matches(&pattern, &entry) != row->matches_entry ||
+		    user_probe_matches(&pattern, &usdt) != row->matches_usdt)
+			fail_msg("%s", row->description);
+		free(text);
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(descriptions_match_user_probes),
 		cmocka_unit_test(every_unit_gives_its_interval),
 		cmocka_unit_test(each_refusal_names_its_cause),
 		test_in_folder(the_least_interval_is_the_sysctl_or_its_default),

@@ -7,7 +7,7 @@
 #include <cmocka.h>
 
 #include "../only.h"
-#include "providers/stepping.h"
+#include "providers/code/instruction.h"
 
 #define is_safe(...) x86_is_safe_to_step((const uint8_t[STEPPING_BYTES]){ __VA_ARGS__ })
 

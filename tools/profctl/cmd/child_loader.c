@@ -11,7 +11,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "providers/process_files.h"
+#include "providers/user/process.h"
 
 #if defined(__x86_64__)
 #define PC rip
@@ -88,8 +88,8 @@ static struct error *run_loader(pid_t pid)
 		struct loader_hook hook;
 
 		if (file->is_program || !file->binary ||
-		    !points_loader_hook(process_file_points(file), &hook) ||
-		    points_obstacle(file->points))
+		    !probe_index_loader_hook(process_file_index(file), &hook) ||
+		    probe_index_obstacle(file->index))
 			continue;
 		if (!run_until_consistent(pid, file->code_address + hook.offset - file->code_offset,
 					  hook.state_distance))

@@ -11,7 +11,7 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "base/units.h"
-#include "providers/probe_name.h"
+#include "providers/provider.h"
 #include "source/recording/name.h"
 
 #define DEFAULT_RATE "997"
@@ -109,7 +109,7 @@ static bool take_rate(struct flags *flags, const struct flag *flag, const char *
 
 	(void)flag;
 	flags->probe_name = arena_join(&flags->arena, "profile-", text);
-	error = probe_name_parse(flags->probe_name, &kind, &flags->interval_ns);
+	error = timer_parse(flags->probe_name, &kind, &flags->interval_ns);
 	is_valid = !error;
 	error_destroy(error);
 	return is_valid;

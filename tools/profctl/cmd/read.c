@@ -11,7 +11,7 @@
 #include "cmd/watch.h"
 #include "d/run/losses.h"
 #include "output/sample_line.h"
-#include "providers/probe_name.h"
+#include "providers/provider.h"
 #include "source/device/live.h"
 #include "source/stack_tally.h"
 
@@ -181,7 +181,7 @@ static struct error *make_request(const struct flags *flags, const char *name,
 		.task_details = flags->task_details,
 		.filter = filter(flags),
 	};
-	return probe_name_parse(name, &request->kind, &request->interval_ns);
+	return timer_parse(name, &request->kind, &request->interval_ns);
 }
 
 static struct error *read_probes(const struct flags *flags)

@@ -14,8 +14,8 @@
 
 #define TARGET "$target"
 
-struct record_interest {
-	struct interest interest; /* first, so that a pointer to it is one to the whole */
+struct record_subscription {
+	struct subscription subscription; /* first, so that a pointer to it is one to the whole */
 	struct profile *profile;
 	char *text; /* the pattern points into it */
 };
@@ -59,27 +59,27 @@ struct error *record_probes_check(const struct flags *flags)
 	return error;
 }
 
-static void list_probe(struct interest *interest, struct user_probe *probe)
+static void list_probe(struct subscription *subscription, struct user_probe *probe)
 {
-	builder_add_probe(((struct record_interest *)interest)->profile, probe);
+	builder_add_probe(((struct record_subscription *)subscription)->profile, probe);
 }
 
-static struct error *check_matches(const struct interest *interest)
+static struct error *check_matches(const struct subscription *subscription)
 {
-	if (!interest->process_count)
+	if (!subscription->process_count)
 		return error_create("it names no process: give a command or -p, and use " TARGET
 				    " in single quotes, or end the provider with a pid");
-	if (!interest->match_count && !interest->follows_loader)
+	if (!subscription->match_count && !subscription->follows_loader)
 		return error_create("it matches no probe; profctl -l lists them, and -Z waits for "
 				    "libraries that are loaded later");
 	return NULL;
 }
 
 /* Names cost each hit a look at the process's mappings, and only the hooks need them. */
-static bool may_hit_hooks(const struct record_interest *own)
+static bool may_hit_hooks(const struct record_subscription *own)
 {
-	const struct probe_pattern *pattern = &own->interest.pattern;
-	bool has_hooks = own->interest.follows_loader;
+	const struct probe_pattern *pattern = &own->subscription.pattern;
+	bool has_hooks = own->subscription.follows_loader;
 
 	for (size_t i = 0; !has_hooks && i < own->profile->probe_count; i++)
 		has_hooks = probe_is_hook(&own->profile->probes[i]);
@@ -88,16 +88,16 @@ static bool may_hit_hooks(const struct record_interest *own)
 		pattern_field_matches(pattern->function, EXIT_HOOK));
 }
 
-static struct error *subscribe(struct record_interest *own, struct catalog *catalog)
+static struct error *subscribe(struct record_subscription *own, struct catalog *catalog)
 {
-	struct interest *interest = &own->interest;
+	struct subscription *subscription = &own->subscription;
 	struct error *error;
 
-	interest->needs.arguments = (1U << DTP_MAX_FETCHES) - 1;
-	interest->found = list_probe;
-	probe_pattern_parse(&interest->pattern, own->text);
-	error = catalog_subscribe(catalog, interest) ?: check_matches(interest);
-	interest->needs.user_names = may_hit_hooks(own);
+	subscription->needs.arguments = (1U << DTP_MAX_FETCHES) - 1;
+	subscription->found = list_probe;
+	probe_pattern_parse(&subscription->pattern, own->text);
+	error = catalog_subscribe(catalog, subscription) ?: check_matches(subscription);
+	subscription->needs.user_names = may_hit_hooks(own);
 	return error;
 }
 
@@ -107,16 +107,16 @@ struct error *record_probes_subscribe(struct record_probes *probes, const struct
 {
 	struct error *error = NULL;
 
-	probes->interests = xcalloc(flags->probes.count, sizeof(*probes->interests));
+	probes->subscriptions = xcalloc(flags->probes.count, sizeof(*probes->subscriptions));
 	while (!error && probes->count < flags->probes.count) {
 		const char *description = flags->probes.items[probes->count];
-		struct record_interest *own = &probes->interests[probes->count++];
+		struct record_subscription *own = &probes->subscriptions[probes->count++];
 
 		own->profile = profile;
 		own->text = expand_target(description, target);
-		own->interest.follows_loader = flags->follows_loader;
+		own->subscription.follows_loader = flags->follows_loader;
 		error = text_wrap_error(subscribe(own, catalog), description);
-		probes->needs_names |= own->interest.needs.user_names;
+		probes->needs_names |= own->subscription.needs.user_names;
 	}
 	return error;
 }
@@ -124,8 +124,8 @@ struct error *record_probes_subscribe(struct record_probes *probes, const struct
 void record_probes_deinit(struct record_probes *probes)
 {
 	for (size_t i = 0; i < probes->count; i++)
-		free(probes->interests[i].text);
-	free(probes->interests);
+		free(probes->subscriptions[i].text);
+	free(probes->subscriptions);
 }
 
 struct probe_request record_probes_request(const struct record_probes *probes)

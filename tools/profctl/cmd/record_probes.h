@@ -9,7 +9,7 @@
 struct catalog;
 
 struct record_probes {
-	struct record_interest *interests;
+	struct record_subscription *subscriptions;
 	size_t count;
 	bool needs_names;
 };

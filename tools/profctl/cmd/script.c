@@ -125,6 +125,11 @@ static struct error *add_targets(struct script *script)
 	return error;
 }
 
+static struct error *subscribe_in_catalog(void *catalog, struct subscription *subscription)
+{
+	return catalog_subscribe(catalog, subscription);
+}
+
 static struct error *compile(struct script *script)
 {
 	const struct flags *flags = script->flags;
@@ -148,8 +153,8 @@ static struct error *compile(struct script *script)
 		.macro_count = ARRAY_SIZE(macros) - !target,
 		.cpu_count = sysconf(_SC_NPROCESSORS_CONF),
 		.min_interval_ns = flags->recordings[0] ? 0 : machine_min_interval_ns(""),
-		.subscribe = flags->recordings[0] ? NULL : catalog_subscribe,
-		.catalog = targets_catalog(&script->targets),
+		.subscribe = flags->recordings[0] ? NULL : subscribe_in_catalog,
+		.subscribe_context = targets_catalog(&script->targets),
 		.only_lists = flags->lists && !flags->only_compiles,
 	};
 

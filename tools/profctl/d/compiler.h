@@ -23,7 +23,7 @@ struct compiler {
 	struct names definitions;
 	struct definition **declarations; /* in program order */
 	size_t declaration_count;
-	struct subscription **subscriptions;
+	struct clause_subscription **subscriptions;
 	size_t subscription_count;
 	bool last_argument_used;
 	const char *missing_argument; /* the first $N not given; defaultargs may yet allow it */

@@ -15,7 +15,7 @@
 #include "base/memory.h"
 #include "base/units.h"
 #include "providers/probe.h"
-#include "providers/probe_name.h"
+#include "providers/timer.h"
 
 /* How the values of options are spelled. */
 
@@ -59,13 +59,10 @@ static bool parse_count(const char *text, uint64_t *value)
 /* A rate is spelled as it is in a probe's name. */
 static bool parse_rate(const char *text, uint64_t *value)
 {
-	char *name = xasprintf("tick-%s", text);
-	enum dtp_probe_kind kind;
-	struct error *error = probe_name_parse(name, &kind, value);
+	struct error *error = timer_parse_interval(text, value);
 	bool parsed = !error;
 
 	error_destroy(error);
-	free(name);
 	return parsed;
 }
 

@@ -8,10 +8,7 @@
 #include "d/node.h"
 #include "d/options.h"
 #include "d/source.h"
-#include "providers/interest.h"
-#include "providers/probe.h"
-
-struct catalog;
+#include "providers/pattern.h"
 
 struct description {
 	const char *text;
@@ -26,16 +23,6 @@ struct clause {
 	size_t statement_count;
 	bool records; /* each firing makes a line of output */
 	bool only_counts; /* so it does the same for every repeat of a sample */
-};
-
-enum probe_kind {
-	PROBE_BEGIN,
-	PROBE_END,
-	PROBE_ERROR,
-	PROBE_TIMER,
-	PROBE_STATIC, /* this and the rest are in user programs */
-	PROBE_ENTRY,
-	PROBE_RETURN,
 };
 
 /* A clause on a probe. */
@@ -109,10 +96,12 @@ struct program_input {
 	size_t macro_count;
 	uint32_t cpu_count; /* filters name only CPUs below this, since others would be refused */
 	uint64_t min_interval_ns; /* no faster timer exists; 0 leaves that to the module */
-	/* Finds probes in user programs; NULL if there can be none. It may add more while D runs.
+	/*
+	 * Finds the probes in user programs: in the catalog, or among a recording's. It may find
+	 * more while D runs. NULL if there can be none.
 	 */
-	struct error *(*subscribe)(struct catalog *catalog, struct interest *interest);
-	struct catalog *catalog;
+	struct error *(*subscribe)(void *context, struct subscription *subscription);
+	void *subscribe_context;
 	bool only_lists;
 };
 
@@ -124,7 +113,7 @@ void program_enable(struct program *program, struct probe *probe, const struct c
 
 static inline bool probe_is_users(const struct probe *probe)
 {
-	return probe->kind >= PROBE_STATIC;
+	return probe->kind <= PROBE_RETURN;
 }
 
 /* Calls node_visit() on the predicate and on each statement. */

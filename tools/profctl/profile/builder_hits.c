@@ -11,9 +11,9 @@
 
 void builder_add_probe(struct profile *profile, struct user_probe *probe)
 {
-	static const enum probe_role roles[] = { [POINT_STATIC] = ROLE_STATIC,
-						 [POINT_ENTRY] = ROLE_ENTRY,
-						 [POINT_RETURN] = ROLE_RETURN };
+	static const enum probe_role roles[] = { [PROBE_STATIC] = ROLE_STATIC,
+						 [PROBE_ENTRY] = ROLE_ENTRY,
+						 [PROBE_RETURN] = ROLE_RETURN };
 	const struct profile_probe kept = { probe->provider, probe->module, probe->function,
 					    probe->name,     probe->pid,    roles[probe->kind] };
 

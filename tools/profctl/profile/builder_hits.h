@@ -4,7 +4,7 @@
 #define PROFCTL_PROFILE_BUILDER_HITS_H
 
 #include "profile/builder.h"
-#include "providers/interest.h"
+#include "providers/pattern.h"
 
 /* Before the probe's first hit. It takes the probe's owner field, and may be repeated. */
 void builder_add_probe(struct profile *profile, struct user_probe *probe);

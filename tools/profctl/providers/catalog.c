@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-#include "providers/catalog_state.h"
+#include "providers/catalog.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -11,7 +11,28 @@
 
 #include "base/memory.h"
 #include "base/text.h"
-#include "providers/pattern.h"
+#include "providers/provider.h"
+#include "providers/user/sites.h"
+
+struct traced_process {
+	struct process_files files;
+	bool is_target, is_scanned, is_hooked;
+	struct subscription **subscriptions; /* those that can match in it */
+	size_t subscription_count;
+};
+
+struct enabled_probe {
+	struct user_probe probe;
+	struct subscribers subscribers;
+};
+
+struct catalog {
+	struct catalog_hooks hooks;
+	struct binaries *binaries;
+	struct traced_process **processes;
+	size_t process_count;
+	struct site_plan plan; /* its arena holds the catalog's memory too */
+};
 
 struct catalog *catalog_create(struct catalog_hooks hooks)
 {
@@ -19,8 +40,8 @@ struct catalog *catalog_create(struct catalog_hooks hooks)
 
 	catalog->hooks = hooks;
 	catalog->binaries = binaries_create(BINARIES_KEEP_FILES, (struct notifier){});
-	table_init(&catalog->watches, 1);
-	table_init(&catalog->watched_functions, 1);
+	catalog->plan.notice = hooks.notice;
+	catalog->plan.context = hooks.context;
 	return catalog;
 }
 
@@ -28,12 +49,10 @@ void catalog_destroy(struct catalog *catalog)
 {
 	if (!catalog)
 		return;
-	for (size_t i = 0; i < catalog->subject_count; i++)
-		process_files_deinit(&catalog->subjects[i]->files);
+	for (size_t i = 0; i < catalog->process_count; i++)
+		process_files_deinit(&catalog->processes[i]->files);
 	binaries_destroy(catalog->binaries);
-	table_deinit(&catalog->watches);
-	table_deinit(&catalog->watched_functions);
-	arena_deinit(&catalog->arena);
+	arena_deinit(&catalog->plan.arena);
 	free(catalog);
 }
 
@@ -49,93 +68,208 @@ void catalog_notice(const struct catalog *catalog, const char *format, ...)
 	free(message);
 }
 
-static struct subject *subject_of(struct catalog *catalog, uint32_t pid)
+static struct traced_process *process_of(struct catalog *catalog, uint32_t pid)
 {
-	struct subject *subject;
+	struct traced_process *process;
 
-	for (size_t i = 0; i < catalog->subject_count; i++)
-		if (catalog->subjects[i]->files.pid == pid)
-			return catalog->subjects[i];
-	subject = arena_alloc(&catalog->arena, sizeof(*subject));
-	subject->files.pid = pid;
-	subject->files.binaries = catalog->binaries;
-	*arena_append(&catalog->arena, catalog->subjects, catalog->subject_count) = subject;
-	return subject;
+	for (size_t i = 0; i < catalog->process_count; i++)
+		if (catalog->processes[i]->files.pid == pid)
+			return catalog->processes[i];
+	process = arena_alloc(&catalog->plan.arena, sizeof(*process));
+	process->files.pid = pid;
+	process->files.binaries = catalog->binaries;
+	*arena_append(&catalog->plan.arena, catalog->processes, catalog->process_count) = process;
+	return process;
 }
 
 void catalog_add_target(struct catalog *catalog, uint32_t pid)
 {
-	subject_of(catalog, pid)->is_target = true;
+	process_of(catalog, pid)->is_target = true;
 }
 
-static void queue_hold(struct catalog *catalog, uint32_t pid, const struct process_file *file,
-		       uint64_t offset)
+/* One subscription's search of one file. */
+struct search {
+	struct catalog *catalog;
+	const struct provider *provider;
+	struct probe_match match; /* with the spec that it has got to */
+	struct user_probe probe; /* that spec's names */
+	const char *spec_provider; /* of which those names have the provider */
+	const struct probe_spec *last_taken[PROBE_RETURN + 1]; /* by kind */
+	const struct probe_spec *first_spared;
+	const char *first_obstacle;
+	size_t spared;
+	bool has_function; /* of that very name, whichever probe is asked of it */
+};
+
+static void move_to(struct search *search, const struct probe_spec *spec)
 {
-	arena_append(&catalog->arena, catalog->statics.items, catalog->statics.count)->site =
-		(struct site){ .pid = pid, .fd = file->fd, .offset = offset };
+	struct user_probe *probe = &search->probe;
+
+	search->match.spec = spec;
+	search->match.probe = NULL;
+	search->match.subscribers = NULL;
+	probe->kind = spec->kind;
+	probe->function = spec->function;
+	probe->symbol = spec->symbol;
+	probe->name = spec->name;
+	if (search->spec_provider == spec->provider)
+		return;
+	search->spec_provider = spec->provider;
+	free((char *)probe->provider);
+	probe->provider = xasprintf("%s%u", spec->provider, probe->pid);
 }
 
-/* RELRO is read-only by then, so the kernel no longer takes its page for the semaphore's. */
-static void hold_at_start(struct catalog *catalog, uint32_t pid, struct process_file *file)
+static struct enabled_probe *find_or_add_probe(const struct search *search)
 {
-	uint64_t offset = points_initializer(file->points);
-	char *name = text_escaped(file->name);
+	const struct user_probe *probe = &search->probe;
+	struct names *probes = &search->match.file->probes;
+	struct arena *arena = &search->catalog->plan.arena;
+	char *key = search->provider->lists_aliases ?
+			    xasprintf("@%p", (const void *)search->match.spec) :
+			    xasprintf("%zu:%s%zu:%s%s", strlen(probe->provider), probe->provider,
+				      strlen(probe->function), probe->function, probe->name);
+	struct enabled_probe *enabled = names_find(probes, key);
 
-	file->is_held_at_start = true;
-	if (offset)
-		queue_hold(catalog, pid, file, offset);
-	else
-		catalog_notice(
-			catalog,
-			"%s has no initializer to wait at, so a load of it from now on may get no probes",
-			name);
-	free(name);
+	if (!enabled) {
+		enabled = arena_alloc(arena, sizeof(*enabled));
+		enabled->probe = *probe;
+		enabled->probe.provider =
+			arena_text(arena, probe->provider, strlen(probe->provider));
+		names_add(probes, key, enabled);
+	}
+	free(key);
+	return enabled;
 }
 
-void catalog_queue(struct catalog *catalog, struct site_queue *queue, struct process_file *file,
-		   const struct listing *listing, struct site site)
+static void enable(struct search *search)
 {
-	site.pid = site.probe->pid;
-	site.fd = file->fd;
-	site.offset = site.point->offset;
-	*arena_append(&catalog->arena, queue->items, queue->count) =
-		(struct queued_site){ site, listing, file };
-	if (site.point->semaphore_distance && !file->is_held_at_start)
-		hold_at_start(catalog, site.pid, file);
+	struct enabled_probe *enabled = find_or_add_probe(search);
+	struct probe_match *match = &search->match;
+
+	if (subscribers_add(&enabled->subscribers, match->subscription, &match->plan->arena))
+		subscription_add_match(match->subscription, &enabled->probe);
+	match->probe = &enabled->probe;
+	match->subscribers = &enabled->subscribers;
+	search->provider->enable(match);
+}
+
+/* An obstacle is an error for a function that was named, and a notice for one that a glob met. */
+static struct error *enable_if_possible(struct search *search)
+{
+	const struct probe_match *match = &search->match;
+	const char *obstacle = probe_index_obstacle(match->file->index);
+
+	if (obstacle)
+		return text_wrap_error(error_create("it can have no probes, since it %s", obstacle),
+				       match->file->path);
+	obstacle = search->provider->obstacle ? search->provider->obstacle(match) : NULL;
+	if (!obstacle) {
+		enable(search);
+	} else if (!pattern_is_glob(match->subscription->pattern.function)) {
+		return text_wrap_error(error_create("its %s cannot be probed safely, since it %s",
+						    match->spec->name, obstacle),
+				       match->spec->function);
+	} else if (!search->spared++) {
+		search->first_spared = match->spec;
+		search->first_obstacle = obstacle;
+	}
+	return NULL;
+}
+
+static struct error *consider(struct search *search, const struct probe_spec *spec)
+{
+	const struct probe_pattern *pattern = &search->match.subscription->pattern;
+	const struct probe_spec *last = search->last_taken[spec->kind];
+
+	search->has_function |= !strcmp(pattern->function, spec->function);
+	move_to(search, spec);
+	if ((search->provider->lists_aliases && last && last->offset == spec->offset) ||
+	    !user_probe_matches(pattern, &search->probe))
+		return NULL;
+	search->last_taken[spec->kind] = spec;
+	return enable_if_possible(search);
+}
+
+static void tell_of_spared(const struct search *search)
+{
+	char *file = text_escaped(search->match.file->name);
+	char *function = text_escaped(search->first_spared->function);
+
+	catalog_notice(search->catalog,
+		       "%s: left out %zu return probe%s that cannot be placed safely (%s %s)", file,
+		       search->spared, search->spared == 1 ? "" : "s", function,
+		       search->first_obstacle);
+	free(function);
+	free(file);
+}
+
+/* Finds the subscription's probes in one file, and enables them. */
+static struct error *search_file(struct catalog *catalog, struct traced_process *process,
+				 struct process_file *file, struct subscription *subscription)
+{
+	const struct probe_pattern *pattern = &subscription->pattern;
+	const struct provider *provider = process_provider(pattern);
+	struct search search = {
+		.catalog = catalog,
+		.provider = provider,
+		.match = { &catalog->plan, &process->files, file, .subscription = subscription },
+		.probe = { .pid = process->files.pid,
+			   .module = file->name,
+			   .is_in_program = file->is_program },
+	};
+	struct error *error = NULL;
+	struct spec_list list;
+
+	/* Listing a file's probes is what takes the time. */
+	if (!file->binary || !pattern_module_matches(pattern->module, file->name, file->is_program))
+		return NULL;
+	list = provider->list(process_file_index(file));
+	for (size_t i = 0; !error && i < list.count; i++)
+		error = consider(&search, &list.items[i]);
+	free((char *)search.probe.provider);
+	if (provider->why_no_function && !subscription->match_count &&
+	    !subscription->why_no_match && !pattern_is_glob(pattern->function) &&
+	    !search.has_function)
+		subscription->why_no_match =
+			provider->why_no_function(file->index, pattern->function);
+	if (!error && search.spared)
+		tell_of_spared(&search);
+	return error;
 }
 
 /* A static program may have no loader; then it has nothing to follow either. */
-static void hook_loaders(struct catalog *catalog, struct subject *subject, size_t first_file)
+static void hook_loaders(struct catalog *catalog, struct traced_process *process, size_t first_file)
 {
-	for (size_t i = first_file; i < subject->files.count; i++) {
-		struct process_file *file = subject->files.items[i];
+	for (size_t i = first_file; i < process->files.count; i++) {
+		struct process_file *file = process->files.items[i];
 		struct loader_hook hook;
 
-		if (!file->binary || !points_loader_hook(process_file_points(file), &hook) ||
-		    points_obstacle(file->points))
+		if (!file->binary || !probe_index_loader_hook(process_file_index(file), &hook) ||
+		    probe_index_obstacle(file->index))
 			continue;
-		queue_hold(catalog, subject->files.pid, file, hook.offset);
+		site_plan_add_hold(&catalog->plan, process->files.pid, file, hook.offset);
 	}
-	subject->is_hooked = true;
+	process->is_hooked = true;
 }
 
-static struct error *subscribe_in(struct catalog *catalog, struct subject *subject,
-				  struct interest *interest)
+static struct error *subscribe_in(struct catalog *catalog, struct traced_process *process,
+				  struct subscription *subscription)
 {
 	struct error *error = NULL;
 
-	if (!subject->is_scanned)
-		error = catalog->hooks.prepare(catalog->hooks.context, subject->files.pid) ?:
-				process_files_scan(&subject->files);
+	if (!process->is_scanned)
+		error = catalog->hooks.prepare(catalog->hooks.context, process->files.pid) ?:
+				process_files_scan(&process->files);
 	if (error)
 		return error;
-	subject->is_scanned = true;
-	interest->process_count++;
-	*arena_append(&catalog->arena, subject->interests, subject->interest_count) = interest;
-	if (interest->follows_loader && !subject->is_hooked)
-		hook_loaders(catalog, subject, 0);
-	for (size_t i = 0; !error && i < subject->files.count; i++)
-		error = catalog_match(catalog, subject, subject->files.items[i], interest);
+	process->is_scanned = true;
+	subscription->process_count++;
+	*arena_append(&catalog->plan.arena, process->subscriptions, process->subscription_count) =
+		subscription;
+	if (subscription->follows_loader && !process->is_hooked)
+		hook_loaders(catalog, process, 0);
+	for (size_t i = 0; !error && i < process->files.count; i++)
+		error = search_file(catalog, process, process->files.items[i], subscription);
 	return error;
 }
 
@@ -149,45 +283,47 @@ static const char *trailing_digits(const char *text)
 }
 
 /* A provider's own name may end in digits too. */
-static bool may_be_meant(const struct subject *subject, const char *provider)
+static bool may_be_meant(const struct traced_process *process, const struct probe_pattern *pattern)
 {
+	const char *name = process_provider(pattern)->name, *provider = pattern->provider;
 	const char *digits = trailing_digits(provider);
 	char pid[sizeof("4294967295")];
-	size_t length = snprintf(pid, sizeof(pid), "%u", subject->files.pid);
+	size_t length = snprintf(pid, sizeof(pid), "%u", process->files.pid);
 
 	if (!*digits)
 		return pattern_is_glob(provider);
-	if (digits == provider + strlen("pid") && !strncmp(provider, "pid", strlen("pid")))
+	if (name && digits == provider + strlen(name))
 		return !strcmp(digits, pid);
 	return strlen(digits) >= length && !strcmp(digits + strlen(digits) - length, pid);
 }
 
 /* Other providers' names end in digits as well, so a pid that is not there only matches nothing. */
-static struct error *subscribe_by_pid(struct catalog *catalog, struct interest *interest)
+static struct error *subscribe_by_pid(struct catalog *catalog, struct subscription *subscription)
 {
-	unsigned long pid = strtoul(trailing_digits(interest->pattern.provider), NULL, 10);
+	unsigned long pid = strtoul(trailing_digits(subscription->pattern.provider), NULL, 10);
 	struct error *error;
 
 	if (!pid || pid > INT_MAX)
 		return NULL;
-	error = subscribe_in(catalog, subject_of(catalog, pid), interest);
+	error = subscribe_in(catalog, process_of(catalog, pid), subscription);
 	if (!error || error->code != ENOENT)
 		return error;
 	error_destroy(error);
 	return NULL;
 }
 
-struct error *catalog_subscribe(struct catalog *catalog, struct interest *interest)
+struct error *catalog_subscribe(struct catalog *catalog, struct subscription *subscription)
 {
 	struct error *error = NULL;
 
-	for (size_t i = 0; !error && i < catalog->subject_count; i++) {
-		struct subject *subject = catalog->subjects[i];
+	for (size_t i = 0; !error && i < catalog->process_count; i++) {
+		struct traced_process *process = catalog->processes[i];
 
-		if (subject->is_target && may_be_meant(subject, interest->pattern.provider))
-			error = subscribe_in(catalog, subject, interest);
+		if (process->is_target && may_be_meant(process, &subscription->pattern))
+			error = subscribe_in(catalog, process, subscription);
 	}
-	return error || interest->process_count ? error : subscribe_by_pid(catalog, interest);
+	return error || subscription->process_count ? error :
+						      subscribe_by_pid(catalog, subscription);
 }
 
 /* A process that has gone needs no more probes. */
@@ -198,94 +334,28 @@ static void tell(const struct catalog *catalog, struct error *error)
 	error_destroy(error);
 }
 
-static void refresh(struct catalog *catalog, struct subject *subject)
+static void refresh(struct catalog *catalog, struct traced_process *process)
 {
-	size_t known = subject->files.count;
+	size_t known = process->files.count;
 
-	tell(catalog, process_files_scan(&subject->files));
-	hook_loaders(catalog, subject, known);
-	for (size_t i = known; i < subject->files.count; i++)
-		for (size_t j = 0; j < subject->interest_count; j++)
-			if (subject->interests[j]->follows_loader)
-				tell(catalog,
-				     catalog_match(catalog, subject, subject->files.items[i],
-						   subject->interests[j]));
+	tell(catalog, process_files_scan(&process->files));
+	hook_loaders(catalog, process, known);
+	for (size_t i = known; i < process->files.count; i++)
+		for (size_t j = 0; j < process->subscription_count; j++)
+			if (process->subscriptions[j]->follows_loader)
+				tell(catalog, search_file(catalog, process, process->files.items[i],
+							  process->subscriptions[j]));
 }
 
 void catalog_refresh(struct catalog *catalog)
 {
-	catalog->guarded.taken = 0;
-	for (size_t i = 0; i < catalog->subject_count; i++)
-		if (catalog->subjects[i]->is_hooked)
-			refresh(catalog, catalog->subjects[i]);
-}
-
-static void add_needs(struct hit_needs *sum, const struct hit_needs *needs)
-{
-	sum->arguments |= needs->arguments | needs->strings;
-	sum->strings |= needs->strings;
-	sum->string_bytes = MAX(sum->string_bytes, needs->string_bytes);
-	sum->user_stack |= needs->user_stack;
-	sum->user_names |= needs->user_names;
-	sum->task_details |= needs->task_details;
-}
-
-static void add_listing_needs(struct hit_needs *sum, const struct listing *listing)
-{
-	for (size_t i = 0; listing && i < listing->interest_count; i++)
-		add_needs(sum, &listing->interests[i]->needs);
-}
-
-static struct site with_needs(const struct catalog *catalog, const struct queued_site *queued)
-{
-	struct site site = queued->site;
-
-	add_listing_needs(&site.needs, queued->listing);
-	if (site.watch) {
-		add_listing_needs(&site.needs, &catalog->roaming);
-		site.needs.arguments = (1U << WATCH_ARGUMENTS) - 1;
-		site.needs.strings &= 1U << WATCH_VALUE;
-	} else if (site_may_restart(&site)) {
-		site.needs.arguments |= 1U << ENTRY_SP;
-		site.needs.strings &= ~(1U << ENTRY_SP);
-	}
-	return site;
-}
-
-static const struct queued_site *take(struct catalog *catalog, struct site_queue *queue)
-{
-	struct site_queue *guarded = &catalog->guarded;
-
-	while (queue->taken < queue->count) {
-		const struct queued_site *next = &queue->items[queue->taken++];
-
-		if (!next->site.point || !next->site.point->semaphore_distance)
-			return next;
-		*arena_append(&catalog->arena, guarded->items, guarded->count) = *next;
-	}
-	return NULL;
-}
-
-static const struct queued_site *take_guarded(struct catalog *catalog)
-{
-	while (catalog->guarded.taken < catalog->guarded.count) {
-		const struct queued_site *next = &catalog->guarded.items[catalog->guarded.taken++];
-
-		if (process_file_has_semaphore(&subject_of(catalog, next->site.pid)->files,
-					       next->file, next->site.point))
-			return next;
-	}
-	return NULL;
+	site_plan_retry_guarded(&catalog->plan);
+	for (size_t i = 0; i < catalog->process_count; i++)
+		if (catalog->processes[i]->is_hooked)
+			refresh(catalog, catalog->processes[i]);
 }
 
 bool catalog_next_site(struct catalog *catalog, struct site *site)
 {
-	const struct queued_site *next = take(catalog, &catalog->statics);
-
-	next = next ?: take(catalog, &catalog->exits);
-	next = next ?: take(catalog, &catalog->entries);
-	next = next ?: take_guarded(catalog);
-	if (next)
-		*site = with_needs(catalog, next);
-	return next;
+	return site_plan_next(&catalog->plan, site);
 }

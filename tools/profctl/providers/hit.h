@@ -1,17 +1,28 @@
 /* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
-/* A site's arguments, on their way to the module and back. */
+/* What a probe in a user program gives when it fires. */
 #ifndef PROFCTL_PROVIDERS_HIT_H
 #define PROFCTL_PROVIDERS_HIT_H
 
-#include "providers/catalog.h"
-#include "source/event.h"
+#include "providers/probe.h"
 
-/* Fetch N is for argument N. Returns how many there are. */
-uint32_t hit_plan_fetches(const struct site *site, struct dtp_fetch fetches[DTP_MAX_FETCHES]);
+struct hit_string {
+	const char *bytes; /* any but NUL, and not terminated; NULL if it was not asked for */
+	uint32_t length;
+	bool faulted; /* what follows these bytes could not be read */
+};
 
-/* Both are for a sample that record_decode() has accepted, and fail if it is damaged. */
-const struct dtp_hit *hit_find(const struct dtp_record *record);
-bool hit_decode(struct hit *hit, const struct site *site, const struct dtp_hit *raw,
-		const struct dtp_record *record);
+struct hit_argument {
+	uint64_t value; /* with its size and sign applied */
+	bool faulted; /* it could not be read, at the address in value */
+	const char *unsupported; /* why it was not even tried, or NULL */
+	struct hit_string string;
+};
+
+/* A process reached a probe of its own. */
+struct hit {
+	const struct user_probe *probe; /* lasts as long as its catalog */
+	uint32_t argument_count; /* later ones, and those not asked for, are 0 */
+	struct hit_argument arguments[DTP_MAX_FETCHES];
+};
 
 #endif

@@ -60,3 +60,10 @@ bool pattern_module_matches(const char *field, const char *name, bool is_program
 	       (name[length] == '.' ||
 		(name[length] == '-' && isdigit((unsigned char)name[length + 1])));
 }
+
+void subscription_add_match(struct subscription *subscription, struct user_probe *probe)
+{
+	subscription->match_count++;
+	if (subscription->found)
+		subscription->found(subscription, probe);
+}

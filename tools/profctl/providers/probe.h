@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
-/* What a sink asks of a source for one probe. */
+/* The kinds of probe, and what a sink asks of a source for one. */
 #ifndef PROFCTL_PROVIDERS_PROBE_H
 #define PROFCTL_PROVIDERS_PROBE_H
 
@@ -10,6 +10,29 @@
 #include <linux/dtrace_profile.h>
 
 #include "unwind/depth.h"
+
+/* Recordings store the numbers of the first three, which are those in user programs. */
+enum probe_kind {
+	PROBE_STATIC, /* USDT */
+	PROBE_ENTRY,
+	PROBE_RETURN,
+	PROBE_TIMER,
+	PROBE_BEGIN,
+	PROBE_END,
+	PROBE_ERROR,
+};
+
+/* One name in one process. A static probe can have many sites. Its texts are any bytes. */
+struct user_probe {
+	uint32_t pid;
+	enum probe_kind kind;
+	const char *provider; /* with the pid */
+	const char *module, *function, *name;
+	void *owner; /* the sink's */
+	/* Descriptions can also give the function as this symbol, and the program as "a.out". */
+	const char *symbol; /* may be NULL */
+	bool is_in_program;
+};
 
 /* All zero keeps every sample. */
 struct probe_filter {

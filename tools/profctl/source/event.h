@@ -8,11 +8,11 @@
 
 #include <linux/dtrace_profile.h>
 
+#include "providers/hit.h"
 #include "target/kernel/kernel.h"
 
 struct repeats;
 struct user_layout;
-struct user_probe;
 
 /* No code has these addresses, so they serve as frames, and as their own keys. */
 #define GUEST_ADDRESS (UINT64_MAX - 2)
@@ -47,26 +47,6 @@ struct task_details {
 	uint64_t cgroup_id;
 	uint32_t ppid, uid, gid, policy;
 	int32_t priority;
-};
-
-struct hit_string {
-	const char *bytes; /* any but NUL, and not terminated; NULL if it was not asked for */
-	uint32_t length;
-	bool faulted; /* what follows these bytes could not be read */
-};
-
-struct hit_argument {
-	uint64_t value; /* with its size and sign applied */
-	bool faulted; /* it could not be read, at the address in value */
-	const char *unsupported; /* why it was not even tried, or NULL */
-	struct hit_string string;
-};
-
-/* A process reached a probe of its own. */
-struct hit {
-	const struct user_probe *probe; /* lasts as long as its catalog */
-	uint32_t argument_count; /* later ones, and those not asked for, are 0 */
-	struct hit_argument arguments[DTP_MAX_FETCHES];
 };
 
 /* What the probe was not asked to capture is zero. */

@@ -10,7 +10,7 @@
 #include "d/builtins.h"
 #include "d/compiler.h"
 #include "providers/pattern.h"
-#include "providers/probe_name.h"
+#include "providers/provider.h"
 #include "source/device/device.h"
 
 /* Other people's text is escaped on its way in. */
@@ -25,17 +25,12 @@ static const char *escaped(struct arena *arena, const char *text)
 
 static struct probe *new_probe(struct program *program, const struct user_probe *user)
 {
-	static const enum probe_kind kinds[] = {
-		[POINT_STATIC] = PROBE_STATIC,
-		[POINT_ENTRY] = PROBE_ENTRY,
-		[POINT_RETURN] = PROBE_RETURN,
-	};
 	struct arena *arena = &program->arena;
 	struct probe *probe = arena_alloc(arena, sizeof(*probe));
 
 	*probe = (struct probe){
 		.id = ++program->last_probe_id,
-		.kind = kinds[user->kind],
+		.kind = user->kind,
 		.provider = escaped(arena, user->provider),
 		.module = escaped(arena, user->module),
 		.function = escaped(arena, user->function),
@@ -45,9 +40,9 @@ static struct probe *new_probe(struct program *program, const struct user_probe 
 	return probe;
 }
 
-static void found(struct interest *interest, struct user_probe *user)
+static void found(struct subscription *base, struct user_probe *user)
 {
-	struct subscription *subscription = (struct subscription *)interest;
+	struct clause_subscription *subscription = (struct clause_subscription *)base;
 	struct program *program = subscription->program;
 	struct probe *probe = user->owner ?: new_probe(program, user);
 
@@ -58,30 +53,30 @@ static void found(struct interest *interest, struct user_probe *user)
 }
 
 /* Enables the clause on each probe that matches, now or later. NULL if the input has no catalog. */
-static struct subscription *user_probes_subscribe(struct compiler *compiler,
-						  const struct clause *clause,
-						  const struct probe_pattern *pattern,
-						  struct location at)
+static struct clause_subscription *user_probes_subscribe(struct compiler *compiler,
+							 const struct clause *clause,
+							 const struct probe_pattern *pattern,
+							 struct location at)
 {
 	const struct program_input *input = compiler->input;
 	struct program *program = compiler->program;
-	struct subscription *subscription;
+	struct clause_subscription *subscription;
 	struct error *error;
 	const char *cause;
 
 	if (!input->subscribe)
 		return NULL;
 	subscription = arena_alloc(compiler->arena, sizeof(*subscription));
-	*subscription = (struct subscription){
-		.interest = { .pattern = *pattern,
-			      .follows_loader = program->options.zdefs,
-			      .found = found },
+	*subscription = (struct clause_subscription){
+		.base = { .pattern = *pattern,
+			  .follows_loader = program->options.zdefs,
+			  .found = found },
 		.program = program,
 		.clause = clause,
 	};
 	*arena_append(compiler->arena, compiler->subscriptions, compiler->subscription_count) =
 		subscription;
-	error = input->subscribe(input->catalog, &subscription->interest);
+	error = input->subscribe(input->subscribe_context, &subscription->base);
 	if (!error)
 		return subscription;
 	if (!clause)
@@ -92,17 +87,10 @@ static struct subscription *user_probes_subscribe(struct compiler *compiler,
 }
 
 #define MAX_MATCHES 65536
-#define FIRST_TIMER_ID 4
 
 struct pattern {
 	struct probe_pattern fields;
 	const char *id; /* decimal digits in place of the fields, or NULL */
-};
-
-static const char *const listed_timers[] = {
-	"profile-97",	"profile-199",	"profile-499", "profile-997", "profile-1999",
-	"profile-4001", "profile-4999", "tick-1",      "tick-10",     "tick-100",
-	"tick-500",	"tick-1000",	"tick-5000",
 };
 
 struct matcher {
@@ -112,16 +100,18 @@ struct matcher {
 	const struct description *description;
 };
 
-static struct probe *add_probe(struct compiler *compiler, enum probe_kind kind, uint32_t id,
-			       const char *name)
+static struct probe *add_probe(struct compiler *compiler, const struct provider *provider,
+			       enum probe_kind kind, const char *name)
 {
 	struct program *program = compiler->program;
 	struct probe *probe = arena_alloc(compiler->arena, sizeof(*probe));
 
-	*probe = (struct probe){
-		.id = id, .kind = kind, .module = "", .function = "", .name = name
-	};
-	probe->provider = kind == PROBE_TIMER ? "profile" : "dtrace";
+	*probe = (struct probe){ .id = ++program->last_probe_id,
+				 .kind = kind,
+				 .provider = provider->name,
+				 .module = "",
+				 .function = "",
+				 .name = name };
 	*arena_append(compiler->arena, program->probes, program->probe_count) = probe;
 	names_add(&compiler->probes, name, probe);
 	return probe;
@@ -130,8 +120,7 @@ static struct probe *add_probe(struct compiler *compiler, enum probe_kind kind, 
 static struct probe *timer_named(struct matcher *matcher, const char *name)
 {
 	return names_find(&matcher->compiler->probes, name) ?:
-		       add_probe(matcher->compiler, PROBE_TIMER,
-				 ++matcher->compiler->program->last_probe_id, name);
+		       add_probe(matcher->compiler, timer_provider(name), PROBE_TIMER, name);
 }
 
 /* Why there can be no timer of that name, or NULL. */
@@ -139,7 +128,7 @@ static const char *check_timer(struct compiler *compiler, const char *name)
 {
 	uint64_t interval_ns, least = compiler->input->min_interval_ns;
 	enum dtp_probe_kind kind;
-	struct error *error = probe_name_parse(name, &kind, &interval_ns);
+	struct error *error = timer_parse(name, &kind, &interval_ns);
 	const char *cause;
 
 	if (!error && interval_ns < least)
@@ -149,21 +138,32 @@ static const char *check_timer(struct compiler *compiler, const char *name)
 	return cause;
 }
 
+static void add_listed_probe(struct compiler *compiler, const struct provider *provider,
+			     const struct listed_probe *listed)
+{
+	struct program *program = compiler->program;
+	struct probe *probe;
+
+	/* A timer that is too fast still takes an id, so that ids don't depend on the limit. */
+	if (listed->kind == PROBE_TIMER && check_timer(compiler, listed->name)) {
+		program->last_probe_id++;
+		return;
+	}
+	probe = add_probe(compiler, provider, listed->kind, listed->name);
+	if (probe->kind == PROBE_BEGIN)
+		program->begin = probe;
+	else if (probe->kind == PROBE_END)
+		program->end = probe;
+	else if (probe->kind == PROBE_ERROR)
+		program->error = probe;
+}
+
 static void add_listed_probes(struct matcher *matcher)
 {
-	struct program *program = matcher->compiler->program;
-
-	program->begin = add_probe(matcher->compiler, PROBE_BEGIN, 1, "BEGIN");
-	program->end = add_probe(matcher->compiler, PROBE_END, 2, "END");
-	program->error = add_probe(matcher->compiler, PROBE_ERROR, 3, "ERROR");
-	for (size_t i = 0; i < ARRAY_SIZE(listed_timers); i++) {
-		/* One that is too fast still takes an id, so that ids don't depend on the limit. */
-		if (check_timer(matcher->compiler, listed_timers[i]))
-			program->last_probe_id++;
-		else
-			timer_named(matcher, listed_timers[i]);
-	}
-	matcher->listed_count = program->probe_count;
+	for (const struct provider *row = providers; row < providers + provider_count; row++)
+		for (size_t i = 0; row->listed && row->listed[i].name; i++)
+			add_listed_probe(matcher->compiler, row, &row->listed[i]);
+	matcher->listed_count = matcher->compiler->program->probe_count;
 }
 
 static const struct {
@@ -246,9 +246,13 @@ static void fail_to_match(struct matcher *matcher, const struct pattern *pattern
 static bool asks_for_timer(const struct pattern *pattern)
 {
 	const char *name = pattern->fields.name;
-	struct probe timer = { .provider = "profile", .module = "", .function = "", .name = name };
+	const struct provider *provider = timer_provider(name);
 
-	return probe_name_is_timer(name) && !pattern_is_glob(name) && matches(pattern, &timer);
+	return provider && !pattern_is_glob(name) &&
+	       matches(pattern, &(struct probe){ .provider = provider->name,
+						 .module = "",
+						 .function = "",
+						 .name = name });
 }
 
 static void match_timer(struct matcher *matcher, const struct pattern *pattern)
@@ -261,23 +265,23 @@ static void match_timer(struct matcher *matcher, const struct pattern *pattern)
 		enable(matcher, timer_named(matcher, pattern->fields.name));
 }
 
-static const char *explain_in_process(const struct probe_pattern *fields)
+static bool names_listed_provider(const char *field)
 {
-	if (strncmp(fields->provider, "pid", strlen("pid")) == 0)
-		return "the process has none such now; a stripped or inlined function has none, and an IFUNC such as strlen is __strlen_*; -l lists them, and -Z waits for libraries";
-	return "the process has none such now; -l lists them, and -Z waits for libraries";
+	for (size_t i = 0; i < provider_count; i++)
+		if (providers[i].listed && pattern_field_matches(field, providers[i].name))
+			return true;
+	return false;
 }
 
 /* Says what there is, to one who asks for another provider or misspells a timer. */
 static const char *explain_absence(const struct compiler *compiler,
 				   const struct probe_pattern *fields,
-				   const struct subscription *subscription)
+				   const struct clause_subscription *subscription)
 {
-	bool is_ours = pattern_field_matches(fields->provider, "profile") ||
-		       pattern_field_matches(fields->provider, "dtrace");
+	bool is_ours = names_listed_provider(fields->provider);
 
-	if (!is_ours && subscription && subscription->interest.process_count)
-		return subscription->interest.why_no_match ?: explain_in_process(fields);
+	if (!is_ours && subscription && subscription->base.process_count)
+		return subscription->base.why_no_match ?: process_provider(fields)->no_match_hint;
 	if (is_ours && !strstr(fields->name, "profile") && !strstr(fields->name, "tick") &&
 	    compiler->input->subscribe)
 		return NULL;
@@ -286,10 +290,10 @@ static const char *explain_absence(const struct compiler *compiler,
 	return "only profile-N, tick-N, BEGIN, END and ERROR exist here, and a running process's own: end the provider with its pid, or with $target in single quotes";
 }
 
-static const struct subscription *match_users(struct matcher *matcher,
-					      const struct probe_pattern *fields)
+static const struct clause_subscription *match_users(struct matcher *matcher,
+						     const struct probe_pattern *fields)
 {
-	const struct subscription *subscription = user_probes_subscribe(
+	const struct clause_subscription *subscription = user_probes_subscribe(
 		matcher->compiler, matcher->clause, fields, matcher->description->at);
 
 	for (size_t i = 0; subscription && i < subscription->found_count; i++)
@@ -301,7 +305,7 @@ static const struct subscription *match_users(struct matcher *matcher,
 static void match_listed(struct matcher *matcher, const struct pattern *pattern)
 {
 	struct program *program = matcher->compiler->program;
-	const struct subscription *subscription = NULL;
+	const struct clause_subscription *subscription = NULL;
 	size_t before = program->match_count;
 
 	for (size_t i = 0; i < matcher->listed_count; i++)
@@ -332,7 +336,6 @@ void match_probes(struct compiler *compiler)
 {
 	struct matcher matcher = { .compiler = compiler };
 
-	compiler->program->last_probe_id = FIRST_TIMER_ID - 1;
 	add_listed_probes(&matcher);
 	for (size_t i = 0; i < compiler->program->clause_count; i++)
 		match_clause(&matcher, compiler->program->clauses[i]);

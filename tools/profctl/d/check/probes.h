@@ -6,8 +6,8 @@
 #include "d/compiler.h"
 
 /* One description of a clause. */
-struct subscription {
-	struct interest interest;
+struct clause_subscription {
+	struct subscription base;
 	struct program *program;
 	const struct clause *clause; /* NULL to list the probes and enable none */
 	struct probe **found; /* so far */

@@ -7,7 +7,7 @@
 #include "d/check/probes.h"
 #include "d/compiler.h"
 #include "d/program.h"
-#include "providers/probe_name.h"
+#include "providers/provider.h"
 
 /*
  * The part of a probe's predicates that the module's filter can take. It rejects a sample only
@@ -347,7 +347,7 @@ static void add_request(struct compiler *compiler, const struct probe *probe,
 	struct error *error;
 
 	*request = *base;
-	error = probe_name_parse(probe->name, &request->kind, &request->interval_ns);
+	error = timer_parse(probe->name, &request->kind, &request->interval_ns);
 	if (error)
 		compile_abort(compiler, error);
 	request->name = probe->name;
@@ -364,18 +364,19 @@ static void add_request(struct compiler *compiler, const struct probe *probe,
 }
 
 /* Returns false if it can have no hits. */
-static bool add_subscription(struct subscription *subscription, struct probe_request *request)
+static bool add_subscription(struct clause_subscription *subscription,
+			     struct probe_request *request)
 {
 	struct program *program = subscription->program;
-	struct interest *interest = &subscription->interest;
+	struct subscription *base = &subscription->base;
 	unsigned int captures = 0;
 
 	if (!subscription->clause ||
-	    !(interest->follows_loader ? interest->process_count : interest->match_count))
+	    !(base->follows_loader ? base->process_count : base->match_count))
 		return false;
-	user_probes_add_needs(&interest->needs, subscription->clause, program->options.strsize);
+	user_probes_add_needs(&base->needs, subscription->clause, program->options.strsize);
 	for (size_t i = 0; i < program->error->enabling_count; i++)
-		user_probes_add_needs(&interest->needs, program->error->enablings[i].clause,
+		user_probes_add_needs(&base->needs, program->error->enablings[i].clause,
 				      program->options.strsize);
 	clause_visit(subscription->clause, add_captures, request);
 	clause_visit(subscription->clause, add_names, &captures);

@@ -10,9 +10,7 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "providers/catalog.h"
-#include "providers/hit.h"
-#include "providers/returns.h"
-#include "providers/stepping.h"
+#include "providers/pid/returns.h"
 #include "source/device/device.h"
 
 struct sites {
@@ -84,11 +82,11 @@ static int place(struct sites *sites, const struct site *site)
 	};
 	int code;
 
-	if (!is_safe_to_step(site->fd, site->offset))
+	if (!site_is_safe_to_step(site))
 		return EOPNOTSUPP;
-	if (site->point) {
-		request.flags = site->point->semaphore_distance ? DTP_SITE_MAPPED : 0;
-		request.semaphore = site->point->semaphore;
+	if (site->spec) {
+		request.flags = site->spec->semaphore_distance ? DTP_SITE_MAPPED : 0;
+		request.semaphore = site->spec->semaphore;
 		request.captures = captures_of(sites, &site->needs);
 		request.fetch_count = hit_plan_fetches(site, fetches);
 	}
@@ -134,7 +132,7 @@ static struct error *refuse(const struct sites *sites, const struct site *site, 
 /* Without it a return is at worst missed, and counted. arm64 refuses instructions with EINVAL. */
 static bool can_do_without(const struct site *site, int code)
 {
-	return site->watch && !site->watch->exit &&
+	return site->flow && !site->flow->exit &&
 	       (code == EOPNOTSUPP || code == ENOEXEC || code == EINVAL);
 }
 
@@ -197,13 +195,13 @@ size_t sites_read(struct sites *sites, const struct dtp_record *record, const st
 	const struct thread_at at = { event->sample.pid, event->sample.arg1, sites->hit.arguments };
 
 	*is_repeatable = false;
-	if (!raw || raw->site >= sites->capacity || !sites->placed[raw->site].point)
+	if (!raw || raw->site >= sites->capacity || !sites->placed[raw->site].spec)
 		return 0;
 	sites->site = &sites->placed[raw->site];
 	if (!hit_decode(&sites->hit, sites->site, raw, record))
 		return 0;
-	if (sites->site->watch) {
-		returns_take(&sites->returns, sites->site->watch, &at);
+	if (sites->site->flow) {
+		returns_take(&sites->returns, sites->site->flow, &at);
 		return sites->returns.count;
 	}
 	if (site_may_restart(sites->site))
@@ -215,7 +213,7 @@ size_t sites_read(struct sites *sites, const struct dtp_record *record, const st
 /* The stack then starts in the caller, whichever function's instruction does the returning. */
 static void step_out(struct sites *sites, struct sample *sample, struct thread_state *state)
 {
-	uint64_t caller = sites->hit.arguments[WATCH_DESTINATION].value;
+	uint64_t caller = sites->hit.arguments[FLOW_DESTINATION].value;
 	struct stack *chain = &sample->user_stack;
 
 	sample->arg1 = caller;
@@ -237,15 +235,15 @@ void sites_complete(struct sites *sites, size_t index, struct event *event, stru
 	const struct function_return *item;
 	struct hit *hit = &sites->return_hit;
 
-	event->sample.hit = sites->site->watch ? hit : &sites->hit;
-	if (!sites->site->watch)
+	event->sample.hit = sites->site->flow ? hit : &sites->hit;
+	if (!sites->site->flow)
 		return;
 	item = &sites->returns.items[index];
 	hit->probe = item->probe->probe;
 	hit->argument_count = RETURN_ARGUMENTS;
 	hit->arguments[0] = (struct hit_argument){ .value = item->offset };
-	hit->arguments[1] = sites->hit.arguments[WATCH_VALUE];
-	hit->arguments[1].unsupported = item->probe->point->arguments[1].unsupported;
+	hit->arguments[1] = sites->hit.arguments[FLOW_VALUE];
+	hit->arguments[1].unsupported = item->probe->spec->arguments[1].unsupported;
 	if (!item->is_in_caller)
 		step_out(sites, &event->sample, &side->state);
 }
