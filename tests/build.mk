@@ -32,8 +32,8 @@ include tests/workloads/probed/build.mk
 # Optimised, and from few sources: it makes millions of samples, and is quick to build.
 MAKE_RECORDING := $(BUILD)/tests/tools/make_recording
 $(MAKE_RECORDING): tests/tools/make_recording.c tests/tools/random_profile.h $(filter \
-		$(addprefix $(BUILD)/plain/tools/profctl/,base/% profile/profile.o \
-		$(patsubst %,source/recording/%.o,bytes chunks hits samples write)),$(PROFCTL_OBJECTS))
+		$(addprefix $(BUILD)/plain/tools/profctl/,base/% frames/store.o \
+		$(patsubst %,source/recording/%.o,chunks columns format write)),$(PROFCTL_OBJECTS))
 	@mkdir -p $(@D)
 	$(call show,CC)$(CC) $(TEST_FLAGS) -O2 -g -o $@ $(filter-out %.h,$^) $(PROFCTL_LIBS)
 

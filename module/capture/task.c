@@ -28,6 +28,10 @@ u32 dtp_task_capture(struct dtp_task *task, struct pid_namespace *ns)
 		.priority = current->prio - MAX_RT_PRIO,
 		.policy = current->policy,
 	};
+	/* A task that has been reaped may have outlived its leader. */
+	if (pid_alive(current))
+		memcpy(task->process_comm, current->group_leader->comm,
+		       sizeof(task->process_comm) - 1);
 	rcu_read_unlock();
 	return sizeof(*task);
 }

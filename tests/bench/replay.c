@@ -15,10 +15,10 @@
 #include <unistd.h>
 
 #include "base/memory.h"
-#include "target/clocks.h"
-#include "source/device/feed.h"
-#include "replay_machine.h"
 #include "d/run/tuple.h"
+#include "replay_machine.h"
+#include "source/device/feed.h"
+#include "target/clocks.h"
 
 #define PROGRAM "profile-997 { @[stack(), ustack(), execname] = count(); }"
 
@@ -33,15 +33,16 @@ static const struct workload workloads[] = {
 
 struct reader {
 	struct program *program;
-	struct namers namers;
+	struct store store;
+	struct event_source source; /* the program asks nothing of it */
+	struct resolver *resolver;
 	struct runner *runner;
-	struct spaces *spaces;
 	struct feed feed;
 };
 
-/* What a row stands for, in terms that owe nothing to the reader's keys. */
+/* What a row stands for, in terms that owe nothing to the reader's ids. */
 struct row {
-	uint64_t kernel[MAX_KERNEL_DEPTH], user[MAX_DEPTH + 1], pid;
+	uint64_t kernel[MAX_KERNEL_DEPTH], user[MAX_DEPTH], pid, is_incomplete;
 	char comm[16];
 };
 
@@ -83,25 +84,30 @@ static void reader_init(struct reader *reader, const struct machine *machine)
 				       .source_count = 1,
 				       .options = options_default(),
 				       .cpu_count = machine->cpu_count };
+	const struct notifier notifier = { refuse_notice };
+	struct resolver *resolver;
 
 	if (!machine->workload->copies_stacks)
 		input.options.ustackmode = USTACK_FP;
 	require(program_create(&reader->program, &input));
-	reader->namers = (struct namers){ load_kernel(), user_names_create(refuse_notice, NULL) };
-	reader->spaces = user_names_spaces(reader->namers.user);
-	reader->runner = runner_create(reader->program, reader->namers, stdout,
-				       (struct notifier){ refuse_notice });
-	feed_init(&reader->feed, machine->rings.per_cpu, machine->cpu_count, 1);
-	reader->feed.resolver = resolver_create(reader->spaces, reader->program->requests, 1);
+	store_init(&reader->store);
+	reader->source.store = &reader->store;
+	resolver = reader->resolver =
+		resolver_create(&reader->store, reader->program->requests, 1, notifier);
+	namer_destroy(resolver->namer);
+	kernel_symbols_destroy(resolver->kernel);
+	resolver->kernel = load_kernel();
+	resolver->namer = namer_create(&reader->store, resolver->kernel);
+	reader->runner = runner_create(reader->program, &reader->source, stdout, notifier);
+	feed_init(&reader->feed, resolver, machine->rings.per_cpu, machine->cpu_count, 1);
 }
 
 static void reader_deinit(struct reader *reader)
 {
-	resolver_destroy(reader->feed.resolver);
 	feed_deinit(&reader->feed);
 	runner_destroy(reader->runner);
-	user_names_destroy(reader->namers.user);
-	kernel_symbols_destroy(reader->namers.kernel);
+	resolver_destroy(reader->resolver);
+	store_deinit(&reader->store);
 	program_destroy(reader->program);
 }
 
@@ -110,12 +116,13 @@ static __attribute__((noinline)) void read_round(struct reader *reader, struct m
 						 uint64_t watermark)
 {
 	const struct sink sink = runner_sink(reader->runner);
+	struct layouts *layouts = &reader->resolver->layouts;
 
-	spaces_begin(reader->spaces, watermark);
+	layouts_begin(layouts, watermark);
 	if (machine->written <= machine->round_samples)
-		machine_add_layouts(machine, reader->spaces);
+		machine_add_layouts(machine, layouts);
 	require(feed_drain(&reader->feed, &sink, &(struct dtp_sync){ .watermark = watermark }));
-	spaces_pass(reader->spaces, watermark);
+	layouts_pass(layouts, watermark);
 }
 
 /* Returns the reader's CPU time. */
@@ -149,39 +156,40 @@ static void expect_stack(struct table *expected, const struct machine *machine,
 	memcpy(row.kernel, stack->kernel, sizeof(row.kernel));
 	memcpy(row.user, stack->user.frames, depth * sizeof(*row.user));
 	memcpy(row.comm, stack->comm, sizeof(row.comm));
-	if (depth < stack->user.depth)
-		row.user[depth] = USER_KEY_INCOMPLETE;
+	row.is_incomplete = depth < stack->user.depth;
 	key = key_of(&row);
 	*(table_find(expected, &key) ?: table_add(expected, &key)) += stack->samples;
 }
 
-/* Where the frame is in this process. A mark stays as it is. */
-static uint64_t own_address(const struct reader *reader, const struct machine *machine,
-			    uint64_t key, bool is_return)
+/* Where the frame is in this process, or 0. */
+static uint64_t own_address(const struct store *store, const struct machine *machine,
+			    uint32_t frame, bool is_return)
 {
-	struct place place = keys_unpack(&reader->spaces->keys, key);
-
-	for (uint32_t i = 0; place.file && i < machine->file_count; i++)
-		if (!strcmp(place.file->path, machine->paths[i]) && place.is_return == is_return)
-			return place.address + machine->biases[i];
-	return key;
+	for (uint32_t i = 0; i < machine->file_count; i++)
+		if (!strcmp(frame_module(store, frame)->path, machine->paths[i]) &&
+		    store->frames[frame].is_return == is_return)
+			return store->frames[frame].address + machine->biases[i];
+	return 0;
 }
 
 static struct row read_row(const struct reader *reader, const struct machine *machine,
 			   const uint64_t *words)
 {
 	const struct type *types = reader->program->aggregations[0]->key_types;
-	struct item kernel = tuple_next(&words, types[0]);
-	struct item user = tuple_next(&words, types[1]);
-	struct item comm = tuple_next(&words, types[2]);
-	struct row row = { .pid = user.words[0] };
+	const struct store *store = &reader->store;
+	const struct stack *kernel = &store->stacks[item_id(tuple_next(&words, types[0]))];
+	struct item user_item = tuple_next(&words, types[1]), comm = tuple_next(&words, types[2]);
+	const struct stack *user = &store->stacks[item_id(user_item)];
+	struct row row = { .pid = user_item.words[0], .is_incomplete = user->user.incomplete };
 
-	if (kernel.length > ARRAY_SIZE(row.kernel) || item_key_count(user) > ARRAY_SIZE(row.user))
+	if (stack_depth(kernel) > ARRAY_SIZE(row.kernel) ||
+	    stack_depth(user) > ARRAY_SIZE(row.user) || kernel->kernel.truncated ||
+	    user->user.truncated)
 		errx(1, "a stack is too deep");
-	for (size_t i = 0; i < kernel.length; i++)
-		row.kernel[i] = namers_address(&reader->namers, false, item_key(kernel, i));
-	for (size_t i = 0; i < item_key_count(user); i++)
-		row.user[i] = own_address(reader, machine, item_key(user, i), i > 0);
+	for (size_t i = 0; i < stack_depth(kernel); i++)
+		row.kernel[i] = store->frames[kernel->frames[i]].address;
+	for (size_t i = 0; i < stack_depth(user); i++)
+		row.user[i] = own_address(store, machine, user->frames[i], i > 0);
 	snprintf(row.comm, sizeof(row.comm), "%s", (const char *)comm.words);
 	return row;
 }

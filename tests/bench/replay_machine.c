@@ -115,7 +115,7 @@ static void offer_file(void *context, uint32_t mapping, struct file_offer *offer
 	fed_offer(machine->paths[mapping], true, offer);
 }
 
-void machine_add_layouts(struct machine *machine, struct spaces *spaces)
+void machine_add_layouts(struct machine *machine, struct layouts *layouts)
 {
 	for (uint32_t process = 0; process < machine->process_count; process++) {
 		const struct dtp_layout header = { .mapping_count = machine->file_count,
@@ -130,7 +130,8 @@ void machine_add_layouts(struct machine *machine, struct spaces *spaces)
 			mappings[i].start += shift_of(process);
 			mappings[i].end += shift_of(process);
 		}
-		spaces_add(spaces, &header, mappings, &(struct file_source){ offer_file, machine });
+		layouts_add(layouts, &header, mappings,
+			    &(struct file_source){ offer_file, machine });
 	}
 }
 

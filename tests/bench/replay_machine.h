@@ -8,7 +8,7 @@
 
 #include "../feed/records.h"
 #include "replay_calls.h"
-#include "target/spaces.h"
+#include "target/layout.h"
 
 #define KERNEL_TEXT UINT64_C(0xffffffff81000000)
 #define KERNEL_TEXT_BYTES (16U << 20)
@@ -48,7 +48,7 @@ struct machine {
 void machine_init(struct machine *machine);
 void machine_deinit(struct machine *machine);
 
-void machine_add_layouts(struct machine *machine, struct spaces *spaces);
+void machine_add_layouts(struct machine *machine, struct layouts *layouts);
 
 /* Into empty rings. Returns the watermark. */
 uint64_t machine_write(struct machine *machine, uint32_t samples);

@@ -87,7 +87,8 @@ static void add_file(struct scene_files *files, const char *name)
 static uint64_t user_function(struct scene_files *files, const char *name)
 {
 	uint32_t last = files->count - 1;
-	uint64_t bias = FIRST_BIAS + last * BIAS_STEP, address = 0;
+	uint64_t bias = FIRST_BIAS + last * BIAS_STEP;
+	uint64_t address = strtoull(name, NULL, 0);
 	int fd = open(files->paths[last], O_RDONLY | O_CLOEXEC);
 	GElf_Phdr segment;
 	Elf *elf;

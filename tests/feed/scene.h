@@ -18,7 +18,8 @@
  *   turn                how many periods it runs for at a time; by default 1
  *   kernel=F,F...       its kernel stack, the leaf first. Without one, it is in user mode
  *   user=FILE:F,F...    its user stack. FILE is in the folder, was built with frame pointers, and
- *                       holds until a frame names another. A whole stack ends in _start
+ *                       holds until a frame names another. A whole stack ends in _start. An F may
+ * be a link address
  */
 #ifndef TESTS_FEED_SCENE_H
 #define TESTS_FEED_SCENE_H

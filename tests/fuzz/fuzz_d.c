@@ -7,49 +7,58 @@
 
 #include <sys/param.h>
 
+#include "providers/hit.h"
 #include "providers/provider.h"
 
 #define ROUNDS 2
 #define MAX_REQUESTS 4
+#define MAX_DEPTH (ARRAY_SIZE(kernel_frames) + ARRAY_SIZE(user_frames))
 #define TARGET 101
 
 static const uint64_t kernel_frames[] = { KERNEL_TEXT + 0x110, KERNEL_TEXT + 0x204,
 					  0xffffffffc0000010, KERNEL_TEXT + 0x300, 7 };
 static const uint64_t user_frames[] = { 0x401000, 0x7f0000001234, 0x401050 };
 
+struct sample {
+	uint64_t kernel_pc, user_pc, lateness_ns, cpu_time_ns;
+	enum dtp_context context;
+	struct thread thread;
+	struct frame_chain kernel, user;
+};
+
 static const struct sample samples[] = {
-	{ .arg1 = 0x401000,
-	  .pid = TARGET,
-	  .tid = TARGET,
-	  .comm = "app",
+	{ .user_pc = 0x401000,
 	  .lateness_ns = 1500,
-	  .user_stack = { user_frames, 3, false, true },
-	  .task = { .start_time = 5, .cpu_time_ns = 900, .cgroup_id = 1, .ppid = 1, .uid = 1000 } },
-	{ .arg0 = KERNEL_TEXT + 0x110,
-	  .pid = TARGET,
-	  .tid = 102,
-	  .comm = "a\033b\xc3",
+	  .cpu_time_ns = 900,
+	  .thread = { TARGET, TARGET, "app", .process_name = "app", .start_time = 5, .cgroup_id = 1,
+		      .ppid = 1, .uid = 1000 },
+	  .user = { user_frames, 3, STACK_INCOMPLETE } },
+	{ .kernel_pc = KERNEL_TEXT + 0x110,
 	  .context = DTP_CONTEXT_KERNEL,
-	  .kernel_stack = { kernel_frames, 5, true, false },
-	  .user_stack = { user_frames + 1, 2, true, false },
-	  .task = { .start_time = 6, .cgroup_id = 2, .gid = 7, .policy = 1, .priority = -51 } },
-	{ .arg0 = KERNEL_TEXT + 0x204,
-	  .comm = "swapper/2",
+	  .thread = { TARGET, 102, "a\033b\xc3", .process_name = "app", .start_time = 6,
+		      .cgroup_id = 2, .gid = 7, .policy = 1, .priority = -51 },
+	  .kernel = { kernel_frames, 5, STACK_TRUNCATED },
+	  .user = { user_frames + 1, 2, STACK_TRUNCATED } },
+	{ .kernel_pc = KERNEL_TEXT + 0x204,
 	  .context = DTP_CONTEXT_IDLE,
-	  .kernel_stack = { kernel_frames + 1, 2, false, false } },
-	{ .arg0 = 0xffffffffc0000010,
-	  .foreign = true,
-	  .comm = "fifteen-letters",
+	  .thread.comm = "swapper/2",
+	  .kernel = { kernel_frames + 1, 2, STACK_WHOLE } },
+	{ .kernel_pc = 0xffffffffc0000010,
 	  .context = DTP_CONTEXT_INTERRUPT,
-	  .kernel_stack = { kernel_frames + 2, 1, false, true },
-	  .task = { .start_time = 8, .ppid = 2, .policy = 6 } },
-	{ .arg1 = 1, .pid = 1, .tid = 1, .lateness_ns = INT64_MAX },
+	  .thread = { .comm = "fifteen-letters",
+		      .foreign = true,
+		      .start_time = 8,
+		      .ppid = 2,
+		      .policy = 6 },
+	  .kernel = { kernel_frames + 2, 1, STACK_INCOMPLETE } },
+	{ .user_pc = 1, .lateness_ns = INT64_MAX, .thread = { 1, 1 } },
 };
 
 static struct user_probe user_probes[] = {
-	{ TARGET, PROBE_ENTRY, "pid101", "libc.so.6", "malloc", "entry", .owner = NULL },
-	{ TARGET, PROBE_STATIC, "shop101", "a.out", "s\033ell", "order-start", .owner = NULL },
-	{ TARGET, PROBE_RETURN, "pid101", "libc.so.6", "malloc", "return", .owner = NULL },
+	{ TARGET, PROBE_ENTRY, "pid101", "libc.so.6", "malloc", "entry", .symbol = "malloc" },
+	{ TARGET, PROBE_STATIC, "shop101", "a.out", "s\033ell", "order-start",
+	  .is_in_program = true },
+	{ TARGET, PROBE_RETURN, "pid101", "libc.so.6", "malloc", "return", .symbol = "malloc" },
 };
 
 static const struct hit_argument hit_arguments[] = {
@@ -77,79 +86,120 @@ static bool lists(const uint32_t *ids, size_t count, uint32_t id)
 	return !count;
 }
 
-static bool passes(const struct probe_filter *filter, const struct event *event)
+static bool passes(const struct probe_filter *filter, const struct sample *sample, uint32_t cpu)
 {
-	return (!filter->contexts || filter->contexts >> event->sample.context & 1) &&
-	       lists(filter->pids, filter->pid_count, event->sample.pid) &&
-	       lists(filter->cpus, filter->cpu_count, event->cpu);
+	return (!filter->contexts || filter->contexts >> sample->context & 1) &&
+	       lists(filter->pids, filter->pid_count, sample->thread.pid) &&
+	       lists(filter->cpus, filter->cpu_count, cpu);
 }
 
-static void cut(struct stack *stack, uint32_t frames)
+static void cut(struct frame_chain *chain, uint32_t frames)
 {
 	if (!frames)
-		*stack = (struct stack){};
-	else if (stack->depth > frames)
-		*stack = (struct stack){ stack->frames, frames, true, false };
+		*chain = (struct frame_chain){};
+	else if (chain->depth > frames)
+		*chain = (struct frame_chain){ chain->frames, frames, STACK_TRUNCATED };
 }
 
-struct run {
+static void keep_requested(struct sample *sample, const struct probe_request *request)
+{
+	const struct thread *thread = &sample->thread;
+	struct thread brief = { thread->pid, thread->tid, .foreign = thread->foreign };
+
+	cut(&sample->kernel, request->kernel_frames);
+	cut(&sample->user, request->user_frames);
+	if (request->task_details)
+		return;
+	memcpy(brief.comm, thread->comm, sizeof(brief.comm));
+	sample->thread = brief;
+	sample->cpu_time_ns = 0;
+}
+
+static struct stack_part part_of(struct frame_chain chain)
+{
+	return (struct stack_part){ chain.depth, chain.end == STACK_TRUNCATED,
+				    chain.end == STACK_INCOMPLETE };
+}
+
+static uint32_t add_stack(struct session *session, const struct sample *sample,
+			  uint64_t addresses[MAX_DEPTH])
+{
+	uint32_t frames[MAX_DEPTH], depth = 0;
+
+	for (uint32_t i = 0; i < sample->kernel.depth; i++, depth++) {
+		addresses[depth] = sample->kernel.frames[i];
+		frames[depth] =
+			namer_kernel_frame(session->resolver->namer, addresses[depth], i, 0);
+	}
+	for (uint32_t i = 0; i < sample->user.depth; i++, depth++) {
+		addresses[depth] = sample->user.frames[i];
+		frames[depth] = store_add_bare_frame(&session->store, addresses[depth]);
+	}
+	return store_add_stack(&session->store,
+			       &(struct stack){ frames, part_of(sample->kernel),
+						part_of(sample->user), STACKS_KEPT });
+}
+
+struct trial {
 	struct session session;
 	const struct program *program;
 	bool is_frugal, is_running;
 };
 
-static void give(struct run *run, struct event event)
+static void give(struct trial *trial, struct event event, struct sample sample)
 {
-	const struct probe_request *request = &run->program->requests[event.probe];
-	struct sample *sample = &event.sample;
-	uint64_t keys[ARRAY_SIZE(user_frames)];
+	const struct probe_request *request = &trial->program->requests[event.request];
+	struct session *session = &trial->session;
+	uint64_t addresses[MAX_DEPTH];
 
-	if (!run->is_running || (run->is_frugal && !passes(&request->filter, &event)))
+	if (!trial->is_running ||
+	    (trial->is_frugal && !passes(&request->filter, &sample, event.cpu)))
 		return;
-	for (uint32_t i = 0; i < sample->user_stack.depth; i++)
-		keys[i] = user_names_key(run->session.namers.user, NULL,
-					 sample->user_stack.frames[i]);
-	sample->user_keys = run->is_frugal && !request->user_names ? NULL : keys;
-	sample->interval_ns = request->interval_ns;
-	if (run->is_frugal) {
-		cut(&sample->kernel_stack, request->kernel_frames);
-		cut(&sample->user_stack, request->user_frames);
-		sample->task = request->task_details ? sample->task : (struct task_details){};
-	}
-	run->is_running = run->session.sink.event(run->session.sink.context, &event);
+	if (trial->is_frugal)
+		keep_requested(&sample, request);
+	sample.thread.cgroup = sample.thread.cgroup_id % 2 ? "/a/../b\n.slice/" : "";
+	event.thread = store_add_thread(&session->store, &sample.thread);
+	event.stack = add_stack(session, &sample, addresses);
+	event.addresses = addresses;
+	event.context = sample.context;
+	event.weight_ns = request->interval_ns;
+	event.periods = 1;
+	event.kernel_pc = sample.kernel_pc;
+	event.user_pc = sample.user_pc;
+	event.lateness_ns = sample.lateness_ns;
+	event.cpu_time_ns = sample.cpu_time_ns;
+	trial->is_running = session->sink.event(session->sink.context, &event);
 }
 
-static void give_hits(struct run *run, struct event event)
+static void give_hits(struct trial *trial, struct event event)
 {
 	struct hit hit = { .argument_count = ARRAY_SIZE(hit_arguments) };
 
 	memcpy(hit.arguments, hit_arguments, sizeof(hit_arguments));
-	event.sample = samples[0];
-	event.sample.hit = &hit;
+	event.type = EVENT_HIT;
+	event.hit = &hit;
 	for (hit.probe = user_probes; hit.probe < user_probes + ARRAY_SIZE(user_probes);
 	     hit.probe++)
 		if (hit.probe->owner)
-			give(run, event);
+			give(trial, event, samples[0]);
 }
 
-static void run_program(struct run *run)
+static void run_program(struct trial *trial)
 {
-	const struct program *program = run->program;
+	const struct program *program = trial->program;
 
-	run->is_running = session_begin(&run->session, program);
+	trial->is_running = session_begin(&trial->session, program);
 	for (size_t i = 0; i < ROUNDS * ARRAY_SIZE(samples); i++) {
-		struct event event = { .cpu = i % SESSION_CPUS,
-				       .time = 1000 + i * i * 12345678,
-				       .sample = samples[i % ARRAY_SIZE(samples)] };
+		struct event event = { .cpu = i % SESSION_CPUS, .time = 1000 + i * i * 12345678 };
 
-		for (; event.probe < MIN(program->request_count, MAX_REQUESTS); event.probe++) {
-			if (program->requests[event.probe].kind != DTP_UPROBE)
-				give(run, event);
+		for (; event.request < MIN(program->request_count, MAX_REQUESTS); event.request++) {
+			if (program->requests[event.request].kind != DTP_UPROBE)
+				give(trial, event, samples[i % ARRAY_SIZE(samples)]);
 			else if (i < ROUNDS)
-				give_hits(run, event);
+				give_hits(trial, event);
 		}
 	}
-	session_end(&run->session);
+	session_end(&trial->session);
 }
 
 static struct program *compile(const uint8_t *data, size_t size)
@@ -184,8 +234,8 @@ static struct program *compile(const uint8_t *data, size_t size)
 bool fuzz_one(const uint8_t *data, size_t size)
 {
 	struct program *program = compile(data, size);
-	struct run full = { .program = program },
-		   frugal = { .program = program, .is_frugal = true };
+	struct trial full = { .program = program },
+		     frugal = { .program = program, .is_frugal = true };
 	/* A pragma can do what -w does. */
 	bool runs = program && !program->options.destructive;
 

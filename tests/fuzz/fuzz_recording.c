@@ -3,38 +3,53 @@
  * The input is a recording, if it starts as one does. Any other is the contents of a chunk, and
  * gets a sound frame and checksums. What opens goes to every report and format, and to D.
  */
+#include "providers/hit.h"
 #include "session.h"
 
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "frames/print.h"
 #include "output/formats/writers.h"
 #include "output/report/report.h"
-#include "profile/lost_time.h"
-#include "profile/replay.h"
-#include "profile/select.h"
-#include "source/recording/chunks.h"
-#include "source/recording/format.h"
-#include "source/recording/recording.h"
+#include "source/recording/replay.h"
+#include "source/recording/write.h"
 
 static const char script[] =
+	"#pragma D option zdefs\n"
 	"profile-997 { @a[execname, stack(), ustack(), cgroup] = count();"
 	"	@b[func(arg0), mod(arg0), ufunc(arg1), umod(arg1), usym(ucaller)] = stddev(arg2);"
 	"	printf(\"%Y %d %s\", walltimestamp, curlwpsinfo->pr_pri, curlwpsinfo->pr_clname); }"
+	"pid*:::entry, pid*:::return, s*::: { @c[probemod, probefunc, tid] = count();"
+	"	@d[ufunc(arg0), usym(arg1)] = sum(arg1); }"
 	"tick-1s { printa(@a); trunc(@a); } tick-1s /++ticks == 20/ { exit(0); }";
 
-/* Closes the descriptor. */
-static bool read_from(struct profile *profile, int fd)
+/* It must not move. */
+struct opened {
+	struct store store;
+	struct recording recording;
+	char *path;
+};
+
+/* Closes the descriptor. Call opened_deinit() either way. */
+static bool opened_init(struct opened *file, int fd)
 {
-	char *path = xasprintf("/proc/self/fd/%d", fd), *warning;
 	bool is_read;
 
-	profile_init(profile);
-	is_read = succeeded(recording_read_as_is(profile, path, &warning));
-	free(warning);
-	free(path);
+	store_init(&file->store);
+	file->path = xasprintf("/proc/self/fd/%d", fd);
+	is_read = succeeded(recording_init(&file->recording, &file->store, file->path));
 	close(fd);
 	return is_read;
+}
+
+/* Every replay must have found the events that opening it did. */
+static void opened_deinit(struct opened *file)
+{
+	require(succeeded(recording_check(&file->recording)));
+	recording_deinit(&file->recording);
+	store_deinit(&file->store);
+	free(file->path);
 }
 
 static int file_of(const uint8_t *data, size_t size)
@@ -59,8 +74,8 @@ static void print_neighbours(FILE *out, const struct profile *profile, const str
 	uint32_t row;
 
 	if (!totals->count ||
-	    !succeeded(select_row(totals, totals->rows[totals->count - 1].name, &row)))
-		succeeded(select_row(totals, "a", &row));
+	    !succeeded(totals_find_function(totals, totals->rows[totals->count - 1].name, &row)))
+		succeeded(totals_find_function(totals, "a", &row));
 	else
 		for (int side = REPORT_CALLEES; side <= REPORT_CALLERS; side += 2)
 			report_print_neighbours(out, profile, totals, row, side, &layout);
@@ -69,24 +84,22 @@ static void print_neighbours(FILE *out, const struct profile *profile, const str
 /* However the samples are grouped, each is some row's own. */
 static void write_tables(FILE *out, const struct profile *profile)
 {
-	static void (*const groupings[])(struct totals *, const struct profile *) = {
-		totals_init_functions, totals_init_modules, totals_init_processes,
-		totals_init_threads,   totals_init_cpus,
-	};
 	/* The last takes as long as all else that is done with an input. */
-	size_t count = ARRAY_SIZE(groupings) - (profile->sample_count % 8 != 3);
+	enum grouping last = profile->all.samples % 8 == 3 ? BY_CPU : BY_THREAD;
 
-	for (size_t i = 0; i < count; i++) {
-		struct report_layout layout = { .heading = "", .order = i % 3, .is_flat = i > 1 };
+	for (enum grouping i = BY_FUNCTION; i <= last; i++) {
+		struct report_layout layout = { .heading = "",
+						.order = i % 3,
+						.is_flat = i > BY_MODULE };
 		struct totals totals;
-		size_t samples = 0;
+		uint64_t samples = 0;
 
-		groupings[i](&totals, profile);
+		totals_init_by(&totals, profile, i);
 		for (size_t row = 0; row < totals.count; row++)
 			samples += totals.rows[row].self.samples;
-		require(samples == profile->sample_count);
+		require(samples == profile->all.samples);
 		report_print_table(out, &totals, &layout);
-		if (!i)
+		if (i == BY_FUNCTION)
 			print_neighbours(out, profile, &totals);
 		totals_deinit(&totals);
 	}
@@ -99,27 +112,31 @@ static void ignore_notice(void *context, const char *message)
 	(void)message;
 }
 
+/* D and the writer each take the probes for their own. */
+static void disown_probes(struct recording *recording)
+{
+	for (size_t i = 0; i < recording->probe_count; i++)
+		recording->probes[i].owner = NULL;
+}
+
 static void run_script(FILE *out, const struct profile *profile)
 {
-	static struct program *program;
-	struct event event = { .time = profile->header.start_time };
-	struct place_keys keys;
-	struct runner *runner;
-	struct replay *replay;
-	struct sink sink;
+	struct program *program = session_compile(script, profile->recording);
+	struct event_source *source = recording_source_create(profile->recording, program->requests,
+							      program->request_count);
+	struct runner *runner =
+		runner_create(program, source, out, (struct notifier){ ignore_notice, NULL });
+	const struct sink sink = runner_sink(runner);
+	bool ended = false;
 
-	program = program ?: session_compile(script);
-	place_keys_init(&keys, profile);
-	replay = replay_create(profile, program->requests, program->request_count);
-	runner = runner_create(program, (struct namers){ .recorded = &keys }, out,
-			       (struct notifier){ ignore_notice, NULL });
-	runner_use_facts(runner, replay_facts(replay));
-	sink = runner_sink(runner);
-	event.time = replay_run(replay, &sink);
-	succeeded(runner_end(runner, &event, false));
+	require(succeeded(source->ops->start(source)) && runner_begin(runner));
+	require(succeeded(source->ops->pump(source, &sink, -1, &ended)) && ended);
+	require(succeeded(source->ops->finish(source, &sink)));
+	succeeded(runner_end(runner, false));
 	runner_destroy(runner);
-	replay_destroy(replay);
-	place_keys_deinit(&keys);
+	source_destroy(source);
+	program_destroy(program);
+	disown_probes(profile->recording);
 }
 
 static struct drain write_with(void (*writer)(FILE *, const struct profile *),
@@ -140,34 +157,99 @@ static void write_events(FILE *out, const struct profile *profile)
 	trace_json_write(out, profile);
 }
 
-/* Writing empties the profile of its samples and hits. */
-static void copy(struct profile *to, struct profile *from)
-{
-	int fd = memfd_create("copy", MFD_CLOEXEC);
-	struct recording_writer *writer;
+struct tour {
+	const struct recording *recording;
+	uint64_t time, samples, hits;
+};
 
-	require(succeeded(recording_writer_create(&writer, fd, from)));
-	require(succeeded(recording_finish(writer)));
-	recording_writer_destroy(writer);
-	require(read_from(to, fd));
+static bool check_event(void *context, const struct event *event)
+{
+	struct tour *tour = context;
+	const struct recording *recording = tour->recording;
+
+	if (event_is_loss(event))
+		return true;
+	require(event->time >= tour->time && event->time <= recording->run.end_time);
+	require(event->thread < recording->store->thread_ids.count);
+	require(event->stack < recording->store->stack_ids.count);
+	tour->time = event->time;
+	tour->samples += event->type == EVENT_SAMPLE;
+	tour->hits += event->type == EVENT_HIT;
+	return true;
 }
 
-static void narrow(struct profile *profile)
+static void check_stream(struct recording *recording)
 {
-	const struct profile_function *function = profile->functions;
-	uint64_t length = profile->end_time - profile->header.start_time;
-	uint32_t cpus[] = { 0, 1 };
-	struct selection selection = { .from_ns = length / 4, .to_ns = length };
+	struct tour tour = { recording, .time = recording->run.start_time };
 
-	if (profile->thread_count % 2) {
-		selection.pids = (struct number_list){ &profile->threads->pid, 1, 1 };
+	recording_replay(recording, &(struct sink){ .event = check_event, .context = &tour });
+	require(tour.samples == recording->sample_count && tour.hits == recording->hit_count);
+}
+
+/* A return of version 1.1 has a value and no offset, which the writer has no way to say. */
+static bool has_old_return;
+
+static bool add_event(void *writer, const struct event *event)
+{
+	has_old_return |= event->type == EVENT_HIT &&
+			  event->hit->arguments[0].unsupported == argument_not_recorded;
+	recording_add(writer, event);
+	return true;
+}
+
+static int copy_of(struct recording *recording)
+{
+	struct recording_writer *writer = recording_writer_create(recording->store);
+	int fd = memfd_create("copy", MFD_CLOEXEC);
+
+	has_old_return = false;
+	for (size_t i = 0; i < recording->probe_count; i++)
+		recording_add_probe(writer, &recording->probes[i]);
+	require(succeeded(recording_begin(writer, fd, &recording->run)));
+	recording_replay(recording, &(struct sink){ .event = add_event, .context = writer });
+	require(succeeded(recording_finish(writer, recording->run.end_time)));
+	recording_writer_destroy(writer);
+	disown_probes(recording);
+	return fd;
+}
+
+static uint32_t keep_if_sampled(void *context, uint32_t stack)
+{
+	(void)context;
+	return stack == STACKS_UNSAMPLED ? LEFT_OUT : stack;
+}
+
+/* Lost time is left out, since it also comes from damage, which a copy does not have. */
+static void require_same_events(struct profile *profile, struct profile *copy)
+{
+	struct drain first, second;
+
+	profile_replace_stacks(profile, keep_if_sampled, NULL);
+	profile_replace_stacks(copy, keep_if_sampled, NULL);
+	first = write_with(write_events, profile);
+	second = write_with(write_events, copy);
+	require(has_old_return || drains_agree(&first, &second));
+}
+
+static void init_narrowed(struct profile *profile, struct recording *recording)
+{
+	const struct store *store = recording->store;
+	const struct code_function *function = &store->functions[store->function_ids.count - 1];
+	uint32_t cpus[] = { 0, 1 }, pid = store->threads[store->thread_ids.count - 1].pid;
+	uint64_t length = run_duration(&recording->run);
+	struct selection selection = { .from_ns = length / 4, .to_ns = length };
+	const char *module = module_display_name(&store->modules[function->module]);
+	char *name = function_display_name(function);
+
+	if (recording->counts[LIST_THREADS] % 2) {
+		selection.pids = (struct number_list){ &pid, 1, 1 };
 		selection.cpus = (struct number_list){ cpus, 2, 2 };
 		selection.comm = "app";
 	}
-	select_samples(profile, &selection);
-	if (profile->function_count % 2)
-		select_function(profile, module_display_name(&profile->modules[function->module]),
-				function->name);
+	profile_init(profile, recording, &selection, true);
+	if (recording->counts[LIST_FUNCTIONS] % 2)
+		profile_keep_function(profile, module, name);
+	free(name);
 }
 
 static void write_changes(const struct profile *before, const struct profile *after)
@@ -180,36 +262,39 @@ static void write_changes(const struct profile *before, const struct profile *af
 	drain_deinit(&out);
 }
 
-static void use(struct profile *profile, struct profile *again)
+static void use(struct recording *recording)
 {
 	static void (*const writers[])(FILE *, const struct profile *) = {
 		write_tables, flamegraph_write, folded_write, pprof_write, ctf_print, run_script,
 	};
-	struct drain first = write_with(write_events, profile), second;
+	struct profile whole, again, part;
+	struct opened copy;
 
+	check_stream(recording);
+	profile_init(&whole, recording, &(struct selection){}, true);
 	for (size_t i = 0; i < ARRAY_SIZE(writers); i++)
-		write_with(writers[i], profile);
-	copy(again, profile);
-	second = write_with(write_events, again);
-	require(drains_agree(&first, &second));
+		write_with(writers[i], &whole);
+	require(opened_init(&copy, copy_of(recording)));
+	profile_init(&again, &copy.recording, &(struct selection){}, true);
+	require_same_events(&whole, &again);
+	profile_deinit(&whole);
+
+	init_narrowed(&part, recording);
+	write_with(write_events, &part);
+	write_with(ctf_print, &part);
+	write_changes(&again, &part);
+	profile_deinit(&part);
+	profile_deinit(&again);
+	opened_deinit(&copy);
 }
 
 bool fuzz_one(const uint8_t *data, size_t size)
 {
-	struct profile profile, whole, part;
-	bool is_read = read_from(&profile, file_of(data, size));
+	struct opened file;
+	bool is_read = opened_init(&file, file_of(data, size));
 
-	if (is_read) {
-		use(&profile, &whole);
-		require(read_from(&part, file_of(data, size)));
-		lost_time_add(&part);
-		narrow(&part);
-		write_with(write_events, &part);
-		write_with(ctf_print, &part);
-		write_changes(&whole, &part);
-		profile_deinit(&part);
-		profile_deinit(&whole);
-	}
-	profile_deinit(&profile);
+	if (is_read)
+		use(&file.recording);
+	opened_deinit(&file);
 	return is_read;
 }

@@ -1,17 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 /*
  * The input is two bytes that say where in the rings it lies, and then records. They are decoded
- * one by one, and then go through the rings to D: with and without the short cut for repeats.
+ * one by one, and then go through the rings to D: with a store that forgets, and one that
+ * does not.
  */
 #include "session.h"
 
 #include <sys/param.h>
 
 #include "../feed/records.h"
-#include "source/device/feed.h"
 #include "providers/user/sites.h"
-#include "source/device/record.h"
-#include "target/spaces.h"
+#include "source/device/feed.h"
 
 #define RING_BYTES 4096
 #define PROBES 3
@@ -55,17 +54,16 @@ static void decode_hit(const struct dtp_record *record)
 	}
 }
 
-static void check_sample(const struct dtp_record *record, const struct sample *sample,
-			 const struct thread_state *state)
+static void check_sample(const struct dtp_record *record, const struct capture *capture)
 {
-	size_t length =
-		strnlen(((const struct dtp_sample *)record)->comm, sizeof(sample->comm) - 1);
-	char comm[sizeof(sample->comm)] = {};
+	const struct thread_state *state = &capture->user;
+	const char *raw = ((const struct dtp_sample *)record)->comm;
+	char comm[TASK_NAME_BYTES] = {};
 
-	memcpy(comm, ((const struct dtp_sample *)record)->comm, length);
-	require(!memcmp(comm, sample->comm, sizeof(comm)));
-	require_within(record, sample->kernel_stack.frames, sample->kernel_stack.depth * 8UL);
-	require_within(record, sample->user_stack.frames, sample->user_stack.depth * 8UL);
+	memcpy(comm, raw, strnlen(raw, sizeof(comm) - 1));
+	require(!memcmp(comm, capture->thread.comm, sizeof(comm)));
+	require_within(record, capture->kernel.frames, capture->kernel.depth * 8UL);
+	require_within(record, state->chain.frames, state->chain.depth * 8UL);
 	require_within(record, state->regs, state->reg_count * 8);
 	for (size_t i = 0; i < state->piece_count; i++)
 		require_within(record, state->pieces[i].bytes, state->pieces[i].size);
@@ -76,12 +74,11 @@ static void check_sample(const struct dtp_record *record, const struct sample *s
 static void decode(const uint8_t *bytes, size_t size)
 {
 	struct dtp_record *record = memcpy(xcalloc(size, 1), bytes, size);
-	struct user_side side;
+	struct capture capture;
 	struct event event;
-	enum record_status status = record_decode(record, &event, &side);
 
-	if (status == RECORD_EVENT && event.type == EVENT_SAMPLE)
-		check_sample(record, &event.sample, &side.state);
+	if (record_decode(record, &event, &capture) == RECORD_SAMPLE)
+		check_sample(record, &capture);
 	free(record);
 }
 
@@ -113,8 +110,7 @@ static bool drain_rings(struct input input, const struct sink *sink, struct reso
 	bool is_sound;
 
 	fill(&rings, input);
-	feed_init(&feed, rings.per_cpu, SESSION_CPUS, PROBES);
-	feed.resolver = resolver;
+	feed_init(&feed, resolver, rings.per_cpu, SESSION_CPUS, PROBES);
 	is_sound = succeeded(feed_drain(&feed, sink, &early)) &&
 		   succeeded(feed_drain(&feed, sink, &late));
 	for (uint32_t cpu = 0; cpu < SESSION_CPUS; cpu++) {
@@ -130,40 +126,67 @@ static bool drain_rings(struct input input, const struct sink *sink, struct reso
 static bool count_event(void *count, const struct event *event)
 {
 	require(event->cpu < SESSION_CPUS);
-	require(event->probe < PROBES || event->type == EVENT_MODULE);
+	require(event->request < PROBES);
 	*(size_t *)count += event->type == EVENT_SAMPLE;
 	return true;
 }
 
-static void run(struct session *session, struct input input, bool takes_short_cut)
+static bool count_samples(const struct program *program, struct input input, size_t *count)
 {
-	static struct program *program;
 	struct resolver *resolver;
+	struct store store;
+	bool is_sound;
 
-	program = program ?: session_compile(script);
-	session_begin(session, program);
-	require(session->sink.repeats);
-	session->sink.repeats = takes_short_cut ? session->sink.repeats : NULL;
-	resolver =
-		resolver_create(user_names_spaces(session->namers.user), program->requests, PROBES);
-	require(drain_rings(input, &session->sink, resolver));
+	store_init(&store);
+	resolver = session_resolver_create(&store, program);
+	is_sound = drain_rings(input, &(struct sink){ .event = count_event, .context = count },
+			       resolver);
 	resolver_destroy(resolver);
+	store_deinit(&store);
+	return is_sound;
+}
+
+/* No input is large enough for resolver_tidy() to do this. */
+static bool take_and_forget(void *context, const struct event *event)
+{
+	struct session *session = context;
+	bool wants_more = session->sink.event(session->sink.context, event);
+
+	if (event->time % 3) {
+		store_begin_forgetting(&session->store);
+		namer_keep(session->resolver->namer);
+		session->sink.keep(session->sink.context);
+		store_forget(&session->store);
+	}
+	return wants_more;
+}
+
+static void run(struct session *session, const struct program *program, struct input input,
+		bool forgets)
+{
+	const struct sink forgetful = { .event = take_and_forget, .context = session };
+
+	session_begin(session, program);
+	require(drain_rings(input, forgets ? &forgetful : &session->sink, session->resolver));
 	session_end(session);
 }
 
 /* D takes far longer than the rest, so it gets only streams that are sound and have samples. */
 bool fuzz_one(const uint8_t *data, size_t size)
 {
+	static struct program *program;
 	const struct input input = { data, size };
-	struct session plain, quick;
+	struct session plain, forgetful;
 	size_t samples = 0;
 
-	if (!drain_rings(input, &(struct sink){ .event = count_event, .context = &samples }, NULL))
+	program = program ?: session_compile(script, NULL);
+	require(program->request_count == PROBES);
+	if (!count_samples(program, input, &samples))
 		return false;
 	if (samples) {
-		run(&plain, input, false);
-		run(&quick, input, true);
-		require(drains_agree(&plain.out, &quick.out));
+		run(&plain, program, input, false);
+		run(&forgetful, program, input, true);
+		require(drains_agree(&plain.out, &forgetful.out));
 	}
 	return true;
 }

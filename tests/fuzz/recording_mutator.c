@@ -5,7 +5,6 @@
  */
 #include "fuzz.h"
 
-#include "source/recording/bytes.h"
 #include "source/recording/format.h"
 
 #define GROWTH 16

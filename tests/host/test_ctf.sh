@@ -22,10 +22,10 @@ test_samples_stacks_and_losses() {
 		[1700000001.501000000] box profctl:stack: { cpu_id = 1 }, { stack_id = 0, depth = 3, frames = [ [0] = "vmlinux`do_read", [1] = "app`main", [2] = "[incomplete]" ] }
 		[1700000001.501000000] box profctl:sample: { cpu_id = 1 }, { pid = 100, tid = 101, comm = "app", context = ( "kernel" : container = 1 ), interval_ns = 1000000, function = "vmlinux`do_read", stack_id = 0 }
 		[1700000001.502000000] box profctl:sample: { cpu_id = 1 }, { pid = 100, tid = 101, comm = "app", context = ( "kernel" : container = 1 ), interval_ns = 1000000, function = "vmlinux`do_read", stack_id = 0 }
-		[1700000001.502250000] box profctl:stack: { cpu_id = 1 }, { stack_id = 2, depth = 1, frames = [ [0] = "[lost]" ] }
-		[1700000001.502250000] box profctl:sample: { cpu_id = 1 }, { pid = 0, tid = 0, comm = "[unknown]", context = ( "unknown" : container = 4 ), interval_ns = 1000000, function = "[lost]", stack_id = 2 }
-		[1700000001.503000000] box profctl:stack: { cpu_id = 0 }, { stack_id = 1, depth = 2, frames = [ [0] = "app`work", [1] = "app`main" ] }
-		[1700000001.503000000] box profctl:sample: { cpu_id = 0 }, { pid = 100, tid = 100, comm = "app", context = ( "user" : container = 0 ), interval_ns = 1000000, function = "app`work", stack_id = 1 }
+		[1700000001.502250000] box profctl:stack: { cpu_id = 1 }, { stack_id = 1, depth = 1, frames = [ [0] = "[lost]" ] }
+		[1700000001.502250000] box profctl:sample: { cpu_id = 1 }, { pid = 0, tid = 0, comm = "[unknown]", context = ( "unknown" : container = 4 ), interval_ns = 1000000, function = "[lost]", stack_id = 1 }
+		[1700000001.503000000] box profctl:stack: { cpu_id = 0 }, { stack_id = 2, depth = 2, frames = [ [0] = "app`work", [1] = "app`main" ] }
+		[1700000001.503000000] box profctl:sample: { cpu_id = 0 }, { pid = 100, tid = 100, comm = "app", context = ( "user" : container = 0 ), interval_ns = 1000000, function = "app`work", stack_id = 2 }
 	END
 	assert_match 'discarded 1 event between \[1700000001.502250000\] and \[1700000001.502500000\]' err
 }

@@ -87,6 +87,22 @@ test_a_debug_link_may_have_any_name() {
 	done
 }
 
+test_a_debug_file_that_turns_up_later_names_a_stripped_program() {
+	local address
+	build_c
+	objcopy --only-keep-debug app app.debug
+	address=$(nm app | awk '/in_inner/ { print "0x" $1 }')
+	strip app
+	record "$address"
+	cp app "$STAGE"
+	run 0 profctl report
+	assert_no_match main out
+	has_leaves --binaries app.debug <<<main
+	run 0 profctl annotate --binaries app.debug main
+	run 0 profctl -qr profctl.rec --binaries app.debug -n 'profile-997 { ustack(1); exit(0); }'
+	assert_match 'app`main\+' out
+}
+
 # serve FILE
 serve() {
 	install -D "$1" "server/buildid/$(readelf -n "$1" | awk '/Build ID/ { print $3 }')/debuginfo"

@@ -74,4 +74,13 @@ test_what_was_not_recorded_is_refused() {
 	replays '|' 'profile-1000 /idle/ { @ = count(); }'
 }
 
+test_a_report_takes_memory_for_stacks_and_not_for_samples() {
+	"$build/tests/tools/make_recording" rec <<<'random count=2000000 stacks=1000'
+	ulimit -d 32768
+	run 0 "$build/profctl" report rec
+	assert_match '^Samples: 2000000 taken' out
+	run 0 "$build/profctl" -qr rec -n 'profile-1000 { @ = count(); }'
+	assert_match ' 2000000$' out
+}
+
 run_tests

@@ -169,7 +169,7 @@ test_a_second_signal_abandons_the_output() {
 	interrupt_into_a_blocked_write
 	sleep 1
 	kill -INT $!
-	wait $!
+	run 130 wait $!
 	(($(wc -c <&3) < 3 * 65535 - 2))
 }
 

@@ -159,4 +159,10 @@ test_node() {
 	assert_share 99 '\[jit\]`[^;]*hotLeaf .*\[jit\]`[^;]*hotCaller .*`node::Start\(int, char\*\*\);.*`__libc_start_main[^;]*;[^;]+`[^;]+;$'
 }
 
+test_code_that_was_moved_to_anonymous_memory_keeps_its_names() {
+	start_target moved_code
+	sample_target
+	assert_share 100 '^moved_code`in_moved_page;moved_code`main;.*`_start;$'
+}
+
 run_tests

@@ -57,4 +57,51 @@ test_a_cgroup_on_one_cpu() {
 	assert_equal "$inside 1 /inside" "$(<out)"
 }
 
+test_a_process_goes_by_its_own_name_and_not_its_busy_threads() {
+	start_target rename_and_spin
+	run 0 profctl record -p "$target" -d 0.5
+	run 0 profctl report --by process
+	assert_match "% +rename_and_spin \\($target\\)$" out
+	run 0 profctl report --by thread
+	assert_match "% +worker \\($target/" out
+}
+
+test_a_perf_map_that_comes_after_the_recording_names_it() {
+	start_target jit
+	local map=/tmp/perf-$target.map
+	wait_for test -s "$map"
+	mv "$map" "perf-$target.map"
+	run 0 profctl record -p "$target" -d 0.5
+	run 0 profctl report
+	assert_no_match 'made up' out
+	run 0 profctl report --binaries "perf-$target.map"
+	assert_match '\[jit\] +made up 0$' out
+	cp "perf-$target.map" "$map"
+	run 0 profctl report
+	assert_match '\[jit\] +made up 0$' out
+}
+
+anonymous_kb() {
+	awk '/^RssAnon/ { print $2 }' "/proc/$watcher/status"
+}
+
+# run_copies COUNT: of a program that has about a megabyte of names and call-frame information.
+run_copies() {
+	local i
+	for ((i = 0; i < $1; i++)); do
+		cp /usr/bin/python3 copy
+		./copy -S -c 'sum(range(100000))'
+		rm copy
+	done
+}
+
+test_memory_levels_off_while_a_program_is_copied_run_and_deleted() {
+	local before
+	start_watching 'profile-499 /execname == "copy"/ { @[ufunc(arg1)] = count(); } tick-1s { trunc(@); }'
+	run_copies 3
+	before=$(anonymous_kb)
+	run_copies 8
+	(($(anonymous_kb) - before < 2048)) || fail "from $before KB to $(anonymous_kb)"
+}
+
 run_tests

@@ -47,6 +47,18 @@ test_calls_and_static_hits_on_two_threads() {
 	assert_match '"thread_name".*"name":"worker"' profctl.json
 }
 
+test_d_prints_the_same_on_recorded_hits_as_on_live_ones() {
+	local program='pid$target:a.out:do_*:entry { @in[probefunc, arg0] = count(); self->depth++; }
+		pid$target:a.out:do_*:return { @out[probefunc, self->depth--] = sum(arg1); }
+		calls$target:::request-parsed { @parsed[probename, execname] = quantize(arg1); }'
+	run 0 profctl -q -c 'calls.plain serve' -n "$program"
+	mv out live
+	assert_match 'do_parse +3 +2$' live
+	run 0 profctl record "${ends[@]}" --probe 'calls$target:::request-parsed' -- calls.plain serve
+	run 0 profctl -qr profctl.rec -n "$program"
+	diff live out
+}
+
 test_deep_recursion() {
 	timeline "${ends[@]}" -- calls.plain recurse
 	assert_match ', 200 hits, [0-9.]+ KB' err

@@ -12,7 +12,7 @@
  *   module NAME path= build_id=HEX file_delta=[0]     (before its frames; offset = address - delta)
  *   sample count=[1] pid=[100] tid=[pid] comm=[app] cpu=[0] time=[the last + interval] interval=
  *          lateness= cpu_time= bias= context=[1 with kernel frames, else 0] ppid= uid= gid=
- *          policy= priority= started= cgroup= cgroup_id= foreign=1
+ *          policy= priority= started= cgroup= cgroup_id= foreign=1 process=
  *          kernel_truncated=1 user_truncated=1 user_incomplete=1 FRAME...   (the leaf first)
  *          or for frames, stripped=1 (for want of room) or stripped=2 (by the throttle)
  *   loss   time=[the last] cpu= dropped= missed= throttled= periods=
@@ -20,7 +20,7 @@
  *   hit    PROVIDER:MODULE:FUNCTION:NAME ARGUMENT... time=[the last + 1000] cpu= unread=
  *          callee=FRAME call_site=FRAME, and a sample's words for the thread
  *   lost_hits time=[the last] cpu= dropped= missed=
- *   random count= seed=[1]    that many samples of a large, busy machine: see random_profile.h
+ *   random count= seed=[1] stacks=[no limit]   samples of a large, busy machine: random_profile.h
  *   flush                     ends a chunk
  *   end    time=              when the recording stopped [the last sample]
  *   cut                       flushes and stops, as if killed
@@ -38,18 +38,21 @@
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
+#include <sys/param.h>
 
 #include "base/memory.h"
 #include "base/table.h"
 #include "random_profile.h"
-#include "source/recording/recording.h"
+#include "providers/hit.h"
+#include "source/recording/write.h"
 
 #define MAX_WORDS (2 * DTP_MAX_FRAMES + 64)
 
-static struct profile profile;
+static struct store store;
+static struct run run;
 static struct recording_writer *writer;
 static struct names module_lines, starts, probes;
-static uint64_t now;
+static uint64_t now, end_time;
 static int out;
 
 static struct word {
@@ -107,7 +110,7 @@ static const char *text(const char *key, const char *otherwise)
 	for (size_t i = 0; i < word_count; i++)
 		if (words[i].key && !strcmp(words[i].key, key)) {
 			words[i].key[0] = 0;
-			return profile_text(&profile, unescape(words[i].value));
+			return store_add_text(&store, unescape(words[i].value));
 		}
 	return otherwise;
 }
@@ -121,7 +124,7 @@ static uint64_t number(const char *key, uint64_t otherwise)
 
 static void do_header(void)
 {
-	profile.header = (struct profile_header){
+	run = (struct run){
 		.host = text("host", "testhost"),
 		.kernel_release = text("release", "6.1.0"),
 		.tool_version = text("version", "0"),
@@ -135,8 +138,9 @@ static void do_header(void)
 		.start_time = number("start", 1000000000),
 		.wall_offset_ns = number("wall", 1700000000000000000),
 	};
-	now = profile.header.start_time;
-	check(recording_writer_create(&writer, out, &profile));
+	now = run.start_time;
+	writer = recording_writer_create(&store);
+	check(recording_begin(writer, out, &run));
 }
 
 static void do_module(void)
@@ -154,7 +158,7 @@ static void do_module(void)
 	names_add(&module_lines, unescape(words[0].value), line);
 }
 
-static uint64_t made_up_start(const char *name, const struct profile_module *module)
+static uint64_t made_up_start(const char *name, const struct code_module *module)
 {
 	char *key = xasprintf("%s`%s", module->name, name);
 	uint64_t *start = names_find(&starts, key);
@@ -168,136 +172,140 @@ static uint64_t made_up_start(const char *name, const struct profile_module *mod
 	return *start + (module->kind == CODE_KERNEL ? 0xffffffff81000000 : 0);
 }
 
-static uint32_t add_frame(char *frame, enum code_kind kind, bool is_return)
+static uint32_t add_frame(char *word, enum code_kind kind, bool is_return)
 {
 	static const char *const usual[] = { "", "vmlinux", "app", "jit" };
-	char *offset = split(frame, '+'), *start = split(frame, '@'), *name = split(frame, '`');
-	struct profile_module module = { name ? unescape(frame) : usual[kind], "", .kind = kind };
+	char *offset = split(word, '+'), *start = split(word, '@'), *name = split(word, '`');
+	struct code_module module = { name ? unescape(word) : usual[kind], "", .kind = kind };
 	const struct module_line *line = names_find(&module_lines, module.name);
-	struct profile_function function = { .name = unescape(name ?: frame) };
-	struct profile_place place = { .is_return = is_return };
+	struct code_function function = { .name = unescape(name ?: word) };
+	struct frame frame = { .is_return = is_return };
 
 	if (line) {
 		module.path = line->path;
 		module.build_id = line->build_id;
 	}
-	function.module = profile_add_module(&profile, &module);
+	function.module = store_add_module(&store, &module);
 	function.start = start ? strtoull(start, NULL, 0) : made_up_start(function.name, &module);
-	place.function = profile_add_function(&profile, &function);
-	place.address = function.start + (offset ? strtoull(offset, NULL, 0) : 0x10);
+	frame.function = store_add_function(&store, &function);
+	frame.address = function.start + (offset ? strtoull(offset, NULL, 0) : 0x10);
 	if (kind == CODE_USER)
-		place.file_offset = place.address - (line ? line->file_delta : 0);
-	return profile_add_place(&profile, &place);
+		frame.file_offset = frame.address - (line ? line->file_delta : 0);
+	return store_add_frame(&store, &frame);
 }
 
 static uint32_t add_stack(void)
 {
 	static const char kinds[] = "xkuj";
-	static uint32_t places[MAX_WORDS];
-	struct profile_stack stack = { .places = places,
-				       .kernel_truncated = number("kernel_truncated", 0),
-				       .user_truncated = number("user_truncated", 0),
-				       .user_incomplete = number("user_incomplete", 0) };
+	static uint32_t frames[MAX_WORDS];
+	struct stack stack = { .frames = frames,
+			       .kernel.truncated = number("kernel_truncated", 0),
+			       .user.truncated = number("user_truncated", 0),
+			       .user.incomplete = number("user_incomplete", 0) };
 
 	for (size_t i = 0; i < word_count; i++) {
 		char *frame = words[i].value;
 		const char *mark = frame[0] && frame[1] == ':' ? strchr(kinds, frame[0]) : NULL;
 		enum code_kind kind = mark ? mark - kinds : CODE_USER;
-		uint16_t *depth = kind == CODE_KERNEL ? &stack.kernel_depth : &stack.user_depth;
+		uint16_t *depth = kind == CODE_KERNEL ? &stack.kernel.depth : &stack.user.depth;
 
 		if (words[i].key)
 			continue;
-		if (kind == CODE_KERNEL && stack.user_depth)
+		if (kind == CODE_KERNEL && stack.user.depth)
 			errx(2, "kernel frames come first: %s", frame);
-		places[profile_depth(&stack)] = add_frame(mark ? frame + 2 : frame, kind, *depth);
+		frames[stack_depth(&stack)] = add_frame(mark ? frame + 2 : frame, kind, *depth);
 		++*depth;
 	}
-	return profile_add_stack(&profile, &stack);
+	return store_add_stack(&store, &stack);
 }
 
 static uint32_t add_thread(void)
 {
-	const char *comm = text("comm", "app");
-	struct profile_thread thread = {
+	struct thread thread = {
 		.pid = number("pid", 100),
 		.foreign = number("foreign", 0),
 		.cgroup = text("cgroup", ""),
-		.task = { .start_time = number("started", 0),
-			  .cgroup_id = number("cgroup_id", 0),
-			  .ppid = number("ppid", 0),
-			  .uid = number("uid", 0),
-			  .gid = number("gid", 0),
-			  .policy = number("policy", 0),
-			  .priority = number("priority", 0) },
+		.start_time = number("started", 0),
+		.cgroup_id = number("cgroup_id", 0),
+		.ppid = number("ppid", 0),
+		.uid = number("uid", 0),
+		.gid = number("gid", 0),
+		.policy = number("policy", 0),
+		.priority = number("priority", 0),
 	};
 
 	thread.tid = number("tid", thread.pid);
-	memcpy(thread.comm, comm, strnlen(comm, sizeof(thread.comm)));
-	return profile_add_thread(&profile, &thread);
+	strncpy(thread.comm, text("comm", "app"), TASK_NAME_BYTES - 1);
+	strncpy(thread.process_name, text("process", ""), TASK_NAME_BYTES - 1);
+	return store_add_thread(&store, &thread);
+}
+
+static void add_event(const struct event *event)
+{
+	if (event->time < now)
+		errx(2, "time goes backwards");
+	now = event->time;
+	end_time = MAX(end_time, now);
+	recording_add(writer, event);
 }
 
 static void do_sample(void)
 {
-	enum stack_loss loss = number("stripped", STACKS_KEPT);
-	struct profile_sample sample = {
-		.stack = loss ? profile_lost_stack(&profile, loss) : add_stack(),
-		.thread = add_thread(),
-		.interval_ns = number("interval", profile.header.interval_ns),
-		.lateness_ns = number("lateness", 0),
-		.cpu_time_ns = number("cpu_time", 0),
-		.cpu = number("cpu", 0)
-	};
-	const struct profile_stack *stack = &profile.stacks[sample.stack];
+	struct event sample = { .stack = number("stripped", STACKS_KEPT) ?: add_stack(),
+				.thread = add_thread(),
+				.weight_ns = number("interval", run.interval_ns),
+				.lateness_ns = number("lateness", 0),
+				.cpu_time_ns = number("cpu_time", 0),
+				.cpu = number("cpu", 0) };
+	const struct stack *stack = &store.stacks[sample.stack];
 
 	sample.context =
-		number("context", stack->kernel_depth ? DTP_CONTEXT_KERNEL : DTP_CONTEXT_USER);
-	if (sample.context == DTP_CONTEXT_USER && stack->user_depth)
-		sample.user_pc = profile.places[stack->places[0]].address + number("bias", 0);
-	sample.time = number("time", now + sample.interval_ns);
-	if (sample.time < now)
-		errx(2, "time goes backwards");
-	for (uint64_t left = number("count", 1); left; left--, sample.time += sample.interval_ns) {
-		profile_add_sample(&profile, &sample);
-		now = sample.time;
-	}
+		number("context", stack->kernel.depth ? DTP_CONTEXT_KERNEL : DTP_CONTEXT_USER);
+	if (sample.context == DTP_CONTEXT_USER && stack->user.depth)
+		sample.user_pc = store.frames[stack->frames[0]].address + number("bias", 0);
+	sample.time = number("time", now + sample.weight_ns);
+	for (uint64_t left = number("count", 1); left; left--, sample.time += sample.weight_ns)
+		add_event(&sample);
+}
+
+static void add_loss(enum event_type type, struct loss loss)
+{
+	recording_add(writer, &(struct event){ type, .cpu = number("cpu", 0),
+					       .time = number("time", now), .loss = loss });
 }
 
 static void do_loss(void)
 {
-	struct profile_loss loss = { number("time", now), number("cpu", 0),
-				     .loss = { number("dropped", 0), number("missed", 0),
-					       number("throttled", 0), number("periods", 0) } };
-
-	profile_add_loss(&profile, &loss);
+	add_loss(EVENT_LOSS,
+		 (struct loss){ number("dropped", 0), number("missed", 0), number("throttled", 0),
+				.periods = number("periods", 0) });
 }
 
-static uint32_t add_probe(uint32_t pid)
+static struct user_probe *add_probe(uint32_t pid)
 {
 	char *fields[4] = { words[0].value }, *key = xasprintf("%u %s", pid, words[0].value);
-	uint32_t *position = names_find(&probes, key);
-	enum probe_role role = ROLE_STATIC;
+	struct user_probe *probe = names_find(&probes, key);
 
 	for (size_t i = 1; i < ARRAY_SIZE(fields); i++) {
 		fields[i] = split(fields[i - 1], ':');
 		if (!fields[i])
 			errx(2, "a probe has four fields: %s", key);
 	}
-	if (!strncmp(fields[0], "pid", 3))
-		role = !strcmp(fields[3], "entry") ? ROLE_ENTRY : ROLE_RETURN;
-	if (!position) {
-		const struct profile_probe probe = { unescape(fields[0]),
-						     unescape(fields[1]),
-						     unescape(fields[2]),
-						     unescape(fields[3]),
-						     pid,
-						     role };
-
-		position = xcalloc(1, sizeof(*position));
-		*position = profile_add_probe(&profile, &probe);
-		names_add(&probes, key, position);
+	if (!probe) {
+		probe = xcalloc(1, sizeof(*probe));
+		probe->pid = pid;
+		probe->provider = xstrdup(unescape(fields[0]));
+		probe->module = xstrdup(unescape(fields[1]));
+		probe->function = probe->symbol = xstrdup(unescape(fields[2]));
+		probe->name = xstrdup(unescape(fields[3]));
+		probe->is_in_program = !strcmp(probe->module, "app");
+		if (!strncmp(probe->provider, "pid", 3))
+			probe->kind = !strcmp(probe->name, "entry") ? PROBE_ENTRY : PROBE_RETURN;
+		recording_add_probe(writer, probe);
+		names_add(&probes, key, probe);
 	}
 	free(key);
-	return *position;
+	return probe;
 }
 
 static void do_probe(void)
@@ -305,58 +313,79 @@ static void do_probe(void)
 	add_probe(number("pid", 100));
 }
 
-static uint32_t link_frame(const char *key)
+static uint32_t add_hook_frame(const char *key)
 {
-	char *frame = xstrdup(text(key, ""));
-	bool is_unknown = !strncmp(frame, "x:", 2);
+	char *word = xstrdup(text(key, ""));
+	bool is_unknown = !strncmp(word, "x:", 2);
 	enum code_kind kind = is_unknown ? CODE_UNKNOWN : CODE_USER;
-	uint32_t link = *frame ? 1 + add_frame(is_unknown ? frame + 2 : frame, kind, false) : 0;
+	uint32_t frame = *word ? add_frame(is_unknown ? word + 2 : word, kind, false) : 0;
 
-	free(frame);
-	return link;
+	free(word);
+	return frame;
 }
 
+/* A return's arguments are given as the file has them: its value, and then its offset. */
 static void do_hit(void)
 {
-	struct profile_hit hit = { .time = number("time", now + 1000),
-				   .thread = add_thread(),
-				   .callee = link_frame("callee"),
-				   .call_site = link_frame("call_site"),
-				   .cpu = number("cpu", 0),
-				   .unread = number("unread", 0) };
-	uint64_t arguments[MAX_WORDS];
+	const uint32_t frames[] = { add_hook_frame("callee"), add_hook_frame("call_site") };
+	struct hit hit = {};
+	struct event event = { .type = EVENT_HIT,
+			       .cpu = number("cpu", 0),
+			       .time = number("time", now + 1000),
+			       .thread = add_thread(),
+			       .cpu_time_ns = number("cpu_time", 0),
+			       .hit = &hit };
+	uint64_t unread = number("unread", 0);
 
-	hit.probe = add_probe(profile.threads[hit.thread].pid);
-	for (size_t i = 1; i < word_count; i++)
-		if (!words[i].key)
-			arguments[hit.argument_count++] = strtoull(words[i].value, NULL, 0);
-	if (hit.time < now)
-		errx(2, "time goes backwards");
-	now = hit.time;
-	profile_add_hit(&profile, hit, arguments);
+	hit.probe = add_probe(store.threads[event.thread].pid);
+	if (frames[0])
+		event.stack = store_add_stack(&store, &(struct stack){ frames, .user.depth = 2 });
+	for (size_t i = 1; i < word_count && hit.argument_count < DTP_MAX_FETCHES; i++) {
+		uint32_t at = hit.argument_count;
+
+		if (words[i].key)
+			continue;
+		hit.arguments[hit.probe->kind == PROBE_RETURN && at < 2 ? !at : at] =
+			(struct hit_argument){ strtoull(words[i].value, NULL, 0),
+					       unread >> at & 1 };
+		hit.argument_count++;
+	}
+	add_event(&event);
 }
 
 static void do_lost_hits(void)
 {
-	struct profile_hit_loss loss = { number("time", now), number("cpu", 0),
-					 number("dropped", 0), number("missed", 0) };
-
-	profile_add_hit_loss(&profile, &loss);
+	add_loss(EVENT_HIT_LOSS, (struct loss){ number("dropped", 0), number("missed", 0) });
 }
 
 static void do_flush(void)
 {
-	check(recording_flush(writer));
+	check(recording_flush(writer, end_time));
 }
 
+/* Each second of samples gets a chunk. */
 static void do_random(void)
 {
-	now = random_profile(&profile, now, number("count", 1), number("seed", 1), do_flush);
+	uint64_t count = number("count", 1), most_stacks = number("stacks", SIZE_MAX);
+	uint64_t deadline = now, flushed = now;
+
+	random_state = number("seed", 1);
+	for (uint64_t i = 0; i < count; i++) {
+		struct event sample;
+
+		deadline += run.interval_ns / run.online_cpus;
+		sample = random_sample(&store, &run, deadline, i % run.online_cpus, most_stacks);
+		add_event(&sample);
+		if (deadline - flushed >= NS_PER_SECOND) {
+			do_flush();
+			flushed = deadline;
+		}
+	}
 }
 
 static void do_end(void)
 {
-	profile.end_time = number("time", now);
+	end_time = number("time", now);
 }
 
 static void do_cut(void)
@@ -412,7 +441,7 @@ int main(int argc, char **argv)
 	out = open(argv[1], O_WRONLY | O_CREAT | O_TRUNC, 0600);
 	if (out < 0)
 		err(1, "%s", argv[1]);
-	profile_init(&profile);
+	store_init(&store);
 	names_init(&module_lines);
 	names_init(&starts);
 	names_init(&probes);
@@ -420,7 +449,7 @@ int main(int argc, char **argv)
 		do_line(line);
 	if (!writer)
 		do_header();
-	check(recording_finish(writer));
+	check(recording_finish(writer, end_time));
 	free(line);
 	return 0;
 }

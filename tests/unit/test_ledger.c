@@ -8,7 +8,7 @@ static const struct dtp_counts counts = { .dropped = 10, .missed = 20, .throttle
 
 static void assert_settles(struct ledger *ledger, uint32_t probe, uint32_t cpu, struct loss rest)
 {
-	struct event event = { .probe = probe, .cpu = cpu };
+	struct event event = { .request = probe, .cpu = cpu };
 
 	assert_true(ledger_settle(ledger, &counts, &event));
 	assert_memory_equal(&event.loss, &rest, sizeof(rest));
@@ -30,7 +30,7 @@ static void counters_supply_what_records_did_not(void **state)
 	(void)state;
 	ledger_init(&ledger, 2, 3);
 	for (each_row(row, rows)) {
-		struct event event = { .probe = row->probe,
+		struct event event = { .request = row->probe,
 				       .cpu = row->cpu,
 				       .loss = row->told_twice };
 
@@ -43,7 +43,7 @@ static void counters_supply_what_records_did_not(void **state)
 
 static void closing_silences_one_probe_on_one_cpu(void **state)
 {
-	struct event event = { .probe = 1, .cpu = 0, .loss.dropped = 1 };
+	struct event event = { .request = 1, .cpu = 0, .loss.dropped = 1 };
 	struct ledger ledger;
 
 	(void)state;

@@ -17,17 +17,17 @@ struct full_sample {
 	struct dtp_task task;
 };
 
-static struct user_side side;
+static struct capture capture;
 
 /* Decodes a copy of just its size, so that ASan sees any read past the end. */
-static enum record_status status_of(const struct dtp_record *record)
+static enum record_kind kind_of(const struct dtp_record *record)
 {
 	void *copy = memcpy(xcalloc(1, record->size), record, record->size);
 	struct event event;
-	enum record_status status = record_decode(copy, &event, &side);
+	enum record_kind kind = record_decode(copy, &event, &capture);
 
 	free(copy);
-	return status;
+	return kind;
 }
 
 static void a_sample_keeps_every_field(void **state)
@@ -49,24 +49,23 @@ static void a_sample_keeps_every_field(void **state)
 		.task = { { sizeof(raw.task), DTP_SECTION_TASK, 0 }, 1, 2, 3, 4, 5, 6, -7, 8, 0 },
 	};
 	struct event event;
-	const struct sample *got = &event.sample;
-	const struct task_details *task = &got->task;
+	const struct thread *thread = &capture.thread;
 
 	(void)state;
-	assert_int_equal(record_decode(&raw.sample.record, &event, &side), RECORD_EVENT);
-	assert_true(event.type == EVENT_SAMPLE && event.probe == 2 && event.cpu == 1 &&
+	assert_int_equal(record_decode(&raw.sample.record, &event, &capture), RECORD_SAMPLE);
+	assert_true(event.type == EVENT_SAMPLE && event.request == 2 && event.cpu == 1 &&
 		    event.time == 99);
-	assert_true(got->arg0 == 10 && got->arg1 == 11 && got->lateness_ns == 12);
-	assert_true(got->interval_ns == 13 && got->pid == 14 && got->tid == 15);
-	assert_true(got->context == DTP_CONTEXT_IDLE && got->foreign);
-	assert_memory_equal(got->comm, (char[16]){ "sh" }, 16);
-	assert_true(got->kernel_stack.frames == raw.kernel_frames && got->kernel_stack.depth == 2);
-	assert_true(got->kernel_stack.truncated && !got->kernel_stack.incomplete);
-	assert_true(got->user_stack.frames == &raw.user_frame && got->user_stack.depth == 1);
-	assert_true(!got->user_stack.truncated && got->user_stack.incomplete);
-	assert_true(task->start_time == 1 && task->cpu_time_ns == 2 && task->cgroup_id == 3);
-	assert_true(task->ppid == 4 && task->uid == 5 && task->gid == 6);
-	assert_true(task->priority == -7 && task->policy == 8);
+	assert_true(event.kernel_pc == 10 && event.user_pc == 11 && event.lateness_ns == 12);
+	assert_true(event.weight_ns == 13 && thread->pid == 14 && thread->tid == 15);
+	assert_true(event.context == DTP_CONTEXT_IDLE && thread->foreign);
+	assert_memory_equal(thread->comm, (char[16]){ "sh" }, 16);
+	assert_true(capture.kernel.frames == raw.kernel_frames && capture.kernel.depth == 2);
+	assert_int_equal(capture.kernel.end, STACK_TRUNCATED);
+	assert_true(capture.user.chain.frames == &raw.user_frame && capture.user.chain.depth == 1);
+	assert_int_equal(capture.user.chain.end, STACK_INCOMPLETE);
+	assert_true(thread->start_time == 1 && event.cpu_time_ns == 2 && thread->cgroup_id == 3);
+	assert_true(thread->ppid == 4 && thread->uid == 5 && thread->gid == 6);
+	assert_true(thread->priority == -7 && thread->policy == 8);
 }
 
 static void a_bare_sample_leaves_nothing_of_the_last(void **state)
@@ -77,15 +76,16 @@ static void a_bare_sample_leaves_nothing_of_the_last(void **state)
 
 	(void)state;
 	memset(&event, 1, sizeof(event));
+	memset(&capture, 1, sizeof(capture));
 	memset(raw.comm, 'x', sizeof(raw.comm));
-	assert_int_equal(record_decode(&raw.record, &event, &side), RECORD_EVENT);
-	assert_true(event.sample.stack_loss == STACKS_DROPPED && !event.sample.guest);
-	assert_string_equal(event.sample.comm, "xxxxxxxxxxxxxxx");
-	assert_int_equal(event.sample.kernel_stack.depth, 0);
-	assert_int_equal(event.sample.user_stack.depth, 0);
-	assert_int_equal(event.sample.task.ppid, 0);
+	assert_int_equal(record_decode(&raw.record, &event, &capture), RECORD_SAMPLE);
+	assert_true(capture.loss == STACKS_DROPPED && !capture.is_guest);
+	assert_string_equal(capture.thread.comm, "xxxxxxxxxxxxxxx");
+	assert_int_equal(capture.kernel.depth, 0);
+	assert_int_equal(capture.user.chain.depth, 0);
+	assert_int_equal(capture.thread.ppid, 0);
 	raw.context = DTP_CONTEXT_IDLE + 1;
-	assert_int_equal(status_of(&raw.record), RECORD_CORRUPT);
+	assert_int_equal(kind_of(&raw.record), RECORD_CORRUPT);
 }
 
 static void sizes_are_checked(void **state)
@@ -93,18 +93,18 @@ static void sizes_are_checked(void **state)
 	static const struct {
 		struct dtp_record record;
 		struct dtp_section section;
-		enum record_status status;
+		enum record_kind kind;
 	} rows[] = {
-		{ { 24, 0, 24 }, {}, RECORD_UNKNOWN },
-		{ { 32, 999, 24 }, {}, RECORD_UNKNOWN },
+		{ { 24, 0, 24 }, {}, RECORD_OTHER },
+		{ { 32, 999, 24 }, {}, RECORD_OTHER },
 		{ { 40, DTP_RECORD_LOSS, 40 }, {}, RECORD_CORRUPT },
-		{ { 24, DTP_RECORD_RATE, 24 }, {}, RECORD_CORRUPT },
+		{ { 32, DTP_RECORD_RATE, 32 }, {}, RECORD_OTHER },
 		{ { 24, DTP_RECORD_RATE, 32 }, {}, RECORD_CORRUPT },
 		{ { 36, DTP_RECORD_RATE, 32 }, {}, RECORD_CORRUPT },
 		{ { 40, DTP_RECORD_RATE, 36 }, {}, RECORD_CORRUPT },
 		{ { MODULE - 8, DTP_RECORD_MODULE, MODULE - 8 }, {}, RECORD_CORRUPT },
 		{ { SAMPLE - 8, DTP_RECORD_SAMPLE, SAMPLE - 8 }, {}, RECORD_CORRUPT },
-		{ { SAMPLE + 8, DTP_RECORD_SAMPLE, SAMPLE }, { 8, 1 }, RECORD_EVENT },
+		{ { SAMPLE + 8, DTP_RECORD_SAMPLE, SAMPLE }, { 8, 1 }, RECORD_SAMPLE },
 		{ { SAMPLE + 8, DTP_RECORD_SAMPLE, SAMPLE }, { 0, 1 }, RECORD_CORRUPT },
 		{ { SAMPLE + 8, DTP_RECORD_SAMPLE, SAMPLE }, { 4, 1 }, RECORD_CORRUPT },
 		{ { SAMPLE + 8, DTP_RECORD_SAMPLE, SAMPLE }, { 16, 1 }, RECORD_CORRUPT },
@@ -121,25 +121,21 @@ static void sizes_are_checked(void **state)
 			struct dtp_section sections[8];
 		} raw = { { .record = row->record }, { row->section } };
 
-		if (status_of(&raw.sample.record) != row->status)
+		if (kind_of(&raw.sample.record) != row->kind)
 			fail_msg("row %td", row - rows);
 	}
 }
 
-static void losses_and_rates_keep_their_numbers(void **state)
+static void a_loss_keeps_its_numbers(void **state)
 {
 	struct dtp_loss loss = { { sizeof(loss), DTP_RECORD_LOSS, sizeof(loss) }, 1, 2, 3 };
-	struct dtp_rate rate = { { sizeof(rate), DTP_RECORD_RATE, sizeof(rate) }, 4 };
 	struct loss expected = { 1, 2, 3, 0 };
 	struct event event;
 
 	(void)state;
-	assert_int_equal(record_decode(&loss.record, &event, &side), RECORD_EVENT);
+	assert_int_equal(record_decode(&loss.record, &event, &capture), RECORD_LOSS);
 	assert_int_equal(event.type, EVENT_LOSS);
 	assert_memory_equal(&event.loss, &expected, sizeof(expected));
-	assert_int_equal(record_decode(&rate.record, &event, &side), RECORD_EVENT);
-	assert_int_equal(event.type, EVENT_RATE);
-	assert_int_equal(event.interval_ns, 4);
 }
 
 static void a_module_needs_a_known_state_and_a_whole_name(void **state)
@@ -150,15 +146,15 @@ static void a_module_needs_a_known_state_and_a_whole_name(void **state)
 	struct event event;
 
 	(void)state;
-	assert_int_equal(record_decode(&raw.record, &event, &side), RECORD_EVENT);
-	assert_true(event.type == EVENT_MODULE && event.module.state == DTP_MODULE_GONE);
-	assert_true(event.module.text_address == 1 && event.module.init_address == 2);
-	assert_true(event.module.text_bytes == 3 && event.module.init_bytes == 4);
-	assert_string_equal(event.module.name, "ext4");
+	assert_int_equal(record_decode(&raw.record, &event, &capture), RECORD_MODULE);
+	assert_true(capture.module.state == DTP_MODULE_GONE);
+	assert_true(capture.module.text_address == 1 && capture.module.init_address == 2);
+	assert_true(capture.module.text_bytes == 3 && capture.module.init_bytes == 4);
+	assert_string_equal(capture.module.name, "ext4");
 	raw.state = DTP_MODULE_GONE + 1;
-	assert_int_equal(status_of(&raw.record), RECORD_UNKNOWN);
+	assert_int_equal(kind_of(&raw.record), RECORD_OTHER);
 	memset(raw.name, 'x', sizeof(raw.name));
-	assert_int_equal(status_of(&raw.record), RECORD_CORRUPT);
+	assert_int_equal(kind_of(&raw.record), RECORD_CORRUPT);
 }
 
 static void a_name_of_any_length_ends_at_its_nul(void **state)
@@ -174,8 +170,9 @@ static void a_name_of_any_length_ends_at_its_nul(void **state)
 			memset(expected, byte, length);
 			memset(raw.comm, byte, sizeof(raw.comm));
 			raw.comm[length] = '\0';
-			assert_int_equal(record_decode(&raw.record, &event, &side), RECORD_EVENT);
-			assert_memory_equal(event.sample.comm, expected, sizeof(expected));
+			assert_int_equal(record_decode(&raw.record, &event, &capture),
+					 RECORD_SAMPLE);
+			assert_memory_equal(capture.thread.comm, expected, sizeof(expected));
 		}
 	}
 }
@@ -186,7 +183,7 @@ int main(void)
 		cmocka_unit_test(a_sample_keeps_every_field),
 		cmocka_unit_test(a_bare_sample_leaves_nothing_of_the_last),
 		cmocka_unit_test(sizes_are_checked),
-		cmocka_unit_test(losses_and_rates_keep_their_numbers),
+		cmocka_unit_test(a_loss_keeps_its_numbers),
 		cmocka_unit_test(a_module_needs_a_known_state_and_a_whole_name),
 		cmocka_unit_test(a_name_of_any_length_ends_at_its_nul),
 	};

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 /* What the compiler asks of the module: captures, and filters that never change a result. */
 #include "compile.h"
+#include "made_up.h"
 
 #include <stdlib.h>
 
@@ -177,20 +178,20 @@ static bool allows(const uint32_t *ids, size_t count, uint32_t id)
 	return !count;
 }
 
-static bool passes(const struct probe_filter *filter, const struct event *event)
+static bool passes(const struct probe_filter *filter, const struct sample *sample)
 {
-	return (!filter->contexts || filter->contexts & 1U << event->sample.context) &&
-	       allows(filter->pids, filter->pid_count, event->sample.pid) &&
-	       allows(filter->cpus, filter->cpu_count, event->cpu);
+	return (!filter->contexts || filter->contexts & 1U << sample->event.context) &&
+	       allows(filter->pids, filter->pid_count, sample->thread.pid) &&
+	       allows(filter->cpus, filter->cpu_count, sample->event.cpu);
 }
 
 /* Counts through four contexts, four pids and four CPUs. */
-static struct event nth_sample(unsigned int n)
+static struct sample nth_sample(unsigned int n)
 {
-	struct event event = { .cpu = n / 16, .sample = { .context = n % 4, .pid = n / 4 % 4 } };
+	struct event event = { .cpu = n / 16, .context = n % 4 };
 
-	*(event.sample.context == DTP_CONTEXT_USER ? &event.sample.arg1 : &event.sample.arg0) = 9;
-	return event;
+	*(event.context == DTP_CONTEXT_USER ? &event.user_pc : &event.kernel_pc) = 9;
+	return (struct sample){ event, .thread.pid = n / 4 % 4 };
 }
 
 static void write_notice(void *out, const char *message)
@@ -202,21 +203,22 @@ static void write_notice(void *out, const char *message)
 static int run_filtered(unsigned int seed, const char *setting, FILE *out)
 {
 	struct program *program = random_program(seed, setting);
-	struct runner *runner = runner_create(program, (struct namers){}, out,
+	struct runner *runner = runner_create(program, made_up_create(), out,
 					      (struct notifier){ write_notice, out });
 	struct sink sink = runner_sink(runner);
 	int rejected = 0;
 
 	for (unsigned int n = 0; n < 16 * TEST_CPUS; n++) {
-		struct event event = nth_sample(n);
+		struct sample sample = nth_sample(n);
 
-		if (passes(&program->requests[0].filter, &event))
-			sink.event(sink.context, &event);
+		if (passes(&program->requests[0].filter, &sample))
+			made_up_feed(sink, sample);
 		else
 			rejected++;
 	}
 	fflush(out);
 	runner_destroy(runner);
+	source_destroy(&made_up.source);
 	program_destroy(program);
 	return rejected;
 }

@@ -1,16 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 /* D programs on made-up events. */
 #include "compile.h"
+#include "made_up.h"
 
 #include <stdlib.h>
-#include <unistd.h>
 
 #include "base/buffer.h"
 #include "base/memory.h"
 #include "base/units.h"
 #include "d/run/runner.h"
-
-#define TEXT 0xffffffff81000000
 
 /* The sanitizer's runtime has this, but gcc ships no header for it. */
 int __sanitizer_install_malloc_and_free_hooks(void (*)(const volatile void *, size_t),
@@ -18,45 +16,12 @@ int __sanitizer_install_malloc_and_free_hooks(void (*)(const volatile void *, si
 
 static struct {
 	struct program *program;
-	struct kernel_symbols *symbols;
-	struct user_names *user_names;
 	struct runner *runner;
 	struct sink sink;
 	struct buffer out, notices;
 } run;
 
-static char proc[] = "/tmp/profctl-proc-XXXXXX";
 static size_t allocations;
-
-static void write_file(const char *name, const char *text)
-{
-	char *path = xasprintf("%s/%s", proc, name);
-	FILE *file = fopen(path, "w");
-
-	assert_non_null(file);
-	fputs(text, file);
-	fclose(file);
-	free(path);
-}
-
-static int make_proc(void **state)
-{
-	(void)state;
-	assert_non_null(mkdtemp(proc));
-	write_file("modules", "");
-	write_file("kallsyms", "ffffffff81000000 T _stext\n"
-			       "ffffffff81000100 T leaf\n"
-			       "ffffffff81000200 T caller\n"
-			       "ffffffff81000300 t odd\033name\n"
-			       "ffffffff81000400 T _etext\n");
-	return 0;
-}
-
-static int remove_proc(void **state)
-{
-	(void)state;
-	return chdir(proc) || unlink("modules") || unlink("kallsyms") || chdir("/") || rmdir(proc);
-}
 
 static void keep_notice(void *context, const char *message)
 {
@@ -69,11 +34,8 @@ static void start(const char *text, const char *setting)
 	buffer_init(&run.out);
 	buffer_init(&run.notices);
 	run.program = compile(text, setting);
-	run.symbols = kernel_symbols_create(proc);
-	assert_null(kernel_symbols_load(run.symbols));
-	run.user_names = user_names_create(keep_notice, NULL);
-	run.runner = runner_create(run.program, (struct namers){ run.symbols, run.user_names },
-				   run.out.stream, (struct notifier){ keep_notice, NULL });
+	run.runner = runner_create(run.program, made_up_create(), run.out.stream,
+				   (struct notifier){ keep_notice, NULL });
 	run.sink = runner_sink(run.runner);
 }
 
@@ -81,8 +43,7 @@ static int clean_up(void **state)
 {
 	(void)state;
 	runner_destroy(run.runner);
-	kernel_symbols_destroy(run.symbols);
-	user_names_destroy(run.user_names);
+	source_destroy(&made_up.source);
 	program_destroy(run.program);
 	buffer_deinit(&run.notices);
 	buffer_deinit(&run.out);
@@ -91,12 +52,12 @@ static int clean_up(void **state)
 
 static bool feed(struct event event)
 {
-	return run.sink.event(run.sink.context, &event);
+	return made_up_feed(run.sink, (struct sample){ event });
 }
 
 static void feed_stack(const uint64_t *frames, uint32_t depth)
 {
-	feed((struct event){ .sample.kernel_stack = { frames, depth, .truncated = true } });
+	made_up_feed(run.sink, (struct sample){ .kernel = { frames, depth, .truncated = true } });
 }
 
 static void feed_loss(uint32_t cpu, uint64_t time, struct loss loss)
@@ -113,18 +74,8 @@ static const char *text_of(struct buffer *buffer)
 
 static const char *finish(void)
 {
-	assert_null(runner_end(run.runner, &(struct event){ 0 }, false));
+	assert_null(runner_end(run.runner, false));
 	return text_of(&run.out);
-}
-
-static void a_call_that_ends_its_function_is_named_for_it(void **state)
-{
-	const uint64_t frames[] = { TEXT + 0x310, TEXT + 0x200 };
-
-	(void)state;
-	start("profile-97 { printf(\"%a\", func(caller)); }", "quiet");
-	feed_stack(frames, 2);
-	assert_string_equal(finish(), "vmlinux`leaf\n");
 }
 
 static void stacks_print_in_dtraces_layout(void **state)
@@ -136,7 +87,7 @@ static void stacks_print_in_dtraces_layout(void **state)
 	feed_stack(frames, 4);
 	feed_stack(frames, 4);
 	feed_stack(NULL, 0);
-	assert_false(feed((struct event){ .probe = 1, .cpu = 3 }));
+	assert_false(feed((struct event){ .request = 1, .cpu = 3 }));
 	assert_string_equal(finish(), "CPU     ID                    FUNCTION:NAME\n"
 				      "  3     17                        :tick-60s \n"
 				      "\n"
@@ -152,11 +103,11 @@ static void stacks_print_in_dtraces_layout(void **state)
 
 static void feed_user_stack(uint32_t pid, uint32_t depth, bool truncated, bool incomplete)
 {
-	static const uint64_t keys[32] = { 0x10, 0x20 };
+	static const uint64_t frames[32] = { 0x10, 0x20 };
 
-	feed((struct event){ .sample = { .pid = pid,
-					 .user_stack = { keys, depth, truncated, incomplete },
-					 .user_keys = keys } });
+	made_up_feed(run.sink, (struct sample){ .event.is_unmapped = true,
+						.thread.pid = pid,
+						.user = { frames, depth, truncated, incomplete } });
 }
 
 static void user_stacks_keep_their_process_and_their_mark(void **state)
@@ -209,7 +160,7 @@ static void kernel_addresses_are_reduced_and_named(void **state)
 	      "END { printa(\"%a=%@d \", @f); printa(\"%s=%@d \", @m); printa(\"%a \", @a); }",
 	      "quiet");
 	for (size_t i = 0; i < ARRAY_SIZE(addresses); i++)
-		feed((struct event){ .sample.arg0 = addresses[i] });
+		feed((struct event){ .kernel_pc = addresses[i] });
 	assert_string_equal(finish(),
 			    "vmlinux`caller=1 0x1234=1 vmlinux`leaf=2 0x1234=1 vmlinux=3 "
 			    "0x1234 vmlinux`leaf+0x1 vmlinux`leaf+0xf0 vmlinux`caller+0x4 \n");
@@ -228,17 +179,18 @@ static void a_stack_or_symbol_standing_alone_is_printed(void **state)
 
 static void variables_come_from_the_sample(void **state)
 {
-	struct event event = { .cpu = 1,
-			       .time = 2,
-			       .sample = { 3, 4, 5, .pid = 6, .tid = 7, .comm = "sh" } };
+	struct sample sample = {
+		{ .cpu = 1, .time = 2, .kernel_pc = 3, .user_pc = 4, .lateness_ns = 5 },
+		{ .pid = 6, .tid = 7, .comm = "sh" },
+	};
 
 	(void)state;
 	start("profile-97, tick-1 { printf(\"%d %d %d %d %d %d %d %s|\","
 	      "cpu, timestamp, arg0, arg1, arg2, pid, tid, execname); }",
 	      "quiet");
-	feed(event);
-	event.probe = 1;
-	feed(event);
+	made_up_feed(run.sink, sample);
+	sample.event.request = 1;
+	made_up_feed(run.sink, sample);
 	assert_string_equal(finish(), "1 2 3 4 5 6 7 sh|1 2 3 4 0 6 7 sh|\n");
 }
 
@@ -293,8 +245,8 @@ static void losses_are_summed_and_told_once_a_second(void **state)
 	feed_loss(2, 1, (struct loss){ .dropped = 2 });
 	assert_string_equal(text_of(&run.notices), "1 drop on CPU 2\n");
 	feed_loss(2, NS_PER_SECOND, (struct loss){ .dropped = 3 });
-	feed((struct event){ .sample.stack_loss = STACKS_DROPPED });
-	feed((struct event){ .sample.stack_loss = STACKS_THROTTLED });
+	feed((struct event){ .stack = STACKS_DROPPED });
+	feed((struct event){ .stack = STACKS_THROTTLED });
 	feed_loss(0, NS_PER_SECOND, (struct loss){ .throttled = 3 });
 	finish();
 	assert_string_equal(
@@ -326,10 +278,76 @@ static void more_missed_periods_get_one_line(void **state)
 		"timers were late for 1% of the periods (3 of 200), as in a virtual machine or with interrupts off; what ran then is undercounted\n");
 }
 
+/* Each array is used at few of the samples, so most of what the store has can go. */
+static char *run_with_forgetting(unsigned int period)
+{
+	unsigned int seed = 1;
+	char *printed;
+
+	start("profile-97 /cpu == 0/ { @s[stack(), ustack(1)] = count(); }"
+	      "profile-97 /cpu == 1/ { @f[func(arg0), mod(arg0), usym(arg1)] = count(); }"
+	      "profile-97 /cpu == 2/ { printf(\"%d \", ++s[stack(1), ustack(1)]); }"
+	      "profile-97 /cpu == 3/ { printf(\"%d \", ++f[sym(arg0), ufunc(arg1)]); }"
+	      "profile-97 /cpu == 4/ { printf(\"%d \", ++self->t[ustack()]); }"
+	      "profile-97 /timestamp % 700 == 0/ { printa(@s); trunc(@s, 3); }",
+	      "quiet");
+	for (unsigned int n = 1; n <= 3000; n++) {
+		uint32_t cpu = rand_r(&seed) % 8;
+		const uint64_t kernel[] = { TEXT + 0x100 + rand_r(&seed) % 3 * 0x90 + cpu,
+					    TEXT + 0x300 + n % 2 };
+		const uint64_t user[] = { 0x1000 * (cpu + 1) + rand_r(&seed) % 40, 0x10 };
+
+		made_up_feed(run.sink, (struct sample){ { .cpu = cpu,
+							  .time = n,
+							  .kernel_pc = kernel[0],
+							  .user_pc = user[0] },
+							{ .pid = 1, .tid = 1 + n % 2 },
+							{ kernel, 2 },
+							{ user, 2 } });
+		if (n % period == 0)
+			made_up_forget(run.sink);
+	}
+	printed = xstrdup(finish());
+	assert_string_equal(text_of(&run.notices), "");
+	return printed;
+}
+
+static void forgetting_changes_nothing_that_is_printed(void **state)
+{
+	char *expected = run_with_forgetting(UINT32_MAX), *printed;
+	size_t stack_ids = made_up.store.stack_ids.count;
+
+	clean_up(state);
+	printed = run_with_forgetting(50);
+	assert_in_range(made_up.store.stack_ids.count, 1, stack_ids / 2);
+	assert_non_null(strstr(expected, "vmlinux`leaf"));
+	assert_string_equal(printed, expected);
+	free(printed);
+	free(expected);
+}
+
+static void rows_that_late_names_show_to_be_equal_are_merged(void **state)
+{
+	(void)state;
+	start("profile-97 { @f[ufunc(arg1)] = count(); @s[ustack(1)] = sum(arg1); }"
+	      "END { printa(\"%A=%@d\", @f); printa(\"%k=%@d\", @s); }",
+	      "quiet");
+	for (uint64_t n = 0; n < 4; n++) {
+		const uint64_t pc = 0x10 + n % 2;
+
+		made_up_feed(run.sink, (struct sample){ .event.user_pc = pc, .user = { &pc, 1 } });
+		made_up.has_late_names = n >= 1;
+		if (n == 1)
+			made_up_complete_names(&made_up.source, false);
+		made_up_forget(run.sink);
+	}
+	assert_string_equal(finish(), "late=4\n              late+0x10\n=32"
+				      "\n              late+0x11\n=34\n");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		cmocka_unit_test_teardown(a_call_that_ends_its_function_is_named_for_it, clean_up),
 		cmocka_unit_test_teardown(stacks_print_in_dtraces_layout, clean_up),
 		cmocka_unit_test_teardown(user_stacks_keep_their_process_and_their_mark, clean_up),
 		cmocka_unit_test_teardown(only_a_request_for_the_top_frames_is_cut_with_no_mark,
@@ -344,7 +362,10 @@ int main(void)
 		cmocka_unit_test_teardown(losses_are_summed_and_told_once_a_second, clean_up),
 		cmocka_unit_test_teardown(one_percent_of_missed_periods_is_not_told, clean_up),
 		cmocka_unit_test_teardown(more_missed_periods_get_one_line, clean_up),
+		cmocka_unit_test_teardown(forgetting_changes_nothing_that_is_printed, clean_up),
+		cmocka_unit_test_teardown(rows_that_late_names_show_to_be_equal_are_merged,
+					  clean_up),
 	};
 
-	return cmocka_run_group_tests(tests, make_proc, remove_proc);
+	return cmocka_run_group_tests(tests, NULL, NULL);
 }

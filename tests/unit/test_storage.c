@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 /* A program's own variables, on made-up samples. */
 #include "compile.h"
+#include "made_up.h"
 
 #include "base/buffer.h"
 #include "base/units.h"
@@ -17,22 +18,9 @@ static struct {
 	struct runner *runner;
 	struct buffer out;
 	uint64_t time, lag; /* of the stream, and how far it is behind the clock */
-	uint32_t least_live_tid;
 } run;
 
 static size_t allocations;
-
-static bool exists(void *context, uint32_t tid)
-{
-	(void)context;
-	return tid >= run.least_live_tid;
-}
-
-static uint64_t now(void *context)
-{
-	(void)context;
-	return run.time + run.lag;
-}
 
 static void ignore_notice(void *context, const char *message)
 {
@@ -46,29 +34,30 @@ static void start(const char *text, const char *setting)
 	buffer_init(&run.out);
 	run.program = compile(text, setting);
 	run.program->options.quiet = true;
-	run.runner = runner_create(run.program, (struct namers){}, run.out.stream,
+	run.runner = runner_create(run.program, made_up_create(), run.out.stream,
 				   (struct notifier){ ignore_notice, NULL });
-	runner_watch_threads(run.runner, (struct thread_watch){ exists, now, NULL });
 }
 
 static int clean_up(void **state)
 {
 	(void)state;
 	runner_destroy(run.runner);
+	source_destroy(&made_up.source);
 	program_destroy(run.program);
 	buffer_deinit(&run.out);
 	return 0;
 }
 
-static void feed(struct event event)
+static void feed(struct sample sample)
 {
-	event.time = ++run.time;
-	runner_sink(run.runner).event(run.runner, &event);
+	sample.event.time = ++run.time;
+	made_up.now = run.time + run.lag;
+	made_up_feed(runner_sink(run.runner), sample);
 }
 
 static void feed_thread(uint32_t tid, uint64_t start_time)
 {
-	feed((struct event){ .sample = { .tid = tid, .task.start_time = start_time } });
+	feed((struct sample){ .thread = { .tid = tid, .start_time = start_time } });
 }
 
 static void assert_printed(const char *text)
@@ -79,7 +68,7 @@ static void assert_printed(const char *text)
 
 static size_t row_count(void)
 {
-	return run.runner->storage.stores[0].rows.row_count;
+	return run.runner->storage.values[0].rows.row_count;
 }
 
 static void each_thread_has_its_own(void **state)
@@ -111,10 +100,12 @@ static void idle_and_foreign_tasks_are_told_apart(void **state)
 	(void)state;
 	start(COUNTER, NULL);
 	for (uint32_t round = 0; round < 2; round++) {
-		feed((struct event){ .cpu = 0 });
-		feed((struct event){ .cpu = 1 });
-		feed((struct event){ .cpu = round, .sample = { .foreign = true, .task = { 1 } } });
-		feed((struct event){ .cpu = round, .sample = { .foreign = true, .task = { 2 } } });
+		feed((struct sample){ .event.cpu = 0 });
+		feed((struct sample){ .event.cpu = 1 });
+		feed((struct sample){ .event.cpu = round,
+				      .thread = { .foreign = true, .start_time = 1 } });
+		feed((struct sample){ .event.cpu = round,
+				      .thread = { .foreign = true, .start_time = 2 } });
 	}
 	assert_printed("11112222");
 }
@@ -133,11 +124,12 @@ static void exited_threads_do_not_pile_up(void **state)
 	(void)state;
 	start("profile-97 { self->n++; } profile-97 /arg0/ { trace(self->n); }", NULL);
 	feed_thread(1000000, 1);
-	for (run.least_live_tid = 1; run.least_live_tid < 50000; run.least_live_tid++)
-		feed_thread(run.least_live_tid, 1);
+	for (made_up.least_live_tid = 1; made_up.least_live_tid < 50000; made_up.least_live_tid++)
+		feed_thread(made_up.least_live_tid, 1);
 	assert_in_range(row_count(), 1, 600);
 	assert_in_range(run.runner->storage.threads.by_id.row_count, 1, 600);
-	feed((struct event){ .sample = { .arg0 = 1, .tid = 1000000, .task.start_time = 1 } });
+	feed((struct sample){ .event.kernel_pc = 1,
+			      .thread = { .tid = 1000000, .start_time = 1 } });
 	assert_printed("2");
 }
 
@@ -145,7 +137,7 @@ static void a_thread_is_kept_until_the_stream_passes_its_exit(void **state)
 {
 	(void)state;
 	start("profile-97 { self->n++; } profile-97 /tid == 1/ { trace(self->n); }", NULL);
-	run.least_live_tid = UINT32_MAX;
+	made_up.least_live_tid = UINT32_MAX;
 	run.lag = NS_PER_SECOND;
 	for (uint32_t tid = 1; tid < 2000; tid++)
 		feed_thread(tid, 1);
@@ -161,7 +153,7 @@ static void a_shortage_frees_exited_threads(void **state)
 	start("profile-97 { self->n++; trace(self->n); }", "dynvarlimit=150");
 	feed_thread(1, 1);
 	feed_thread(2, 1);
-	run.least_live_tid = 3;
+	made_up.least_live_tid = 3;
 	for (int i = 0; i < 4; i++)
 		feed_thread(3, 1);
 	assert_printed("110012");

@@ -9,64 +9,71 @@
 #define test_on_view(test) cmocka_unit_test_setup_teardown(test, open_view, close_view)
 
 static struct top_view view;
+static struct store store;
 
-static struct profile *create_profile(void)
+static struct top_window *create_window(void)
 {
-	struct profile *profile = xcalloc(1, sizeof(*profile));
-
-	profile_init(profile);
-	profile->header.interval_ns = NS_PER_MS;
-	profile->header.target = "the whole system";
-	profile->end_time = 2 * NS_PER_SECOND;
-	return profile;
+	return xcalloc(1, sizeof(struct top_window));
 }
 
-static uint32_t add_frame(struct profile *profile, char *frame)
+static void show(struct top_window *window)
 {
-	struct profile_module module = { .name = strsep(&frame, "`"), .path = "" };
-	struct profile_function function = { frame, 0x10, profile_add_module(profile, &module) };
-	struct profile_place place = { .function = profile_add_function(profile, &function) };
+	static const struct run run = { .interval_ns = NS_PER_MS,
+					.target = "the whole system",
+					.online_cpus = 1,
+					.end_time = 2 * NS_PER_SECOND };
 
-	return profile_add_place(profile, &place);
+	top_window_close(window, &store, &run);
+	top_view_show(&view, window);
+}
+
+static uint32_t add_frame(char *frame)
+{
+	struct code_module module = { .name = strsep(&frame, "`"), .path = "" };
+	struct code_function function = { frame, 0x10, store_add_module(&store, &module) };
+
+	return store_add_frame(
+		&store, &(struct frame){ .function = store_add_function(&store, &function) });
 }
 
 /* The frames are MODULE`FUNCTION, the leaf first, with | between. */
-static void add(struct profile *profile, int count, uint32_t pid, const char *comm,
+static void add(struct top_window *window, int count, uint32_t pid, const char *comm,
 		const char *frames)
 {
-	struct profile_thread thread = { .pid = pid, .tid = pid, .cgroup = "" };
-	struct profile_sample sample = { .interval_ns = NS_PER_MS };
-	uint32_t places[8];
-	struct profile_stack stack = { .places = places };
+	struct thread thread = { .pid = pid, .tid = pid, .cgroup = "" };
+	struct event sample = { .weight_ns = NS_PER_MS, .periods = 1 };
+	uint32_t ids[8];
+	struct stack stack = { .frames = ids };
 	char *copy = xstrdup(frames);
 
 	for (char *rest = copy; rest;)
-		places[stack.user_depth++] = add_frame(profile, strsep(&rest, "|"));
-	memcpy(thread.comm, comm, strnlen(comm, sizeof(thread.comm)));
-	sample.stack = profile_add_stack(profile, &stack);
-	sample.thread = profile_add_thread(profile, &thread);
+		ids[stack.user.depth++] = add_frame(strsep(&rest, "|"));
+	memcpy(thread.comm, comm, strnlen(comm, sizeof(thread.comm) - 1));
+	sample.stack = store_add_stack(&store, &stack);
+	sample.thread = store_add_thread(&store, &thread);
 	sample.context = strncmp(frames, "vmlinux", 7) ? DTP_CONTEXT_USER : DTP_CONTEXT_KERNEL;
 	while (count--)
-		profile_add_sample(profile, &sample);
+		ARRAY_APPEND(window, event, sample);
 	free(copy);
 }
 
-static struct profile *create_usual(void)
+static struct top_window *create_usual(void)
 {
-	struct profile *profile = create_profile();
+	struct top_window *window = create_window();
 
-	add(profile, 4, 7, "app", "libc`copy|app`parse|app`main");
-	add(profile, 1, 7, "app", "libc`copy|app`walk|app`walk|app`walk|app`main");
-	add(profile, 3, 7, "app", "app`parse|app`main");
-	add(profile, 2, 9, "dd", "vmlinux`zero|libc`copy|dd`main");
-	return profile;
+	add(window, 4, 7, "app", "libc`copy|app`parse|app`main");
+	add(window, 1, 7, "app", "libc`copy|app`walk|app`walk|app`walk|app`main");
+	add(window, 3, 7, "app", "app`parse|app`main");
+	add(window, 2, 9, "dd", "vmlinux`zero|libc`copy|dd`main");
+	return window;
 }
 
 static int open_view(void **state)
 {
 	(void)state;
+	store_init(&store);
 	top_view_init(&view);
-	top_view_show(&view, create_usual());
+	show(create_usual());
 	return 0;
 }
 
@@ -74,6 +81,7 @@ static int close_view(void **state)
 {
 	(void)state;
 	top_view_deinit(&view);
+	store_deinit(&store);
 	return 0;
 }
 
@@ -116,20 +124,24 @@ static void assert_rows(const char *expected)
 
 static void the_table_has_shares_and_counts_recursion_once(void **state)
 {
-	struct profile_loss loss = { .loss = { .dropped = 3, .missed = 2, .throttled = 1 } };
+	struct top_window *window = create_usual();
+	struct event loss = { .type = EVENT_LOSS,
+			      .loss = { .dropped = 3, .missed = 2, .throttled = 1 } };
 
 	(void)state;
-	profile_add_loss(view.profile, &loss);
-	assert_text(table(), "1000 Hz, 10 samples in 2.0 s: 80% user, 20% kernel; "
+	ARRAY_APPEND(window, event, loss);
+	show(window);
+	assert_text(table(), "1000 Hz, 16 samples in 2.0 s: 50% user, 12% kernel; "
 			     "3 dropped, 2 missed, 1 throttled\n"
 			     "Functions of the whole system, by self\n"
 			     "  SELF  TOTAL SAMPLES  MODULE   FUNCTION\n"
-			     " 50.0%  70.0%       5  libc     copy\n"
-			     " 30.0%  70.0%       3  app      parse\n"
-			     " 20.0%  20.0%       2  vmlinux  zero\n"
-			     "  0.0%  80.0%       0  app      main\n"
-			     "  0.0%  20.0%       0  dd       main\n"
-			     "  0.0%  10.0%       0  app      walk\n\n");
+			     " 37.5%  37.5%       6  [lost]   [lost]\n"
+			     " 31.2%  43.8%       5  libc     copy\n"
+			     " 18.8%  43.8%       3  app      parse\n"
+			     " 12.5%  12.5%       2  vmlinux  zero\n"
+			     "  0.0%  50.0%       0  app      main\n"
+			     "  0.0%  12.5%       0  dd       main\n"
+			     "  0.0%   6.2%       0  app      walk\n\n");
 }
 
 static void keys_sort_and_group(void **state)
@@ -196,17 +208,17 @@ static void a_process_or_a_module_opens_into_its_functions(void **state)
 
 static void the_selection_and_the_trail_outlast_a_window(void **state)
 {
-	struct profile *next = create_profile();
+	struct top_window *next = create_window();
 
 	(void)state;
 	add(next, 9, 7, "app", "app`parse|app`other");
 	add(next, 1, 7, "app", "app`fresh");
 	type("jj");
 	add(next, 2, 9, "dd", "vmlinux`zero");
-	top_view_show(&view, next);
+	show(next);
 	assert_rows("parse 9/9, >zero 2/2, fresh 1/1, other 0/9");
 	type("k\n");
-	top_view_show(&view, create_usual());
+	show(create_usual());
 	assert_rows(">main 3/7");
 }
 
@@ -214,11 +226,11 @@ static void a_pause_keeps_the_window(void **state)
 {
 	(void)state;
 	type(" ");
-	top_view_show(&view, create_profile());
+	show(create_window());
 	type("p");
 	assert_rows(">app 8/8, dd 2/2");
 	type(" ");
-	top_view_show(&view, create_profile());
+	show(create_window());
 	assert_text(table(),
 		    "1000 Hz, 0 samples in 2.0 s: 0% user, 0% kernel; 0 dropped, 0 missed\n"
 		    "Processes of the whole system, by self\n"
@@ -244,7 +256,8 @@ static void the_selection_stays_in_sight(void **state)
 
 static void any_key_is_safe_before_the_first_window(void **state)
 {
-	close_view(state);
+	(void)state;
+	top_view_deinit(&view);
 	top_view_init(&view);
 	for (int key = 0; key <= TOP_KEY_END; key++) {
 		top_view_press(&view, key);
@@ -256,14 +269,14 @@ static void any_key_is_safe_before_the_first_window(void **state)
 static void hostile_names_stay_text_and_keep_their_columns(void **state)
 {
 	static const char *const comms[] = { "a;b 12",	"#x",	    "",	     "a\nb",
-					     "\033[2J", "\xe4\xb8", "x (1)", "sixteen-letters!" };
-	struct profile *profile = create_profile();
+					     "\033[2J", "\xe4\xb8", "x (1)", "fifteen-letters" };
+	struct top_window *window = create_window();
 
 	(void)state;
 	for (each_row(comm, comms))
-		add(profile, 1, comm - comms + 1, *comm,
+		add(window, 1, comm - comms + 1, *comm,
 		    "\xe4\xb8\xad\xe6\x96\x87`f<void (*)()>|\033]0;`</script>\n|`");
-	top_view_show(&view, profile);
+	show(window);
 	assert_text(table(),
 		    "1000 Hz, 8 samples in 2.0 s: 100% user, 0% kernel; 0 dropped, 0 missed\n"
 		    "Functions of the whole system, by self\n"
@@ -273,7 +286,7 @@ static void hostile_names_stay_text_and_keep_their_columns(void **state)
 		    "  0.0% 100.0%       0  \\x1b]0;    </script>\\x0a\n\n");
 	type("p");
 	assert_rows("> 1/1, #x 1/1, \\x1b[2J 1/1, \\xe4\\xb8 1/1, a;b 12 1/1, a\\x0ab 1/1, "
-		    "sixteen-letters! 1/1, x (1) 1/1");
+		    "fifteen-letters 1/1, x (1) 1/1");
 	type("/x (\n\n");
 	assert_text(top_text_subject(&view), "Functions in x (1) (pid 7), by self");
 }

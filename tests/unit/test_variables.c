@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 /* The built-in variables on made-up samples, from a made-up machine. */
 #include "compile.h"
+#include "made_up.h"
 
 #include <sched.h>
 #include <stdlib.h>
@@ -10,49 +11,13 @@
 #include "base/text.h"
 #include "d/run/runner.h"
 
-static const struct system_facts *made_up_system(void *context, uint64_t time)
-{
-	static const struct system_facts facts = { .wall_offset_ns = 1000, .online_cpus = 3 };
-
-	(void)context;
-	(void)time;
-	return &facts;
-}
-
-static const struct task_facts *made_up_task(void *context, const struct sample *sample)
-{
-	static const struct task_facts tasks[] = {
-		[1] = { .arguments = "sh -c \033" },
-		[3] = { .is_kernel_thread = true },
-		[4] = {},
-	};
-
-	(void)context;
-	return &tasks[sample->pid];
-}
-
-static const char *made_up_cgroup(void *context, uint64_t id)
-{
-	(void)context;
-	return id == 7 ? "/a\nb" : NULL;
-}
-
 static void refuse_notice(void *context, const char *message)
 {
 	(void)context;
 	fail_msg("%s", message);
 }
 
-static void feed(struct runner *runner, const struct event *events, size_t count)
-{
-	struct sink sink = runner_sink(runner);
-
-	runner_use_facts(runner, (struct facts){ made_up_system, made_up_task, made_up_cgroup });
-	for (size_t i = 0; i < count; i++)
-		sink.event(sink.context, &events[i]);
-}
-
-static void check_printed(const char *expected, const char *arguments, const struct event *events,
+static void check_printed(const char *expected, const char *arguments, const struct sample *samples,
 			  size_t count)
 {
 	char *text = xasprintf("profile-97 { printf(%s); printf(\"|\"); }", arguments);
@@ -61,10 +26,12 @@ static void check_printed(const char *expected, const char *arguments, const str
 	struct buffer out;
 
 	buffer_init(&out);
-	runner = runner_create(program, (struct namers){}, out.stream,
+	runner = runner_create(program, made_up_create(), out.stream,
 			       (struct notifier){ refuse_notice });
-	feed(runner, events, count);
+	for (size_t i = 0; i < count; i++)
+		made_up_feed(runner_sink(runner), samples[i]);
 	runner_destroy(runner);
+	source_destroy(&made_up.source);
 	program_destroy(program);
 	free(text);
 	text = buffer_finish(&out);
@@ -73,8 +40,8 @@ static void check_printed(const char *expected, const char *arguments, const str
 }
 
 #define assert_printed(expected, arguments, ...) \
-	check_printed(expected, arguments, (struct event[]){ __VA_ARGS__ }, \
-		      ARRAY_SIZE(((struct event[]){ __VA_ARGS__ })))
+	check_printed(expected, arguments, (struct sample[]){ __VA_ARGS__ }, \
+		      ARRAY_SIZE(((struct sample[]){ __VA_ARGS__ })))
 
 static struct probe_request request_of(const char *text, const char *setting)
 {
@@ -99,7 +66,7 @@ static void times_are_the_samples(void **state)
 	(void)state;
 	assert_printed("5 1005 9 3|",
 		       "\"%d %d %d %d\", timestamp, walltimestamp, vtimestamp, `ncpus_online",
-		       { .time = 5, .sample.task.cpu_time_ns = 9 });
+		       { .event = { .time = 5, .cpu_time_ns = 9 } });
 }
 
 static void callers_are_second_frames(void **state)
@@ -107,10 +74,9 @@ static void callers_are_second_frames(void **state)
 	const uint64_t frames[] = { 10, 20, 30 };
 
 	(void)state;
-	assert_printed("20 3 0 1|0 0 20 2|",
-		       "\"%d %d %d %d\", caller, stackdepth, ucaller, ustackdepth",
-		       { .sample = { .kernel_stack = { frames, 3 }, .user_stack = { frames, 1 } } },
-		       { .sample.user_stack = { frames, 2 } });
+	assert_printed(
+		"20 3 0 1|0 0 20 2|", "\"%d %d %d %d\", caller, stackdepth, ucaller, ustackdepth",
+		{ .kernel = { frames, 3 }, .user = { frames, 1 } }, { .user = { frames, 2 } });
 }
 
 static void only_the_idle_loop_has_priority_minus_one(void **state)
@@ -118,27 +84,26 @@ static void only_the_idle_loop_has_priority_minus_one(void **state)
 	(void)state;
 	assert_printed("1 -1 255|0 19 120|0 139 0|0 140 0|",
 		       "\"%d %d %d\", idle, curthread->t_pri, curthread->td_priority",
-		       { .sample = { .context = DTP_CONTEXT_IDLE, .task.priority = 20 } },
-		       { .sample = { .context = DTP_CONTEXT_INTERRUPT, .task.priority = 20 } },
-		       { .sample.task.priority = -100 }, { .sample.task.priority = -101 });
+		       { .event.context = DTP_CONTEXT_IDLE, .thread.priority = 20 },
+		       { .event.context = DTP_CONTEXT_INTERRUPT, .thread.priority = 20 },
+		       { .thread.priority = -100 }, { .thread.priority = -101 });
 }
 
 static void kernel_threads_and_idle_tasks_are_sys(void **state)
 {
 	(void)state;
-	assert_printed(
-		"SYS|TS|SYS|RT|", "\"%s\", curlwpsinfo->pr_clname", { .sample.tid = 0 },
-		{ .sample.foreign = true }, { .sample = { .pid = 3, .tid = 3, .task.ppid = 2 } },
-		{ .sample = { .pid = 4, .tid = 4, .task = { .ppid = 2, .policy = SCHED_RR } } });
+	assert_printed("SYS|TS|SYS|RT|", "\"%s\", curlwpsinfo->pr_clname", { .thread.tid = 0 },
+		       { .thread.foreign = true }, { .thread = { .pid = 3, .tid = 3, .ppid = 2 } },
+		       { .thread = { .pid = 4, .tid = 4, .ppid = 2, .policy = SCHED_RR } });
 }
 
 static void threads_without_a_tid_still_differ(void **state)
 {
 	(void)state;
 	assert_printed("4000000000000000|4000000000000001|8000000000400000|8000000000800005|",
-		       "\"%x\", curthread", { .cpu = 0 }, { .cpu = 1 },
-		       { .sample = { .foreign = true, .task.start_time = 1 } },
-		       { .sample = { .tid = 5, .task.start_time = 2 } });
+		       "\"%x\", curthread", { .event.cpu = 0 }, { .event.cpu = 1 },
+		       { .thread = { .foreign = true, .start_time = 1 } },
+		       { .thread = { .tid = 5, .start_time = 2 } });
 }
 
 static void what_has_gone_has_a_stand_in(void **state)
@@ -146,8 +111,8 @@ static void what_has_gone_has_a_stand_in(void **state)
 	(void)state;
 	assert_printed("/a\\x0ab sh -c \\x1b|[cgroup 8] name|",
 		       "\"%s %s\", cgroup, curpsinfo->pr_psargs",
-		       { .sample = { .pid = 1, .task.cgroup_id = 7 } },
-		       { .sample = { .pid = 4, .comm = "name", .task.cgroup_id = 8 } });
+		       { .thread = { .pid = 1, .cgroup_id = 7, .cgroup = "/a\nb" } },
+		       { .thread = { .pid = 4, .comm = "name", .cgroup_id = 8 } });
 }
 
 static void escaping_keeps_to_any_size(void **state)
@@ -204,18 +169,18 @@ static void execname_is_escaped_at_any_place(void **state)
 {
 	(void)state;
 	assert_printed(" ~|\\x1f|a\\x7f|12345678\\xff|12345678901234\\x01|", "\"%s\", execname",
-		       { .sample.comm = " ~" }, { .sample.comm = "\x1f" },
-		       { .sample.comm = "a\x7f" }, { .sample.comm = "12345678\xff" },
-		       { .sample.comm = "12345678901234\x01" });
+		       { .thread.comm = " ~" }, { .thread.comm = "\x1f" },
+		       { .thread.comm = "a\x7f" }, { .thread.comm = "12345678\xff" },
+		       { .thread.comm = "12345678901234\x01" });
 }
 
 static void execname_makes_the_same_key_as_any_equal_string(void **state)
 {
 	(void)state;
 	assert_printed("1|2|3|4|", "\"%d\", (n[execname] = pid, n[strjoin(execname, \"\")])",
-		       { .sample = { .pid = 1 } }, { .sample = { .pid = 2, .comm = "1234567" } },
-		       { .sample = { .pid = 3, .comm = "12345678" } },
-		       { .sample = { .pid = 4, .comm = "123456789012345" } });
+		       { .thread = { .pid = 1 } }, { .thread = { .pid = 2, .comm = "1234567" } },
+		       { .thread = { .pid = 3, .comm = "12345678" } },
+		       { .thread = { .pid = 4, .comm = "123456789012345" } });
 }
 
 int main(void)

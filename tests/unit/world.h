@@ -13,8 +13,8 @@
 
 #include "../feed/files.h"
 #include "base/units.h"
-#include "target/spaces.h"
 #include "frames/print.h"
+#include "source/device/resolver.h"
 
 #define test_in_world(test) cmocka_unit_test_setup_teardown(test, enter_world, leave_world)
 
@@ -22,8 +22,10 @@
 #define DEAD_PID 0x7fffff00 /* over any pid_max */
 
 static struct {
-	struct user_names *names;
-	struct spaces *spaces;
+	struct store store;
+	struct resolver *resolver;
+	struct layouts *layouts;
+	uint64_t time; /* of this round's samples */
 	struct dtp_layout header; /* the next layout starts as this */
 	const char *shown_path; /* if not the real one */
 	bool withholds; /* as without CAP_SYS_ADMIN */
@@ -77,15 +79,22 @@ static inline uint64_t monotonic_ns(void)
 
 static inline void next_round(void)
 {
-	spaces_begin(world.spaces, monotonic_ns());
+	world.time = monotonic_ns();
+	layouts_begin(world.layouts, world.time);
 }
 
 static inline int enter_world(void **state)
 {
+	const struct probe_request request = { .kernel_frames = 9,
+					       .user_frames = 9,
+					       .user_names = true };
+
 	unsetenv("DEBUGINFOD_URLS");
 	memset(&world, 0, sizeof(world));
-	world.names = user_names_create(count_report, NULL);
-	world.spaces = user_names_spaces(world.names);
+	store_init(&world.store);
+	world.resolver =
+		resolver_create(&world.store, &request, 1, (struct notifier){ count_report });
+	world.layouts = &world.resolver->layouts;
 	world.header = (struct dtp_layout){ .pid = DEAD_PID, .own_pid = 1, .uid = geteuid() };
 	world.first_descriptors = count_descriptors();
 	dl_iterate_phdr(find_text, NULL);
@@ -95,7 +104,8 @@ static inline int enter_world(void **state)
 
 static inline int leave_world(void **state)
 {
-	user_names_destroy(world.names);
+	resolver_destroy(world.resolver);
+	store_deinit(&world.store);
 	return remove_folder(state) ?: held_descriptors();
 }
 
@@ -120,43 +130,49 @@ static inline void offer_file(void *context, uint32_t mapping, struct file_offer
 }
 
 /* Layouts are numbered from 1, and a layout's time is ten times its number. */
-static inline struct user_layout *add_layout(uint64_t space, const struct dtp_mapping *mappings,
-					     const char **paths, uint32_t count)
+static inline struct layout *add_layout(uint64_t space, const struct dtp_mapping *mappings,
+					const char **paths, uint32_t count)
 {
 	world.header.space = space;
 	world.header.time = 10 * ++world.header.id;
 	world.header.mapping_count = count;
-	spaces_add(world.spaces, &world.header, mappings,
-		   &(struct file_source){ offer_file, paths });
-	return spaces_find(world.spaces, world.header.id);
+	layouts_add(world.layouts, &world.header, mappings,
+		    &(struct file_source){ offer_file, paths });
+	return layouts_find(world.layouts, world.header.id);
 }
 
 static inline void end_space(uint64_t space)
 {
 	const struct dtp_layout end = { .space = space, .state = DTP_LAYOUT_END };
 
-	spaces_add(world.spaces, &end, NULL, NULL);
-	spaces_pass(world.spaces, UINT64_MAX);
+	layouts_add(world.layouts, &end, NULL, NULL);
+	layouts_pass(world.layouts, UINT64_MAX);
 }
 
 /* Maps the file as the test program's text would be, if that were loaded with this bias. */
-static inline struct user_layout *map_program(uint64_t space, const char *path, uint64_t bias)
+static inline struct layout *map_program(uint64_t space, const char *path, uint64_t bias)
 {
 	const struct dtp_mapping mapping = fed_mapping(path, &world.text, bias);
 
 	return add_layout(space, &mapping, &path, 1);
 }
 
-static inline uint64_t key_of(struct user_layout *layout, uint64_t address)
+static inline uint32_t name_frame(struct layout *layout, uint64_t address, bool is_return)
 {
-	return user_names_key(world.names, layout, address);
+	const struct code_region *region = layout_finder(layout).find(layout, address - is_return);
+
+	return namer_user_frame(world.resolver->namer, layout, region, address, is_return,
+				world.time);
 }
 
-static inline uint64_t return_key_of(struct user_layout *layout, uint64_t address)
+static inline uint32_t frame_of(struct layout *layout, uint64_t address)
 {
-	const struct code_finder code = user_layout_finder(layout);
+	return name_frame(layout, address, false);
+}
 
-	return user_layout_key(layout, code.find(layout, address - 1), address, true);
+static inline uint32_t return_frame_of(struct layout *layout, uint64_t address)
+{
+	return name_frame(layout, address, true);
 }
 
 static inline void print_raw(FILE *out, const char *bytes, size_t length)
@@ -165,12 +181,12 @@ static inline void print_raw(FILE *out, const char *bytes, size_t length)
 }
 
 /* Lasts until the next call. */
-static inline const char *name_of(uint64_t key)
+static inline const char *name_of(uint32_t frame)
 {
 	static char text[512];
 	FILE *out = fmemopen(text, sizeof(text), "w");
 
-	symbol_print(out, user_names_name(world.names, key), print_raw);
+	frame_print(out, &world.store, frame, print_raw);
 	fclose(out);
 	return text;
 }

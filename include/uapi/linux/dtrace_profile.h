@@ -439,6 +439,7 @@ struct dtp_task {
 	__s32 priority; /* as in /proc/PID/stat */
 	__u32 policy; /* SCHED_* */
 	__u32 reserved;
+	char process_comm[16]; /* the main thread's name, as comm is the thread's; since 0.2 */
 };
 
 struct dtp_user_regs {

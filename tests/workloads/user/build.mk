@@ -5,7 +5,8 @@ USER_DIR := tests/workloads/user
 USER_CC = $(call show,CC)mkdir -p $(@D) && $(CC) -D_GNU_SOURCE -Wall -O2 -fomit-frame-pointer -o $@ $<
 user_programs = $(addprefix $(BUILD)/$(USER_DIR)/,$(1))
 
-PLAIN_PROGRAMS := $(call user_programs,shapes swap_libraries from_memfd overwrite jit secret heavy)
+PLAIN_PROGRAMS := $(call user_programs,shapes swap_libraries from_memfd overwrite jit secret heavy \
+	moved_code rename_and_spin)
 $(PLAIN_PROGRAMS): $(BUILD)/%: %.c $(USER_DIR)/workload.h
 	$(USER_CC)
 

@@ -61,3 +61,11 @@ void error_destroy(struct error *error)
 	free(error->message);
 	free(error);
 }
+
+struct error *error_first(struct error *first, struct error *second)
+{
+	if (!first)
+		return second;
+	error_destroy(second);
+	return first;
+}

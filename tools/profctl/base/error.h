@@ -19,6 +19,9 @@ must_check printf_like(2) struct error *error_from_errno(int code, const char *f
 /* Puts "CONTEXT: " before the message. Passes NULL through. */
 must_check printf_like(2) struct error *error_wrap(struct error *error, const char *format, ...);
 
+/* Returns the first that is not NULL, and destroys the other. */
+must_check struct error *error_first(struct error *first, struct error *second);
+
 void error_destroy(struct error *error);
 
 #endif

@@ -53,3 +53,14 @@ void *xgrow(void *items, size_t *capacity, size_t needed, size_t size)
 	*capacity = needed > 2 * *capacity ? needed : 2 * *capacity;
 	return xreallocarray(items, *capacity, size);
 }
+
+void *xgrow_zeroed(void *items, size_t *capacity, size_t needed, size_t size)
+{
+	size_t before = *capacity;
+
+	if (needed <= before)
+		return items;
+	items = xgrow(items, capacity, needed, size);
+	memset((char *)items + before * size, 0, (*capacity - before) * size);
+	return items;
+}

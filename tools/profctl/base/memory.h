@@ -17,4 +17,25 @@ char *xasprintf(const char *format, ...) __attribute__((returns_nonnull, format(
 /* Returns items with room for at least needed of them, doubling *capacity as it must. */
 void *xgrow(void *items, size_t *capacity, size_t needed, size_t size) __attribute__((noinline));
 
+/* The same, and the new room is zeroed. */
+void *xgrow_zeroed(void *items, size_t *capacity, size_t needed, size_t size);
+
+/* A struct's members for an array that grows: NAMEs, NAME_count and NAME_capacity. */
+#define ARRAY(type, name) \
+	type *name##s; /* NOLINT(bugprone-macro-parentheses) */ \
+	size_t name##_count, name##_capacity
+
+#define ARRAY_APPEND(owner, name, item) \
+	((owner)->name##s = xgrow((owner)->name##s, &(owner)->name##_capacity, \
+				  (owner)->name##_count + 1, sizeof(*(owner)->name##s)), \
+	 (owner)->name##s[(owner)->name##_count++] = (item))
+
+/* For an array that is indexed by id, and needs no count: the item's address, zeroed if new. */
+#define ARRAY_REACH(owner, name, index) \
+	((index) < (owner)->name##_capacity ? \
+		 &(owner)->name##s[index] : \
+		 ((owner)->name##s = xgrow_zeroed((owner)->name##s, &(owner)->name##_capacity, \
+						  (size_t)(index) + 1, sizeof(*(owner)->name##s)), \
+		  &(owner)->name##s[index]))
+
 #endif

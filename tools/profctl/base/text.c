@@ -220,3 +220,47 @@ int word_index(const char *words, const char *word)
 	}
 	return -1;
 }
+
+/* The length of the Unicode space or line end that valid UTF-8 starts with, or 0. */
+static size_t wide_space_length(const char *text)
+{
+	static const char *const spaces[] = { "\u00a0", "\u1680", "\u2028", "\u2029",
+					      "\u202f", "\u205f", "\u3000", "\ufeff" };
+
+	if ((unsigned char)*text < 0x80)
+		return 0;
+	if (!strncmp(text, "\u2000", 2) && (unsigned char)text[2] <= 0x8a)
+		return 3;
+	for (size_t i = 0; i < ARRAY_SIZE(spaces); i++)
+		if (!strncmp(text, spaces[i], strlen(spaces[i])))
+			return strlen(spaces[i]);
+	return 0;
+}
+
+static char *escape_specials(const char *text, const char *specials, const char *first_specials)
+{
+	char *safe = text_escaped(text), *result = xcalloc(strlen(safe) * 4 + 1, 1), *end = result;
+
+	for (const char *at = safe; *at;) {
+		size_t length =
+			strchr(specials, *at) || (at == safe && strchr(first_specials, *at));
+
+		length = length ?: wide_space_length(at);
+		if (!length)
+			*end++ = *at++;
+		while (length--)
+			end += sprintf(end, "\\x%02x", (unsigned char)*at++);
+	}
+	free(safe);
+	return xreallocarray(result, end - result + 1, 1);
+}
+
+char *text_escaped_for(const char *text, const char *specials)
+{
+	return escape_specials(text, specials, "");
+}
+
+char *text_escaped_for_first(const char *text, const char *specials)
+{
+	return escape_specials(text, specials, "# ");
+}

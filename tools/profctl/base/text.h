@@ -20,6 +20,15 @@ int text_first_code(const char *text);
 /* The caller frees the result. */
 char *text_escaped(const char *text);
 
+/*
+ * The same for a format's field: it also escapes the given ASCII characters, and Unicode's own
+ * spaces and line ends, at which parsers split.
+ */
+char *text_escaped_for(const char *text, const char *specials);
+
+/* The same for a field that starts a line, which must not look indented or like a comment. */
+char *text_escaped_for_first(const char *text, const char *specials);
+
 /* Into size bytes, at least 1, with no allocation. What does not fit is cut. */
 void text_escape_into(char *out, size_t size, const char *text);
 

@@ -462,6 +462,11 @@ void binary_fetch_names(struct binary *binary)
 	binary->fetch = start_fetch(binary, &binary->id);
 }
 
+bool binary_awaits_names(const struct binary *binary)
+{
+	return binary->fetch;
+}
+
 static struct elf_symbols *latest_symbols(struct binary *binary)
 {
 	if (binary->fetch && fetch_is_done(binary->fetch)) {

@@ -89,6 +89,9 @@ uint64_t binary_function_start(struct binary *binary, uint64_t address);
 /* Asks debuginfod, once, if the binary has only its exported names. Returns at once. */
 void binary_fetch_names(struct binary *binary);
 
+/* Whether that is under way, as of the last binary_find_function(). */
+bool binary_awaits_names(const struct binary *binary);
+
 /*
  * By link address. Never waits, but uses a fetched file as soon as it has come. The names last as
  * long as the binary.

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+/* profctl start, status and stop: record, in the background. */
 #include <err.h>
 #include <errno.h>
 #include <poll.h>
@@ -8,15 +9,20 @@
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <sys/wait.h>
 
+#include "base/buffer.h"
+#include "base/memory.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "cmd/background_state.h"
 #include "cmd/commands.h"
+#include "cmd/input.h"
 #include "cmd/record.h"
+#include "cmd/record_progress.h"
 #include "output/report/report.h"
-#include "profile/lost_time.h"
-#include "source/recording/recording.h"
 
 #define STATUS_FUNCTIONS 10
 #define PATIENCE_MS 3000
@@ -70,17 +76,16 @@ static struct error *print_not_recording(struct background_state *state)
 
 static void print_so_far(const struct profile *profile, const char *path)
 {
-	const struct profile_header *header = &profile->header;
-	struct record_progress progress = { .samples = lost_time_counts(profile).taken };
+	const struct run *run = &profile->run;
+	struct record_progress progress = { .samples = profile->counts.taken,
+					    .elapsed_ns = run_duration(run) };
 	struct stat status;
 	char *words;
 
-	if (profile->end_time > header->start_time)
-		progress.elapsed_ns = profile->end_time - header->start_time;
 	progress.bytes = stat(path, &status) ? 0 : status.st_size;
 	words = record_progress_words(&progress);
-	print_field("Target:", header->target);
-	printf("%-8s%.5g Hz\n", "Rate:", (double)NS_PER_SECOND / (double)header->interval_ns);
+	print_field("Target:", run->target);
+	printf("%-8s%.5g Hz\n", "Rate:", (double)NS_PER_SECOND / (double)run->interval_ns);
 	print_field("File:", path);
 	print_field("So far:", words);
 	putchar('\n');
@@ -91,16 +96,14 @@ static void print_so_far(const struct profile *profile, const char *path)
 /* The reader's warning is no news: the recording is not whole yet. */
 static struct error *print_recording(const char *path)
 {
-	struct profile profile;
-	struct error *error;
-	char *warning = NULL;
+	struct input input = {};
+	struct error *error = input_open(&input, path);
 
-	profile_init(&profile);
-	error = recording_read(&profile, path, &warning);
-	if (!error)
-		print_so_far(&profile, path);
-	profile_deinit(&profile);
-	free(warning);
+	if (!error) {
+		profile_init(&input.profile, &input.recording, &(struct selection){}, false);
+		print_so_far(&input.profile, path);
+	}
+	input_close(&input);
 	return error;
 }
 
@@ -175,4 +178,201 @@ int stop_command(const struct flags *flags)
 {
 	(void)flags;
 	return act_on_recorder(stop);
+}
+
+#define RETRY_US 20000
+
+struct launch {
+	struct flags flags;
+	struct background_state state;
+	char *request;
+	bool quiet;
+	int ready; /* a pipe: one byte says that sampling runs; -1 after that */
+};
+
+/* Until now the recorder spoke to the caller's terminal. A command goes on doing so. */
+static void detach(void *context, const char *path)
+{
+	struct launch *launch = context;
+	char *shown = text_escaped(launch->flags.output);
+
+	background_state_announce(&launch->state, path, launch->request);
+	if (!launch->quiet)
+		warnx("recording to %s; next: profctl status, or profctl stop", shown);
+	free(shown);
+	dup2(launch->state.log, STDOUT_FILENO);
+	dup2(launch->state.log, STDERR_FILENO);
+	if (write(launch->ready, "", 1) != 1)
+		warn("profctl start has gone");
+	close(launch->ready);
+	launch->ready = -1;
+}
+
+static void note_failure(void *context)
+{
+	struct launch *launch = context;
+
+	background_state_conclude(&launch->state, RUN_FAILED);
+}
+
+/* To ask again for what is running is no failure. */
+static int tell_already_running(struct launch *launch)
+{
+	struct run_note note = background_state_note(&launch->state);
+	bool is_same = background_state_has_request(&launch->state, launch->request);
+	char *shown;
+
+	if (note.outcome == RUN_FAILED) {
+		warnx("the last recording has failed, but its command still runs; see profctl status");
+		return EXIT_FAILURE;
+	}
+	shown = text_escaped(note.path);
+	warnx("already recording%s%s%s, so nothing new was started; see profctl status",
+	      *shown ? " to " : "", shown, is_same ? "" : " with another target or other options");
+	free(shown);
+	return is_same ? EXIT_SUCCESS : EXIT_FAILURE;
+}
+
+/* Another recorder that is only starting may yet fail, so this waits to see. */
+static struct error *claim(struct background_state *state, bool *is_taken)
+{
+	struct recorder_handle other = {};
+	struct error *error = NULL;
+
+	while (!error && !other.is_sampling && !background_state_claim(state)) {
+		if (errno != EAGAIN && errno != EACCES)
+			return error_from_errno(errno, "cannot lock the state");
+		usleep(RETRY_US);
+		error = background_state_find(state, &other);
+		if (other.pidfd >= 0)
+			close(other.pidfd);
+	}
+	*is_taken = other.is_sampling;
+	return error;
+}
+
+/* The outcome is noted under the lock, so whoever finds the lock gone finds that too. */
+static int run_recorder(struct launch *launch)
+{
+	const struct record_listener listener = { detach, note_failure, launch };
+	bool has_failed, is_taken = false;
+	struct error *error;
+	int status;
+
+	setsid();
+	if (!freopen("/dev/null", "r", stdin))
+		err(EXIT_FAILURE, "/dev/null");
+	error = claim(&launch->state, &is_taken);
+	if (error)
+		errx(EXIT_FAILURE, "%s", error->message);
+	if (is_taken)
+		return tell_already_running(launch);
+	status = record_and_tell(&launch->flags, &listener, &has_failed);
+	if (launch->ready < 0)
+		background_state_conclude(&launch->state, has_failed ? RUN_FAILED : RUN_WHOLE);
+	return status;
+}
+
+static int wait_until_ready(pid_t recorder, int ready)
+{
+	int status = 0;
+	char byte;
+
+	if (TEMP_FAILURE_RETRY(read(ready, &byte, 1)) == 1)
+		return EXIT_SUCCESS;
+	TEMP_FAILURE_RETRY(waitpid(recorder, &status, 0));
+	if (WIFEXITED(status))
+		return WEXITSTATUS(status);
+	warnx("the recorder ended before it began: %s", strsignal(WTERMSIG(status)));
+	return EXIT_FAILURE;
+}
+
+/* Returns in both processes. */
+static int fork_recorder(struct launch *launch)
+{
+	int ends[2], status;
+	pid_t pid;
+
+	signal(SIGCHLD, SIG_DFL);
+	pid = pipe2(ends, O_CLOEXEC) ? -1 : fork();
+	if (pid < 0)
+		err(EXIT_FAILURE, "cannot start the recorder");
+	close(ends[pid ? 1 : 0]);
+	launch->ready = ends[1];
+	if (!pid)
+		return run_recorder(launch);
+	status = wait_until_ready(pid, ends[0]);
+	close(ends[0]);
+	return status;
+}
+
+/* The caller's pipes and locks must not stay open for hours, nor ours pass for its stdio. */
+static void reset_descriptors(void)
+{
+	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+		if (fcntl(fd, F_GETFD) < 0 && open("/dev/null", O_RDWR) < 0)
+			err(EXIT_FAILURE, "/dev/null");
+	syscall(SYS_close_range, STDERR_FILENO + 1, ~0U, 0);
+}
+
+/* With its length, so that no two lists of words run together into one text. */
+static void print_word(FILE *out, const char *word)
+{
+	fprintf(out, " %zu:%s", strlen(word ?: ""), word ?: "");
+}
+
+/* A text, for the caller to free, that differs between flags which ask for different things. */
+static char *identity_of(const struct flags *flags)
+{
+	const uint64_t numbers[] = {
+		flags->idle,	       flags->jitter,	    flags->frame_pointers,
+		flags->interval_ns,    flags->duration_ns,  flags->user_bytes,
+		flags->ring_bytes,     flags->top,	    flags->probes.count,
+		flags->follows_loader, flags->fixed_period,
+	};
+	bool depends_on_folder = *flags->output != '/' || flags->command ||
+				 (flags->cgroup_path && *flags->cgroup_path != '/');
+	char *folder = depends_on_folder ? getcwd(NULL, 0) : NULL;
+	const char *const words[] = {
+		folder,
+		flags->output,
+		flags->pid,
+		flags->cpu_list,
+		flags->cgroup_path,
+		flags->format ? output_format_name(flags->format) : NULL,
+	};
+	struct buffer text;
+
+	buffer_init(&text);
+	for (size_t i = 0; i < ARRAY_SIZE(numbers); i++)
+		fprintf(text.stream, " %" PRIu64, numbers[i]);
+	for (size_t i = 0; i < ARRAY_SIZE(words); i++)
+		print_word(text.stream, words[i]);
+	for (size_t i = 0; i < flags->probes.count; i++)
+		print_word(text.stream, flags->probes.items[i]);
+	for (char **word = flags->command; word && *word; word++)
+		print_word(text.stream, *word);
+	free(folder);
+	return buffer_finish(&text);
+}
+
+/* The summary always goes to the log, since stop has nothing else to show. */
+int start_command(const struct flags *flags)
+{
+	struct launch launch = { .flags = *flags, .quiet = flags->quiet };
+	int status = EXIT_FAILURE;
+	struct error *error;
+
+	launch.flags.quiet = false;
+	launch.request = identity_of(flags);
+	reset_descriptors();
+	error = background_state_init(&launch.state);
+	if (error)
+		warnx("%s", error->message);
+	else
+		status = fork_recorder(&launch);
+	error_destroy(error);
+	background_state_deinit(&launch.state);
+	free(launch.request);
+	return status;
 }

@@ -8,7 +8,7 @@
 #include "base/units.h"
 #include "cmd/record_probes.h"
 #include "output/top/text.h"
-#include "source/recording/name.h"
+#include "source/recording/read.h"
 
 #define DEFAULT_TOP_ROWS 20
 #define DEFAULT_TOP_WINDOW_NS (2 * NS_PER_SECOND)

@@ -12,7 +12,6 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "providers/provider.h"
-#include "source/recording/name.h"
 
 #define DEFAULT_RATE "997"
 #define KERNEL_FRAMES 128
@@ -350,7 +349,7 @@ const struct flag flag_table[] = {
 
 	{ REPORTS, .help = "Debug info:" },
 	{ REPORT | DIFF, 0, "inline", SWITCH(inlines), "show inlined calls as frames" },
-	{ REPORTS, 0, "binaries", TEXTS(binaries, "PATH", COMPLETE_FILE),
+	{ REPORTS | SCRIPT, 0, "binaries", TEXTS(binaries, "PATH", COMPLETE_FILE),
 	  "also look for binaries and debug files, by build-id, in this file or below this folder; may be repeated" },
 	{ ANNOTATE, 0, "source", TEXT(source_folder, "FOLDER", COMPLETE_FOLDER),
 	  "look for source files here first" },

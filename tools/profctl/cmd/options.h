@@ -10,7 +10,7 @@
 #include "base/units.h"
 #include "d/source.h"
 #include "output/format.h"
-#include "profile/select.h"
+#include "profile/totals.h"
 #include "providers/probe.h"
 
 /* These are bits, so that an option can name all the commands that take it. */
@@ -30,15 +30,6 @@ enum command_id {
 
 #define RECORDING_COMMANDS (COMMAND_RECORD | COMMAND_START)
 #define MAX_RECORDINGS 2
-
-enum grouping {
-	BY_FUNCTION,
-	BY_MODULE,
-	BY_PROCESS,
-	BY_THREAD,
-	BY_CPU,
-	BY_LINE,
-};
 
 struct word_list {
 	const char **items;

@@ -7,13 +7,11 @@
 
 #include "base/memory.h"
 #include "cmd/commands.h"
-#include "cmd/notice.h"
-#include "cmd/watch.h"
 #include "d/run/losses.h"
 #include "output/sample_line.h"
 #include "providers/provider.h"
 #include "source/device/live.h"
-#include "source/stack_tally.h"
+#include "source/session.h"
 
 #define DEFAULT_KERNEL_FRAMES 128
 #define FULL_NAME_PREFIX "profile:::"
@@ -21,15 +19,12 @@
 struct reader {
 	const struct flags *flags;
 	struct probe_request *probes;
-	struct sample_format format;
+	struct session session;
 	struct losses losses;
 	uint64_t samples;
-	struct stack_tally tally;
 	uint64_t now;
 	int write_errno;
 };
-
-static const struct notifier notifier = { .notify = print_notice };
 
 static void note_write_error(struct reader *reader)
 {
@@ -40,23 +35,19 @@ static void note_write_error(struct reader *reader)
 static bool take_event(void *context, const struct event *event)
 {
 	struct reader *reader = context;
-	uint64_t limit = reader->flags->count ?: UINT64_MAX;
+	struct event_source *source = reader->session.source;
+	const struct probe_request *probe = &reader->probes[event->request];
 
 	reader->now = event->time;
+	losses_take(&reader->losses, event, probe->kind == DTP_TICK);
 	if (event->type == EVENT_SAMPLE) {
-		sample_line_print(stdout, &reader->format, &reader->probes[event->probe], event);
+		sample_line_print(stdout, reader->flags->json, source, probe, event);
 		note_write_error(reader);
 		reader->samples++;
-		if (event->sample.stack_loss)
-			losses_add_stacks(&reader->losses, event,
-					  reader->probes[event->probe].kind == DTP_TICK);
-		stack_tally_add(&reader->tally, &event->sample.user_stack, event->sample.layout);
-	} else if (event->type == EVENT_LOSS) {
-		losses_add_event(&reader->losses, event);
-	} else if (event->type == EVENT_MODULE && reader->format.symbols) {
-		kernel_symbols_change(reader->format.symbols, &event->module);
+		losses_add_user_stack(&reader->losses, &source->store->stacks[event->stack],
+				      event->is_unmapped);
 	}
-	return !reader->write_errno && reader->samples < limit;
+	return !reader->write_errno && reader->samples < (reader->flags->count ?: UINT64_MAX);
 }
 
 static void take_pause(void *context)
@@ -65,66 +56,29 @@ static void take_pause(void *context)
 
 	fflush(stdout);
 	note_write_error(reader);
-	losses_report(&reader->losses, &notifier, reader->now);
+	losses_report(&reader->losses, &stderr_notifier, reader->now);
 }
 
-static void load_symbols(struct reader *reader)
+static struct error *stream(struct reader *reader, struct store *store)
 {
-	struct error *advice;
+	struct session *session = &reader->session;
+	const struct live_options options = { .requests = reader->probes,
+					      .request_count = reader->flags->operands.count,
+					      .ring_bytes = reader->flags->ring_bytes,
+					      .names_kernel_code = reader->flags->names,
+					      .notifier = stderr_notifier };
+	struct error *error = session_init(session);
 
-	reader->format.symbols = kernel_symbols_create("/proc");
-	advice = kernel_symbols_load(reader->format.symbols);
-	if (advice)
-		warnx("%s", advice->message);
-	error_destroy(advice);
-}
-
-static void report_stacks(const struct stack_tally *tally)
-{
-	char *message = stack_tally_message(tally);
-
-	if (message)
-		warnx("%s", message);
-	free(message);
-}
-
-static struct error *stream(struct reader *reader, struct live *live, int interrupt_fd)
-{
-	const struct sink sink = { .event = take_event, .pause = take_pause, .context = reader };
-	struct error *error = live_start(live);
-	bool ended;
-
-	if (!error)
-		error = live_pump(live, &sink, interrupt_fd, &ended);
-	if (!error)
-		error = live_finish(live, &sink);
-	losses_report_last(&reader->losses, &notifier);
-	report_stacks(&reader->tally);
+	session->sink =
+		(struct sink){ .event = take_event, .pause = take_pause, .context = reader };
+	error = error ?: live_create(&session->source, store, &options);
+	error = error ?: session_start(session) ?: session_run(session);
+	losses_report_last(&reader->losses, &stderr_notifier);
+	session_deinit(session);
 
 	/* A reader such as head(1) closes the pipe when it has enough. */
 	if (!error && reader->write_errno && reader->write_errno != EPIPE)
 		error = error_from_errno(reader->write_errno, "cannot write output");
-	return error;
-}
-
-static struct error *open_and_stream(struct reader *reader)
-{
-	const struct live_options options = {
-		.ring_bytes = reader->flags->ring_bytes,
-		.user_names = reader->format.user_names,
-	};
-	struct live *live = NULL;
-	struct watch watch;
-	struct error *error = watch_init(&watch, &(struct targets){});
-
-	if (!error)
-		error = live_create(&live, &options, reader->probes, reader->flags->operands.count);
-	if (!error && reader->flags->names)
-		load_symbols(reader);
-	if (!error)
-		error = stream(reader, live, watch.fd);
-	live_destroy(live);
-	watch_deinit(&watch);
 	return error;
 }
 
@@ -186,10 +140,11 @@ static struct error *make_request(const struct flags *flags, const char *name,
 
 static struct error *read_probes(const struct flags *flags)
 {
-	struct reader reader = { .flags = flags, .format.json = flags->json };
+	struct reader reader = { .flags = flags };
 	struct error *error = NULL;
+	struct store store;
 
-	reader.format.user_names = user_names_create(print_notice, NULL);
+	store_init(&store);
 	reader.probes = xcalloc(flags->operands.count, sizeof(*reader.probes));
 	for (size_t i = 0; !error && i < flags->operands.count; i++)
 		error = make_request(flags, flags->operands.items[i], &reader.probes[i]);
@@ -197,9 +152,8 @@ static struct error *read_probes(const struct flags *flags)
 	/* Outlive a closed pipe, to report the drops. */
 	signal(SIGPIPE, SIG_IGN);
 	if (!error)
-		error = check_pids(&reader.probes->filter) ?: open_and_stream(&reader);
-	kernel_symbols_destroy(reader.format.symbols);
-	user_names_destroy(reader.format.user_names);
+		error = check_pids(&reader.probes->filter) ?: stream(&reader, &store);
+	store_deinit(&store);
 	losses_deinit(&reader.losses);
 	free(reader.probes);
 	return error;

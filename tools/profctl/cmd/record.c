@@ -7,14 +7,302 @@
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
+#include <sys/param.h>
+#include <sys/prctl.h>
+#include <sys/stat.h>
+#include <sys/utsname.h>
 
 #include "base/paths.h"
 #include "base/text.h"
 #include "cmd/commands.h"
+#include "cmd/input.h"
+#include "cmd/record_file.h"
+#include "cmd/record_probes.h"
+#include "cmd/record_progress.h"
 #include "output/format.h"
 #include "output/report/report.h"
-#include "source/recording/name.h"
-#include "source/recording/recording.h"
+#include "providers/hit.h"
+#include "source/device/live.h"
+#include "source/session.h"
+
+#define EXIT_CANNOT_EXECUTE 126
+#define EXIT_NOT_FOUND 127
+
+struct recorder {
+	const struct flags *flags;
+	const struct record_listener *listener; /* may be NULL */
+	struct record_file file; /* it has no path after a failed start */
+	struct record_progress progress;
+	int status; /* the command's; 126 or 127 if it could not be run */
+
+	struct targets targets;
+	struct record_probes probes;
+	struct store store;
+	struct session session;
+	struct recording_writer *writer;
+	uint64_t start_time, end_time, deadline;
+	uint64_t executed; /* by this time, the command had replaced profctl in its process */
+	char own_name[TASK_NAME_BYTES];
+};
+
+static void print_notice(void *progress, const char *message)
+{
+	record_progress_hide(progress);
+	warnx("%s", message);
+}
+
+/* In the middle of exec, the task has its new name, but registers that lead nowhere. */
+static bool precedes_command(const struct recorder *recorder, const struct event *event)
+{
+	const struct thread *thread = &recorder->store.threads[event->thread];
+
+	return event->time < recorder->executed &&
+	       thread->pid == targets_first_pid(&recorder->targets) &&
+	       (!strcmp(thread->comm, recorder->own_name) ||
+		(event->context != DTP_CONTEXT_USER &&
+		 recorder->store.stacks[event->stack].user.incomplete));
+}
+
+/* A hook's arguments are its callee and a return address, whose frame is found by its call. */
+static uint32_t stack_of_hook(struct recorder *recorder, const struct event *event)
+{
+	struct event_source *source = recorder->session.source;
+	const struct hit_argument *arguments = event->hit->arguments;
+	uint32_t frames[HOOK_ARGUMENTS];
+
+	for (int i = 0; i < HOOK_ARGUMENTS; i++)
+		frames[i] =
+			source->ops->find_frame(source, event, USER_SIDE, arguments[i].value - i);
+	return store_add_stack(source->store,
+			       &(struct stack){ frames, .user.depth = HOOK_ARGUMENTS });
+}
+
+static bool take_event(void *context, const struct event *event)
+{
+	struct recorder *recorder = context;
+	struct event hook;
+
+	if (!event_is_loss(event) && event->time >= recorder->deadline)
+		return false;
+	if (event->type == EVENT_SAMPLE && precedes_command(recorder, event))
+		return true;
+	if (event->type == EVENT_HIT && probe_is_hook(event->hit->probe)) {
+		hook = *event;
+		hook.stack = stack_of_hook(recorder, event);
+		event = &hook;
+	}
+	record_progress_count(&recorder->progress, event);
+	recording_add(recorder->writer, event);
+	return true;
+}
+
+static void keep_nothing(void *context)
+{
+	recording_forget(((struct recorder *)context)->writer);
+}
+
+static void note_time(struct recorder *recorder)
+{
+	recorder->end_time = MIN(source_now(recorder->session.source), recorder->deadline);
+	recorder->progress.elapsed_ns = recorder->end_time - recorder->start_time;
+}
+
+static struct error *save(struct recorder *recorder, bool is_last)
+{
+	struct event_source *source = recorder->session.source;
+	struct error *error;
+	struct stat status;
+
+	source->ops->complete_names(source, is_last);
+	error = (is_last ? recording_finish : recording_flush)(recorder->writer,
+							       recorder->end_time);
+	if (!fstat(recorder->file.fd, &status))
+		recorder->progress.bytes = status.st_size;
+	return text_wrap_error(error, recorder->file.path ?: recorder->flags->output);
+}
+
+static struct error *wake(void *context, bool second_has_passed)
+{
+	struct recorder *recorder = context;
+	struct error *error = NULL;
+
+	if (second_has_passed) {
+		note_time(recorder);
+		error = save(recorder, false);
+	}
+	if (!recorder->flags->quiet && !error && !recorder->session.is_over)
+		record_progress_show(&recorder->progress);
+	else
+		record_progress_hide(&recorder->progress);
+	return error;
+}
+
+static struct error *note_exec_error(struct recorder *recorder, struct error *error)
+{
+	if (error)
+		recorder->status = error->code == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_EXECUTE;
+	return error;
+}
+
+static struct error *find_target(struct recorder *recorder)
+{
+	const struct flags *flags = recorder->flags;
+
+	if (flags->command)
+		return note_exec_error(recorder,
+				       targets_spawn_job(&recorder->targets, flags->command));
+	return flags->pid ? targets_attach(&recorder->targets, flags->pid) : NULL;
+}
+
+static struct error *find_probes(struct recorder *recorder)
+{
+	if (!recorder->flags->probes.count)
+		return NULL;
+	recorder->progress.has_probes = true;
+	return record_probes_subscribe(&recorder->probes, recorder->flags,
+				       targets_catalog(&recorder->targets), recorder->writer,
+				       targets_first_pid(&recorder->targets));
+}
+
+static struct error *open_device(struct recorder *recorder)
+{
+	uint32_t pid = targets_first_pid(&recorder->targets);
+	const struct probe_request requests[] = { flags_request(recorder->flags, pid ? &pid : NULL),
+						  record_probes_request(&recorder->probes) };
+	const struct live_options options = {
+		.requests = requests,
+		.request_count = recorder->probes.count ? 2 : 1,
+		.catalog = recorder->targets.catalog,
+		.ring_bytes = recorder->flags->ring_bytes,
+		.names_kernel_code = true,
+		.notifier = { print_notice, &recorder->progress },
+	};
+
+	return live_create(&recorder->session.source, &recorder->store, &options);
+}
+
+static struct error *begin_file(struct recorder *recorder)
+{
+	const struct flags *flags = recorder->flags;
+	struct run run = recorder->session.source->run;
+	struct error *error = flags->format ?
+				      record_file_open_beside(&recorder->file, flags->output) :
+				      record_file_open(&recorder->file, flags->output);
+	char *target;
+
+	if (error)
+		return error;
+	run.target = target = flags_target(flags);
+	run.target_pid = targets_first_pid(&recorder->targets);
+	run.interval_ns = flags->interval_ns;
+	run.has_idle = flags->idle;
+	run.start_time = recorder->start_time = source_now(recorder->session.source);
+	error = recording_begin(recorder->writer, recorder->file.fd, &run);
+	free(target);
+	return text_wrap_error(error, flags->output);
+}
+
+static struct error *start_sampling(struct recorder *recorder)
+{
+	struct session *session = &recorder->session;
+	struct error *error = session_start(session);
+
+	if (error)
+		return error;
+	recorder->deadline = session->duration_ns ?
+				     source_now(session->source) + session->duration_ns :
+				     UINT64_MAX;
+	error = note_exec_error(recorder, targets_release(&recorder->targets));
+	recorder->executed = recorder->flags->command ? source_now(session->source) : 0;
+	return error;
+}
+
+/* That the recording has failed is no reason to lose the job's work. */
+static void end_command(struct recorder *recorder, const struct error *failure)
+{
+	struct session *session = &recorder->session;
+
+	if (failure && session_has_busy_command(session)) {
+		warnx("%s; recording has stopped, and the command runs on", failure->message);
+		if (recorder->listener)
+			recorder->listener->failed(recorder->listener->context);
+		session_wait_for_commands(session);
+	}
+	recorder->status = session_end_command(session, &stderr_notifier);
+}
+
+/* The samples are saved before the two waits that may be long: for the command, and for names. */
+static struct error *sample(struct recorder *recorder)
+{
+	struct error *error = wake(recorder, false) ?: session_run(&recorder->session);
+
+	record_progress_hide(&recorder->progress);
+	note_time(recorder);
+	error = error ?: save(recorder, false);
+	end_command(recorder, error);
+	return error ?: save(recorder, true);
+}
+
+/*
+ * The name comes last, so that a start that fails leaves an earlier recording where it is. By then
+ * the command runs, so a file that cannot have the name is filled all the same.
+ */
+static struct error *name_and_sample(struct recorder *recorder)
+{
+	const struct record_listener *listener = recorder->listener;
+	const struct flags *flags = recorder->flags;
+	struct error *refusal = NULL;
+
+	if (flags->format)
+		record_file_name_beside(&recorder->file, flags->output);
+	else
+		refusal = record_file_take_name(&recorder->file, flags->output);
+	if (refusal)
+		warnx("%s; recording under another name", refusal->message);
+	if (listener)
+		listener->started(listener->context, recorder->file.path);
+	return error_first(sample(recorder), refusal);
+}
+
+/* The command is forked by now, and so keeps the signals as we inherited them. */
+static struct error *run_session(struct recorder *recorder)
+{
+	struct session *session = &recorder->session;
+	struct error *error;
+
+	*session = (struct session){
+		.targets = &recorder->targets,
+		.sink = { .event = take_event, .keep = keep_nothing, .context = recorder },
+		.duration_ns = recorder->flags->duration_ns,
+		.period_ns = NS_PER_SECOND,
+		.wake = wake,
+		.outlives_signals = true,
+	};
+	signal(SIGPIPE, SIG_IGN);
+	error = session_init(session) ?: open_device(recorder);
+	error = error ?: begin_file(recorder) ?: start_sampling(recorder);
+	if (error)
+		record_file_remove(&recorder->file);
+	else
+		error = name_and_sample(recorder);
+	session_deinit(session);
+	return error;
+}
+
+static struct error *record(struct recorder *recorder)
+{
+	struct error *error;
+
+	prctl(PR_GET_NAME, recorder->own_name);
+	store_init(&recorder->store);
+	recorder->writer = recording_writer_create(&recorder->store);
+	error = find_target(recorder) ?: find_probes(recorder) ?: run_session(recorder);
+	recording_writer_destroy(recorder->writer);
+	store_deinit(&recorder->store);
+	targets_deinit(&recorder->targets);
+	record_probes_deinit(&recorder->probes);
+	return error;
+}
 
 static struct error *flush_output(void)
 {
@@ -46,24 +334,25 @@ static struct error *write_format(const struct flags *flags, const struct profil
 }
 
 /* By now, whoever can write to the folder may have put another file under the name. */
-static struct error *read_back(const struct flags *flags, struct record_result *result)
+static struct error *read_back(const struct flags *flags, const struct record_file *file)
 {
-	struct profile profile;
+	const struct fd_path path = fd_path(file->fd);
+	struct input input = {};
 	struct error *error;
-	char *warning = NULL;
 
-	if (!result->file.path)
+	if (!file->path)
 		return error_create("--top needs a recording in a file, to read it back");
-	profile_init(&profile);
-	error = recording_read(&profile, fd_path(result->file.fd).text, &warning);
-	if (warning)
-		warnx("%s", warning);
+	error = input_open(&input, path.text);
+	if (input.recording.warning)
+		warnx("%s", input.recording.warning);
+	if (!error)
+		profile_init(&input.profile, &input.recording, &(struct selection){},
+			     flags->format && output_format_shows_hits(flags->format));
 	if (!error && flags->format)
-		error = write_format(flags, &profile);
+		error = write_format(flags, &input.profile);
 	if (!error && flags->top)
-		report_print_hottest(stdout, &profile, flags->top);
-	profile_deinit(&profile);
-	free(warning);
+		report_print_hottest(stdout, &input.profile, flags->top);
+	input_close(&input);
 	return error ?: flush_output();
 }
 
@@ -79,14 +368,14 @@ static void tell_next_step(const char *words, const char *path)
 	free(shown);
 }
 
-static void summarize(const struct flags *flags, const struct record_result *result)
+static void summarize(const struct flags *flags, const struct recorder *recorder)
 {
-	char *words = record_progress_words(&result->progress);
+	char *words = record_progress_words(&recorder->progress);
 	char *shown =
 		text_escaped(strcmp(flags->output, "-") ? flags->output : "the standard output");
 
-	if (result->file.path)
-		tell_next_step(words, result->file.path);
+	if (recorder->file.path)
+		tell_next_step(words, recorder->file.path);
 	else
 		warnx("%s, written to %s", words, shown);
 	if (flags->format)
@@ -96,52 +385,45 @@ static void summarize(const struct flags *flags, const struct record_result *res
 }
 
 /* A mistake in the output must not wait until the samples have been taken. */
-static struct error *check_format(const struct flags *flags, struct record_result *result)
+static struct error *make_output(struct recorder *recorder)
 {
-	struct error *error;
+	const struct flags *flags = recorder->flags;
+	struct error *error =
+		flags->format ? output_format_check(flags->format, flags->output) : NULL;
 
-	if (!flags->format)
-		return NULL;
-	error = output_format_check(flags->format, flags->output);
 	if (error && error->code == EINVAL)
-		result->status = EXIT_USAGE;
-	return error;
-}
-
-static struct error *make_output(const struct flags *flags, const struct record_listener *listener,
-				 struct record_result *result)
-{
-	struct error *error = check_format(flags, result) ?: record_run(flags, listener, result);
-
+		recorder->status = EXIT_USAGE;
+	error = error ?: record(recorder);
 	if (!error && (flags->format || flags->top))
-		error = read_back(flags, result);
+		error = read_back(flags, &recorder->file);
 	return error;
 }
 
 int record_and_tell(const struct flags *flags, const struct record_listener *listener,
 		    bool *has_failed)
 {
-	struct record_result result = { .file.fd = -1 };
-	struct error *error = make_output(flags, listener, &result);
+	struct recorder recorder = { flags, listener, .file.fd = -1,
+				     .progress.shares_terminal = flags->command };
+	struct error *error = make_output(&recorder);
 
-	if (result.progress.dropped)
+	if (recorder.progress.dropped)
 		warnx("%" PRIu64 " samples were dropped; try a larger --bufsize or a lower -F",
-		      result.progress.dropped);
-	if (result.progress.dropped_hits)
+		      recorder.progress.dropped);
+	if (recorder.progress.dropped_hits)
 		warnx("%" PRIu64 " hits were dropped; try a larger --bufsize or fewer probes",
-		      result.progress.dropped_hits);
+		      recorder.progress.dropped_hits);
 	if (error)
 		warnx("%s", error->message);
-	if (error && result.file.path)
-		tell_next_step("what was written until then can be read", result.file.path);
+	if (error && recorder.file.path)
+		tell_next_step("what was written until then can be read", recorder.file.path);
 	if (!error && !flags->quiet)
-		summarize(flags, &result);
+		summarize(flags, &recorder);
 	*has_failed = error;
-	if (error && !result.status)
-		result.status = EXIT_FAILURE;
+	if (error && !recorder.status)
+		recorder.status = EXIT_FAILURE;
 	error_destroy(error);
-	record_file_deinit(&result.file);
-	return result.status;
+	record_file_deinit(&recorder.file);
+	return recorder.status;
 }
 
 int record_command(const struct flags *flags)

@@ -3,9 +3,18 @@
 #ifndef PROFCTL_CMD_RECORD_H
 #define PROFCTL_CMD_RECORD_H
 
-#include "cmd/record_run.h"
+#include "cmd/options.h"
 
-/* Records, prints all that there is to say, and returns the exit status. */
+struct record_listener {
+	/* Sampling runs. The recording's path is NULL for a pipe or a device. */
+	void (*started)(void *context, const char *path);
+	/* The recording has failed, but its command has yet to end. */
+	void (*failed)(void *context);
+	void *context;
+};
+
+/* Records, prints all that there is to say, and returns the exit status. The listener may be NULL.
+ */
 int record_and_tell(const struct flags *flags, const struct record_listener *listener,
 		    bool *has_failed);
 

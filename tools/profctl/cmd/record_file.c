@@ -15,7 +15,7 @@
 #include "base/memory.h"
 #include "base/paths.h"
 #include "base/text.h"
-#include "source/recording/name.h"
+#include "source/recording/read.h"
 
 #define UNIQUE_SUFFIX ".XXXXXX"
 

@@ -7,8 +7,6 @@
 
 #include "base/buffer.h"
 #include "base/text.h"
-#include "profile/builder_hits.h"
-#include "profile/calls.h"
 #include "providers/catalog.h"
 #include "providers/pattern.h"
 
@@ -16,7 +14,8 @@
 
 struct record_subscription {
 	struct subscription subscription; /* first, so that a pointer to it is one to the whole */
-	struct profile *profile;
+	struct recording_writer *writer;
+	bool has_found_hook;
 	char *text; /* the pattern points into it */
 };
 
@@ -61,7 +60,10 @@ struct error *record_probes_check(const struct flags *flags)
 
 static void list_probe(struct subscription *subscription, struct user_probe *probe)
 {
-	builder_add_probe(((struct record_subscription *)subscription)->profile, probe);
+	struct record_subscription *own = (struct record_subscription *)subscription;
+
+	own->has_found_hook |= probe_is_hook(probe);
+	recording_add_probe(own->writer, probe);
 }
 
 static struct error *check_matches(const struct subscription *subscription)
@@ -79,10 +81,8 @@ static struct error *check_matches(const struct subscription *subscription)
 static bool may_hit_hooks(const struct record_subscription *own)
 {
 	const struct probe_pattern *pattern = &own->subscription.pattern;
-	bool has_hooks = own->subscription.follows_loader;
+	bool has_hooks = own->has_found_hook || own->subscription.follows_loader;
 
-	for (size_t i = 0; !has_hooks && i < own->profile->probe_count; i++)
-		has_hooks = probe_is_hook(&own->profile->probes[i]);
 	return has_hooks && pattern_field_matches(pattern->name, "entry") &&
 	       (pattern_field_matches(pattern->function, ENTER_HOOK) ||
 		pattern_field_matches(pattern->function, EXIT_HOOK));
@@ -94,6 +94,7 @@ static struct error *subscribe(struct record_subscription *own, struct catalog *
 	struct error *error;
 
 	subscription->needs.arguments = (1U << DTP_MAX_FETCHES) - 1;
+	subscription->needs.task_details = true;
 	subscription->found = list_probe;
 	probe_pattern_parse(&subscription->pattern, own->text);
 	error = catalog_subscribe(catalog, subscription) ?: check_matches(subscription);
@@ -102,7 +103,7 @@ static struct error *subscribe(struct record_subscription *own, struct catalog *
 }
 
 struct error *record_probes_subscribe(struct record_probes *probes, const struct flags *flags,
-				      struct catalog *catalog, struct profile *profile,
+				      struct catalog *catalog, struct recording_writer *writer,
 				      uint32_t target)
 {
 	struct error *error = NULL;
@@ -112,7 +113,7 @@ struct error *record_probes_subscribe(struct record_probes *probes, const struct
 		const char *description = flags->probes.items[probes->count];
 		struct record_subscription *own = &probes->subscriptions[probes->count++];
 
-		own->profile = profile;
+		own->writer = writer;
 		own->text = expand_target(description, target);
 		own->subscription.follows_loader = flags->follows_loader;
 		error = text_wrap_error(subscribe(own, catalog), description);
@@ -132,5 +133,6 @@ struct probe_request record_probes_request(const struct record_probes *probes)
 {
 	return (struct probe_request){ .name = "--probe",
 				       .kind = DTP_UPROBE,
-				       .user_names = probes->needs_names };
+				       .user_names = probes->needs_names,
+				       .task_details = true };
 }

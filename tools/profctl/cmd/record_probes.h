@@ -4,7 +4,7 @@
 #define PROFCTL_CMD_RECORD_PROBES_H
 
 #include "cmd/options.h"
-#include "profile/profile.h"
+#include "source/recording/write.h"
 
 struct catalog;
 
@@ -17,10 +17,11 @@ struct record_probes {
 /* Any error is one of usage. */
 must_check struct error *record_probes_check(const struct flags *flags);
 
-/* Lists the probes in the profile, now and as they are loaded. The target is 0 if there is none. */
+/* Lists the probes in the recording, now and as they are loaded. The target is 0 if there is none.
+ */
 must_check struct error *record_probes_subscribe(struct record_probes *probes,
 						 const struct flags *flags, struct catalog *catalog,
-						 struct profile *profile, uint32_t target);
+						 struct recording_writer *writer, uint32_t target);
 
 /* After the catalog has gone. */
 void record_probes_deinit(struct record_probes *probes);

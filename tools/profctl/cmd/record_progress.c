@@ -17,11 +17,26 @@
 #define RESTORE_CURSOR "\0338"
 #define GO_TO_COLUMN "\033[%dG"
 
-void record_progress_count(struct record_progress *progress, enum stack_loss loss)
+void record_progress_count(struct record_progress *progress, const struct event *event)
 {
-	progress->samples += loss == STACKS_KEPT;
-	progress->dropped += loss == STACKS_DROPPED;
-	progress->throttled += loss == STACKS_THROTTLED;
+	switch (event->type) {
+	case EVENT_SAMPLE:
+		progress->samples += event->stack == EMPTY_STACK || event->stack >= FIXED_STACKS;
+		progress->dropped += event->stack == STACKS_DROPPED;
+		progress->throttled += event->stack == STACKS_THROTTLED;
+		break;
+	case EVENT_HIT:
+		progress->hits++;
+		break;
+	case EVENT_LOSS:
+		progress->dropped += event->loss.dropped;
+		progress->missed += event->loss.missed;
+		progress->throttled += event->loss.throttled;
+		break;
+	case EVENT_HIT_LOSS:
+		progress->dropped_hits += event->loss.dropped;
+		break;
+	}
 }
 
 static void print_loss(FILE *out, uint64_t count, const char *kind)
@@ -46,7 +61,6 @@ char *record_progress_words(const struct record_progress *progress)
 		fprintf(words.stream, ", %" PRIu64 " hit%s", progress->hits,
 			progress->hits == 1 ? "" : "s");
 	print_loss(words.stream, progress->dropped_hits, "hits dropped");
-	print_loss(words.stream, progress->missed_returns, "returns missed");
 	if (progress->bytes)
 		fprintf(words.stream, ", %.1f %s", kb < 1024 ? kb : kb / 1024,
 			kb < 1024 ? "KB" : "MB");

@@ -11,7 +11,7 @@
 struct record_progress {
 	uint64_t samples;
 	uint64_t dropped, missed, throttled;
-	uint64_t hits, dropped_hits, missed_returns;
+	uint64_t hits, dropped_hits;
 	uint64_t elapsed_ns;
 	uint64_t bytes; /* 0 if unknown */
 	bool has_probes;
@@ -20,7 +20,7 @@ struct record_progress {
 };
 
 /* A sample without its stacks counts as lost. */
-void record_progress_count(struct record_progress *progress, enum stack_loss loss);
+void record_progress_count(struct record_progress *progress, const struct event *event);
 
 /* Does nothing unless stderr is a terminal, and we are in its foreground. */
 void record_progress_show(struct record_progress *progress);

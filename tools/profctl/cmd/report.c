@@ -1,86 +1,266 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+/* The commands that read recordings: report, annotate and diff. */
+#include "base/text.h"
+#include "base/units.h"
 #include "cmd/commands.h"
-#include "cmd/report_run.h"
+#include "cmd/input.h"
+#include "output/annotate/annotate.h"
 #include "output/report/report.h"
 #include "profile/lines.h"
-#include "source/recording/name.h"
+#include <err.h>
+#include <errno.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <unistd.h>
 
-#define TOP_ON_TERMINAL 30
+#define REPORT_ROWS_ON_TERMINAL 30
+#define DIFF_ROWS_ON_TERMINAL 15
+#define HOTTEST_BLOCKS 5
 
-static const struct {
-	const char *heading;
-	void (*init)(struct totals *totals, const struct profile *profile);
-	bool is_flat;
-} groupings[] = {
-	[BY_FUNCTION] = { "FUNCTION", totals_init_functions, false },
-	[BY_MODULE] = { "MODULE", totals_init_modules, false },
-	[BY_PROCESS] = { "PROCESS (PID)", totals_init_processes, true },
-	[BY_THREAD] = { "THREAD (PID/TID)", totals_init_threads, true },
-	[BY_CPU] = { "CPU", totals_init_cpus, true },
-	[BY_LINE] = { "LINE (FUNCTION)", NULL, false },
+struct report {
+	const struct flags *flags;
+	struct binaries *binaries;
+	struct input inputs[MAX_RECORDINGS];
+	size_t input_count;
 };
 
-static struct error *print_neighbours(const struct report_input *input, const struct totals *totals,
-				      const struct report_layout *layout)
+static bool shows_hits(const struct flags *flags)
 {
-	const char *callers = input->flags->callers, *callees = input->flags->callees;
-	uint32_t called = 0, calling = 0;
-	struct error *error = callers ? select_row(totals, callers, &called) : NULL;
+	return flags->format && output_format_shows_hits(flags->format);
+}
 
-	if (!error && callees)
-		error = select_row(totals, callees, &calling);
+static void warn_of_lost_time(const struct profile *profile, const char *name)
+{
+	const struct profile_counts *counts = &profile->counts;
+
+	if (counts->lost_ns)
+		warnx("%s: %.3f s (%.1f%%) of the CPU time has no stacks, and counts as " LOST_NAME,
+		      name, (double)counts->lost_ns / NS_PER_SECOND,
+		      100.0 * (double)counts->lost_ns / (double)profile->all.weight);
+	if (counts->ownerless_ns)
+		warnx("%s: the filters leave out %.3f s that was lost in unknown processes", name,
+		      (double)counts->ownerless_ns / NS_PER_SECOND);
+}
+
+static struct error *load(const struct report *report, struct input *input, const char *path)
+{
+	const struct flags *flags = report->flags;
+	struct profile *profile = &input->profile;
+	struct error *error = input_open_and_name(input, path, report->binaries, &flags->binaries);
+	char *name;
+
 	if (error)
 		return error;
-	if (callers)
-		report_print_neighbours(stdout, input->profiles, totals, called, REPORT_CALLERS,
-					layout);
-	if (callers && callees)
-		putchar('\n');
-	if (callees)
-		report_print_neighbours(stdout, input->profiles, totals, calling, REPORT_CALLEES,
-					layout);
+	profile_init(profile, &input->recording, &flags->selection,
+		     shows_hits(flags) || flags->function);
+	name = text_escaped(path);
+	warn_of_lost_time(profile, name);
+	if (!profile->all.samples && !(shows_hits(flags) && profile->timeline.call_count))
+		warnx("%s: %s", name,
+		      input->recording.sample_count || profile->lost_count ?
+			      "no sample passes the filters" :
+			      "it has no samples");
+	free(name);
+	if (flags->inlines)
+		lines_add(profile, &input->files, true);
 	return NULL;
 }
 
-static struct error *print_totals(const struct report_input *input, const struct totals *totals)
+static void add_functions(struct totals *sum, const struct profile *profile)
 {
-	const struct flags *flags = input->flags;
-	struct report_layout layout = { .heading = groupings[flags->grouping].heading,
+	struct totals functions;
+
+	totals_init_by(&functions, profile, BY_FUNCTION);
+	for (size_t i = 0; i < functions.count; i++) {
+		const struct total *row = &functions.rows[i];
+		uint32_t position = totals_row(sum, row->module, row->name, row->kind);
+
+		tally_add(&sum->rows[position].self, row->self);
+		tally_add(&sum->rows[position].total, row->total);
+	}
+	totals_deinit(&functions);
+}
+
+/* A function that was hit can be named, though no sample fell in it. */
+static void add_hit_functions(struct totals *sum, const struct timeline *timeline)
+{
+	for (size_t i = 0; i < timeline->call_count; i++) {
+		const struct timeline_hit *hit = &timeline->calls[i].entry;
+		char *name = hit_function(timeline, hit);
+		uint32_t position = totals_row(sum, hit_module(timeline, hit), name, CODE_USER);
+
+		sum->rows[position].total.samples++;
+		free(name);
+	}
+}
+
+/* The name must mean the same in both sides of a diff, though one may lack the function. */
+static struct error *keep_function(struct report *report)
+{
+	struct totals functions;
+	struct error *error;
+	uint32_t row;
+
+	totals_init(&functions);
+	for (size_t i = 0; i < report->input_count; i++)
+		add_functions(&functions, &report->inputs[i].profile);
+	if (shows_hits(report->flags))
+		add_hit_functions(&functions, &report->inputs->profile.timeline);
+	error = totals_find_function(&functions, report->flags->function, &row);
+	for (size_t i = 0; !error && i < report->input_count; i++)
+		profile_keep_function(&report->inputs[i].profile, functions.rows[row].module,
+				      functions.rows[row].name);
+	totals_deinit(&functions);
+	return error;
+}
+
+static struct error *load_all(struct report *report)
+{
+	const struct flags *flags = report->flags;
+	struct error *error = input_create_binaries(&report->binaries, &flags->binaries);
+
+	for (size_t i = 0; !error && i < MAX_RECORDINGS && flags->recordings[i]; i++)
+		error = load(report, &report->inputs[report->input_count++], flags->recordings[i]);
+	return error || !flags->function ? error : keep_function(report);
+}
+
+static int run(const struct flags *flags, struct error *(*print)(struct report *report))
+{
+	struct report report = { .flags = flags };
+	bool has_gap = false;
+	/* A bad destination is refused before the work. */
+	struct error *error =
+		flags->format ? output_format_check(flags->format, flags->output) : NULL;
+
+	if (error && error->code == EINVAL)
+		return command_misused(flags, error);
+	signal(SIGPIPE, SIG_IGN);
+	error = error ?: load_all(&report) ?: print(&report);
+	if (!error && !flags->format)
+		error = output_format_close(stdout, NULL);
+	for (size_t i = 0; i < report.input_count; i++) {
+		has_gap |= report.inputs[i].recording.run.has_gap;
+		error = error ?: recording_check(&report.inputs[i].recording);
+		input_close(&report.inputs[i]);
+	}
+	if (report.binaries)
+		binaries_destroy(report.binaries);
+	return command_finish(error) ?: has_gap;
+}
+
+static struct error *print_neighbours(const struct report *report, const struct totals *totals,
+				      const struct report_layout *layout)
+{
+	const char *callers = report->flags->callers, *callees = report->flags->callees;
+	uint32_t called = 0, calling = 0;
+	struct error *error = callers ? totals_find_function(totals, callers, &called) : NULL;
+
+	if (!error && callees)
+		error = totals_find_function(totals, callees, &calling);
+	if (error)
+		return error;
+	if (callers)
+		report_print_neighbours(stdout, &report->inputs->profile, totals, called,
+					REPORT_CALLERS, layout);
+	if (callers && callees)
+		putchar('\n');
+	if (callees)
+		report_print_neighbours(stdout, &report->inputs->profile, totals, calling,
+					REPORT_CALLEES, layout);
+	return NULL;
+}
+
+static struct error *print_totals(const struct report *report, const struct totals *totals)
+{
+	static const char *const headings[] = {
+		[BY_FUNCTION] = "FUNCTION",
+		[BY_MODULE] = "MODULE",
+		[BY_PROCESS] = "PROCESS (PID)",
+		[BY_THREAD] = "THREAD (PID/TID)",
+		[BY_CPU] = "CPU",
+		[BY_LINE] = "LINE (FUNCTION)",
+	};
+	const struct flags *flags = report->flags;
+	struct report_layout layout = { .heading = headings[flags->grouping],
 					.order = flags->order,
-					.top = flags_rows(flags, TOP_ON_TERMINAL),
-					.is_flat = groupings[flags->grouping].is_flat };
+					.top = flags_rows(flags, REPORT_ROWS_ON_TERMINAL),
+					.is_flat = !totals->frame_rows };
 	struct error *error = NULL;
 
 	if (flags->callers || flags->callees)
-		error = print_neighbours(input, totals, &layout);
+		error = print_neighbours(report, totals, &layout);
 	else
 		report_print_table(stdout, totals, &layout);
 	if (error)
 		return error;
 	putchar('\n');
-	report_print_run(stdout, input->profiles);
-	report_print_footer(stdout, input->profiles);
+	report_print_run(stdout, &report->inputs->profile);
+	report_print_footer(stdout, &report->inputs->profile);
 	return NULL;
 }
 
-static struct error *print(const struct report_input *input)
+static struct error *print_report(struct report *report)
 {
-	const struct flags *flags = input->flags;
+	const struct flags *flags = report->flags;
+	struct input *input = report->inputs;
 	struct totals totals;
 	struct error *error;
 
 	if (flags->format)
-		return output_format_write(flags->format, input->profiles, flags->output);
-	if (flags->grouping == BY_LINE)
-		lines_init_totals(&totals, input->profiles, input->binaries);
-	else
-		groupings[flags->grouping].init(&totals, input->profiles);
-	error = print_totals(input, &totals);
+		return output_format_write(flags->format, &input->profile, flags->output);
+	if (flags->grouping == BY_LINE && !flags->inlines)
+		lines_add(&input->profile, &input->files, false);
+	totals_init_by(&totals, &input->profile, flags->grouping);
+	error = print_totals(report, &totals);
 	totals_deinit(&totals);
 	return error;
 }
 
 int report_command(const struct flags *flags)
 {
-	return report_run(flags, print);
+	return run(flags, print_report);
+}
+
+static struct error *print_annotation(struct report *report)
+{
+	const struct flags *flags = report->flags;
+	struct totals functions;
+	struct annotation annotation = { .profile = &report->inputs->profile,
+					 .functions = &functions,
+					 .files = &report->inputs->files,
+					 .source_folder = flags->source_folder,
+					 .top = flags->has_top ? flags->top : HOTTEST_BLOCKS };
+	struct error *error;
+
+	if (flags->source_folder && access(flags->source_folder, F_OK))
+		return text_wrap_error(error_from_errno(errno, "cannot look for sources"),
+				       flags->source_folder);
+	totals_init_by(&functions, annotation.profile, BY_FUNCTION);
+	error = totals_find_function(&functions, flags->operands.items[flags->operands.count - 1],
+				     &annotation.row);
+	error = error ?: annotate_print(stdout, &annotation);
+	totals_deinit(&functions);
+	return error;
+}
+
+int annotate_command(const struct flags *flags)
+{
+	return run(flags, print_annotation);
+}
+
+static struct error *print_diff(struct report *report)
+{
+	const struct profile *before = &report->inputs[0].profile;
+	const struct profile *after = &report->inputs[1].profile;
+	const struct flags *flags = report->flags;
+
+	if (flags->format)
+		return output_format_write_diff(before, after, flags->output);
+	diff_print(stdout, before, after, flags->order, flags_rows(flags, DIFF_ROWS_ON_TERMINAL));
+	return NULL;
+}
+
+int diff_command(const struct flags *flags)
+{
+	return run(flags, print_diff);
 }

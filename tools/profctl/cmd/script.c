@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+/* profctl with no command word: compiles D programs, and runs them or lists their probes. */
 #include <err.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -10,15 +11,13 @@
 #include "base/paths.h"
 #include "base/text.h"
 #include "cmd/commands.h"
+#include "cmd/input.h"
 #include "cmd/script_cpp.h"
-#include "cmd/script_list.h"
-#include "cmd/script_replay.h"
 #include "cmd/script_run.h"
-#include "cmd/targets.h"
 #include "d/program.h"
 #include "providers/catalog.h"
 #include "source/device/machine.h"
-#include "source/recording/recording.h"
+#include "source/recording/replay.h"
 
 struct script {
 	const struct flags *flags;
@@ -26,7 +25,8 @@ struct script {
 	struct cpp_flags cpp;
 	struct arena texts;
 	struct targets targets;
-	struct profile profile; /* with -r */
+	struct binaries *binaries; /* this and the next are for -r */
+	struct input input;
 	struct program *program;
 	FILE *out;
 	int status;
@@ -97,17 +97,14 @@ static struct error *read_sources(struct script *script)
 
 static struct error *read_recording(struct script *script)
 {
-	struct error *error;
-	char *warning;
+	const struct flags *flags = script->flags;
 
-	if (script->flags->target_count)
+	if (flags->target_count)
 		return error_create(
 			"-c and -p need live samples; with -r, $target is the recorded one");
-	error = recording_read_as_is(&script->profile, script->flags->recordings[0], &warning);
-	if (warning)
-		warnx("%s", warning);
-	free(warning);
-	return error;
+	return input_create_binaries(&script->binaries, &flags->binaries) ?:
+		       input_open_and_name(&script->input, flags->recordings[0], script->binaries,
+					   &flags->binaries);
 }
 
 static struct error *add_targets(struct script *script)
@@ -116,6 +113,8 @@ static struct error *add_targets(struct script *script)
 
 	if (script->flags->recordings[0])
 		return read_recording(script);
+	if (script->flags->binaries.count)
+		return error_create("--binaries names a recording's frames, and needs -r");
 	for (size_t i = 0; !error && i < script->flags->target_count; i++) {
 		const struct target_flag *flag = &script->flags->targets[i];
 
@@ -125,7 +124,7 @@ static struct error *add_targets(struct script *script)
 	return error;
 }
 
-static struct error *subscribe_in_catalog(void *catalog, struct subscription *subscription)
+static struct error *subscribe_live(void *catalog, struct subscription *subscription)
 {
 	return catalog_subscribe(catalog, subscription);
 }
@@ -134,7 +133,7 @@ static struct error *compile(struct script *script)
 {
 	const struct flags *flags = script->flags;
 	uint32_t target = script->targets.count ? (uint32_t)script->targets.items[0].pid :
-						  script->profile.header.target_pid;
+						  script->input.recording.run.target_pid;
 	/* Linux has no projects or tasks. $target comes last, to be left out when there is none. */
 	const struct named_macro macros[] = {
 		{ "pid", getpid() },	{ "ppid", getppid() }, { "uid", getuid() },
@@ -153,8 +152,9 @@ static struct error *compile(struct script *script)
 		.macro_count = ARRAY_SIZE(macros) - !target,
 		.cpu_count = sysconf(_SC_NPROCESSORS_CONF),
 		.min_interval_ns = flags->recordings[0] ? 0 : machine_min_interval_ns(""),
-		.subscribe = flags->recordings[0] ? NULL : subscribe_in_catalog,
-		.subscribe_context = targets_catalog(&script->targets),
+		.subscribe = flags->recordings[0] ? recording_subscribe : subscribe_live,
+		.subscribe_context = flags->recordings[0] ? (void *)&script->input.recording :
+							    targets_catalog(&script->targets),
 		.only_lists = flags->lists && !flags->only_compiles,
 	};
 
@@ -197,16 +197,47 @@ static struct error *check_buffer_size(const struct options *options)
 		DTP_MAX_RING_BYTES / 1024);
 }
 
+#define NAME_COLUMNS " %10s %17s %33s %s\n"
+
+static void list_probe(const struct probe *probe, FILE *out)
+{
+	fprintf(out, "%5u" NAME_COLUMNS, probe->id, probe->provider, probe->module, probe->function,
+		probe->name);
+}
+
+static void list_match(const struct match *match, FILE *out)
+{
+	char *failure;
+
+	if (match->probe) {
+		list_probe(match->probe, out);
+		return;
+	}
+	failure = text_escaped(match->failure);
+	fflush(out);
+	warnx("failed to match %s", failure);
+	free(failure);
+}
+
+static void list_probes(const struct program *program, FILE *out)
+{
+	fprintf(out, "%5s" NAME_COLUMNS, "ID", "PROVIDER", "MODULE", "FUNCTION", "NAME");
+	for (size_t i = 0; !program->source_count && i < program->probe_count; i++)
+		list_probe(program->probes[i], out);
+	for (size_t i = 0; i < program->match_count; i++)
+		list_match(&program->matches[i], out);
+}
+
 static struct error *list_or_run(struct script *script)
 {
 	if (script->flags->only_compiles)
 		return NULL;
 	if (script->flags->lists) {
-		script_list(script->program, script->out);
+		list_probes(script->program, script->out);
 		return NULL;
 	}
 	if (script->flags->recordings[0])
-		return script_replay(script->program, &script->profile, script->out,
+		return script_replay(script->program, &script->input.recording, script->out,
 				     &script->status);
 	return check_buffer_size(&script->program->options) ?:
 		       script_run(script->program, &script->targets, script->out, &script->status);
@@ -235,7 +266,9 @@ static struct error *close_output(FILE *out, struct error *earlier)
 static void script_deinit(struct script *script)
 {
 	program_destroy(script->program);
-	profile_deinit(&script->profile);
+	input_close(&script->input);
+	if (script->binaries)
+		binaries_destroy(script->binaries);
 	targets_deinit(&script->targets);
 	arena_deinit(&script->texts);
 }
@@ -246,7 +279,6 @@ int script_command(const struct flags *flags)
 	struct error *error;
 	int status;
 
-	profile_init(&script.profile);
 	error = perform(&script);
 	status = command_finish(close_output(script.out, error)) ?: script.status;
 	script_deinit(&script);

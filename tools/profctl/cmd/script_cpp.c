@@ -13,7 +13,7 @@
 
 #include "base/child_limit.h"
 #include "base/memory.h"
-#include "cmd/child.h"
+#include "source/child.h"
 
 /* A few lines of macros can expand without end. */
 #define MAX_CPP_SECONDS 10

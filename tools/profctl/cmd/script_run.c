@@ -8,27 +8,16 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "cmd/notice.h"
+#include "base/units.h"
 #include "cmd/record_file.h"
-#include "cmd/watch.h"
+#include "d/builtins.h"
 #include "d/run/runner.h"
 #include "source/device/live.h"
-#include "source/device/local_facts.h"
+#include "source/recording/replay.h"
+#include "source/recording/write.h"
+#include "source/session.h"
 
 #define RESCUE_NAME "profctl.out"
-
-struct tracing {
-	const struct program *program;
-	struct targets *targets;
-	struct watch watch;
-	struct live *live; /* NULL if the program has only BEGIN and END, which need no module */
-	struct local_facts *facts;
-	struct namers namers;
-	struct runner *runner;
-	struct sink sink;
-	FILE *out;
-	bool spares_commands;
-};
 
 static void announce_source(const struct program *program, const struct source *source)
 {
@@ -41,7 +30,7 @@ static void announce_source(const struct program *program, const struct source *
 	free(title);
 }
 
-void script_announce(const struct program *program)
+static void announce(const struct program *program)
 {
 	if (program->options.quiet)
 		return;
@@ -51,97 +40,14 @@ void script_announce(const struct program *program)
 		warnx("allowing destructive actions");
 }
 
-static void announce_resize(const struct options *options, const struct live *live)
+static void announce_resize(const struct options *options, const struct event_source *source)
 {
-	uint64_t kb = live ? live_ring_bytes(live) / 1024 : UINT64_MAX;
+	uint64_t kb = live_ring_bytes(source) / 1024;
 
-	if (kb >= options->bufsize / 1024 || options->quietresize)
+	if (!kb || kb >= options->bufsize / 1024 || options->quietresize)
 		return;
 	warnx("buffer size lowered to %" PRIu64 "%s", kb % 1024 ? kb : kb / 1024,
 	      kb % 1024 ? "k" : "m");
-}
-
-static struct error *open_device(struct tracing *tracing)
-{
-	const struct program *program = tracing->program;
-	const struct live_options options = {
-		.ring_bytes = program->options.bufsize,
-		.ring_may_shrink = program->options.bufresize == BUFRESIZE_AUTO,
-		.latency_ns = program->options.switchrate,
-		.user_names = tracing->namers.user,
-		.catalog = tracing->targets->catalog,
-	};
-
-	if (!program->request_count)
-		return NULL;
-	return live_create(&tracing->live, &options, program->requests, program->request_count);
-}
-
-static void load_symbols(struct kernel_symbols *symbols)
-{
-	struct error *advice = kernel_symbols_load(symbols);
-
-	if (advice)
-		warnx("%s", advice->message);
-	error_destroy(advice);
-}
-
-/* BEGIN and END fire in profctl itself. */
-static struct event own_sample(const struct tracing *tracing)
-{
-	struct event event = local_facts_own_sample(tracing->facts);
-
-	if (tracing->live)
-		event.time = live_now(tracing->live);
-	return event;
-}
-
-static bool thread_exists(void *context, uint32_t tid)
-{
-	(void)context;
-	return kill((pid_t)tid, 0) == 0 || errno != ESRCH;
-}
-
-static uint64_t stream_time(void *context)
-{
-	const struct tracing *tracing = context;
-
-	return live_now(tracing->live);
-}
-
-static void reap_targets(struct tracing *tracing)
-{
-	char *ending;
-
-	while ((ending = targets_reap(tracing->targets))) {
-		if (!tracing->program->options.quiet)
-			warnx("%s", ending);
-		free(ending);
-	}
-}
-
-static struct error *pump(struct tracing *tracing)
-{
-	struct error *error = NULL;
-	bool ended = false;
-
-	while (!error && !ended && !watch_interrupted()) {
-		if (tracing->live)
-			error = live_pump(tracing->live, &tracing->sink, tracing->watch.fd, &ended);
-		else
-			error = watch_wait(&tracing->watch);
-		reap_targets(tracing);
-		ended |= targets_all_ended(tracing->targets);
-	}
-	return error;
-}
-
-static struct error *first_of(struct error *first, struct error *second)
-{
-	if (!first)
-		return second;
-	error_destroy(second);
-	return first;
 }
 
 static bool has_results(const struct program *program)
@@ -150,103 +56,216 @@ static bool has_results(const struct program *program)
 }
 
 /* A terminal that has hung up would swallow all that the run has gathered. */
-static struct error *leave_dead_terminal(struct tracing *tracing)
+static struct error *leave_dead_terminal(const struct program *program, FILE *out)
 {
 	struct record_file file = { .fd = -1 };
 	struct error *error;
 
-	if (isatty(fileno(tracing->out)) || errno != EIO || !has_results(tracing->program))
+	if (isatty(fileno(out)) || errno != EIO || !has_results(program))
 		return NULL;
 	error = record_file_open(&file, RESCUE_NAME) ?: record_file_take_name(&file, RESCUE_NAME);
 	if (file.fd >= 0) {
-		dup2(file.fd, fileno(tracing->out));
+		dup2(file.fd, fileno(out));
 		warnx("the terminal has gone; the results go to %s", file.path ?: RESCUE_NAME);
 	}
 	record_file_deinit(&file);
 	return error;
 }
 
-/* Once sampling has begun, a failure still leaves the user with what was gathered. */
-static struct error *end(struct tracing *tracing, struct error *error)
+/* The session has its source. */
+static struct error *run(const struct program *program, struct session *session, FILE *out,
+			 int *status)
 {
-	struct event event = own_sample(tracing);
+	struct runner *runner = runner_create(program, session->source, out, stderr_notifier);
+	struct error *error = NULL;
+	bool spares_commands = false;
 
-	if (!tracing->spares_commands)
-		targets_kill_children(tracing->targets);
-	error = first_of(error, leave_dead_terminal(tracing));
-	return first_of(error, runner_end(tracing->runner, &event, watch_interrupted()));
-}
-
-static struct error *trace(struct tracing *tracing)
-{
-	struct event event = own_sample(tracing);
-	struct error *error;
-
-	if (!runner_begin(tracing->runner, &event))
-		return end(tracing, NULL);
-	error = tracing->live ? live_start(tracing->live) : NULL;
-	error = error ?: targets_release(tracing->targets);
-	if (error)
-		return error;
-	error = pump(tracing);
-	if (tracing->live)
-		error = first_of(error, live_finish(tracing->live, &tracing->sink));
-	tracing->spares_commands = (error || ferror(tracing->out)) && !watch_interrupted();
-	return end(tracing, error);
-}
-
-/* That tracing has failed is no reason for their work to be lost. */
-static void wait_for_commands(struct tracing *tracing, const struct error *failure)
-{
-	if (targets_have_children(tracing->targets))
-		warnx("%s; tracing has stopped, and the command runs on", failure->message);
-	while (targets_have_children(tracing->targets) && !watch_interrupted()) {
-		error_destroy(watch_wait(&tracing->watch));
-		reap_targets(tracing);
+	session->sink = runner_sink(runner);
+	if (!program->options.quiet)
+		session->exits = stderr_notifier;
+	if (runner_begin(runner)) {
+		error = session_start(session) ?: targets_release(session->targets);
+		if (error) {
+			runner_destroy(runner);
+			return error;
+		}
+		error = session_run(session);
+		/* That tracing has failed is no reason for their work to be lost. */
+		spares_commands = (error || ferror(out)) && !session_signal();
 	}
-}
-
-static struct error *run(struct tracing *tracing, int *status)
-{
-	const struct program *program = tracing->program;
-	struct error *error;
-
-	if (program->names_kernel_code)
-		load_symbols(tracing->namers.kernel);
-	script_announce(program);
-	announce_resize(&program->options, tracing->live);
-	tracing->runner = runner_create(program, tracing->namers, tracing->out, stderr_notifier);
-	runner_use_facts(tracing->runner, local_facts_interface(tracing->facts));
-	runner_watch_threads(tracing->runner,
-			     (struct thread_watch){ thread_exists, stream_time, tracing });
-	tracing->sink = runner_sink(tracing->runner);
-	error = trace(tracing);
-	*status = runner_status(tracing->runner);
-	runner_destroy(tracing->runner);
+	if (!spares_commands)
+		targets_kill_children(session->targets);
+	error = error_first(error, leave_dead_terminal(program, out));
+	error = error_first(error, runner_end(runner, session_signal()));
+	*status = runner_status(runner);
+	runner_destroy(runner);
+	if (error && session_has_busy_command(session)) {
+		warnx("%s; tracing has stopped, and the command runs on", error->message);
+		session_wait_for_commands(session);
+	}
 	return error;
 }
 
 struct error *script_run(const struct program *program, struct targets *targets, FILE *out,
 			 int *status)
 {
-	struct tracing tracing = {
-		.program = program,
-		.targets = targets,
-		.out = out,
-		.facts = local_facts_create(),
-		.namers = { .kernel = kernel_symbols_create("/proc"),
-			    .user = user_names_create(print_notice, NULL) },
+	const struct live_options options = {
+		.requests = program->requests,
+		.request_count = program->request_count,
+		.catalog = targets->catalog,
+		.ring_bytes = program->options.bufsize,
+		.ring_may_shrink = program->options.bufresize == BUFRESIZE_AUTO,
+		.latency_ns = program->options.switchrate,
+		.names_kernel_code = program->names_kernel_code,
+		.notifier = stderr_notifier,
 	};
-	struct error *error = watch_init(&tracing.watch, targets) ?: open_device(&tracing);
+	struct session session = { .targets = targets };
+	struct error *error;
+	struct store store;
 
-	if (!error)
-		error = run(&tracing, status);
-	live_destroy(tracing.live);
-	if (error && tracing.spares_commands)
-		wait_for_commands(&tracing, error);
-	user_names_destroy(tracing.namers.user);
-	kernel_symbols_destroy(tracing.namers.kernel);
-	local_facts_destroy(tracing.facts);
-	watch_deinit(&tracing.watch);
+	store_init(&store);
+	error = session_init(&session) ?: live_create(&session.source, &store, &options);
+	if (!error) {
+		announce(program);
+		announce_resize(&program->options, session.source);
+		error = run(program, &session, out, status);
+	}
+	session_deinit(&session);
+	store_deinit(&store);
+	return error;
+}
+
+/* Rates that differ by less than one part in this many are one rate, spelled two ways. */
+#define RATE_TOLERANCE 2000
+
+struct inspection {
+	const struct recording *recording;
+	const struct probe_request *probe; /* one of these two is being inspected */
+	const struct user_probe *user_probe;
+	struct error *error;
+};
+
+static bool needs_a_task(const struct node *node)
+{
+	if (node->captures & (CAPTURE_KERNEL_STACK | CAPTURE_USER_STACK | CAPTURE_TASK))
+		return true;
+	if (node->kind != NODE_VARIABLE)
+		return false;
+	switch (node->variable->id) {
+	case VARIABLE_ARG0:
+	case VARIABLE_ARG1:
+	case VARIABLE_EXECNAME:
+	case VARIABLE_IDLE:
+	case VARIABLE_PID:
+	case VARIABLE_TID:
+		return true;
+	default:
+		return false;
+	}
+}
+
+static bool is_variable(const struct node *node, enum variable_id id)
+{
+	return node->kind == NODE_VARIABLE && node->variable->id == id;
+}
+
+static bool wants_idle_samples(const struct probe_request *probe)
+{
+	return !probe->filter.contexts || probe->filter.contexts & 1U << DTP_CONTEXT_IDLE;
+}
+
+static const char *why_not_in_hit(const struct inspection *inspection, const struct node *node)
+{
+	const struct user_probe *probe = inspection->user_probe;
+	bool is_builtin = node->kind == NODE_VARIABLE;
+
+	if (node->captures & CAPTURE_USER_STACK)
+		return "a recorded hit has no stack";
+	if (node->captures & CAPTURE_STRING)
+		return "a recorded hit has its arguments, but not the strings that they point to";
+	if (node->captures & CAPTURE_USER_NAMES && !probe_is_hook(probe))
+		return "a recording has no names for the addresses in a hit";
+	if (is_builtin && node->variable->id <= VARIABLE_ARG9 &&
+	    node->variable->id - VARIABLE_ARG0 >= recorded_arguments(probe))
+		return "a function's entry is recorded with arg0 to arg5, and a hook with two";
+	if (is_builtin && node->captures & CAPTURE_TASK &&
+	    !inspection->recording->hits_have_task_details)
+		return "before version 1.2, a recorded hit has only its thread's ids and name";
+	return NULL;
+}
+
+static const char *why_unrecorded(const struct inspection *inspection, const struct node *node)
+{
+	if (inspection->probe && inspection->probe->kind == DTP_TICK && needs_a_task(node))
+		return "a tick in a recording has only its time, and no task or stack";
+	if (is_variable(node, VARIABLE_ARGUMENTS))
+		return "command lines are not recorded";
+	if (!inspection->probe)
+		return why_not_in_hit(inspection, node);
+	if (is_variable(node, VARIABLE_IDLE) && !inspection->recording->run.has_idle &&
+	    wants_idle_samples(inspection->probe))
+		return "the idle loop was not recorded; record with --idle";
+	return NULL;
+}
+
+static void inspect(struct node *node, void *context)
+{
+	struct inspection *inspection = context;
+	const char *why = inspection->error ? NULL : why_unrecorded(inspection, node);
+
+	if (why)
+		inspection->error = source_error(node->at, why);
+}
+
+static struct error *check_rate(const struct probe_request *probe, uint64_t recorded)
+{
+	uint64_t hz = (NS_PER_SECOND + recorded / 2) / recorded;
+	bool is_whole = hz && NS_PER_SECOND / hz == recorded;
+
+	if (probe->kind != DTP_PROFILE ||
+	    (uint64_t)llabs((int64_t)(probe->interval_ns - recorded)) <= recorded / RATE_TOLERANCE)
+		return NULL;
+	return error_create("%s was not recorded: this recording has profile-%" PRIu64 "%s",
+			    probe->name, is_whole ? hz : recorded, is_whole ? "" : "ns");
+}
+
+static void inspect_clauses(struct inspection *inspection, const struct probe *probe)
+{
+	for (size_t i = 0; probe && i < probe->enabling_count; i++)
+		clause_visit(probe->enablings[i].clause, inspect, inspection);
+}
+
+static struct error *check_recorded(const struct program *program,
+				    const struct recording *recording)
+{
+	struct inspection inspection = { .recording = recording };
+
+	for (size_t i = 0; !inspection.error && i < program->request_count; i++) {
+		inspection.probe = &program->requests[i];
+		inspection.error = check_rate(inspection.probe, recording->run.interval_ns);
+		inspect_clauses(&inspection, program->requested[i]);
+	}
+	inspection.probe = NULL;
+	for (size_t i = 0; !inspection.error && i < recording->probe_count; i++) {
+		inspection.user_probe = &recording->probes[i];
+		inspect_clauses(&inspection, inspection.user_probe->owner);
+	}
+	return inspection.error;
+}
+
+struct error *script_replay(const struct program *program, struct recording *recording, FILE *out,
+			    int *status)
+{
+	struct error *error = check_recorded(program, recording);
+	struct session session = {};
+
+	if (error)
+		return error;
+	announce(program);
+	session.source =
+		recording_source_create(recording, program->requests, program->request_count);
+	error = session_init(&session) ?: run(program, &session, out, status);
+	session_deinit(&session);
+	*status = *status ?: recording->run.has_gap;
 	return error;
 }

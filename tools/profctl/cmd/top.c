@@ -3,28 +3,27 @@
 #include <errno.h>
 #include <signal.h>
 #include <stdlib.h>
-#include <sys/epoll.h>
-#include <sys/timerfd.h>
 #include <unistd.h>
+#include <sys/param.h>
 
 #include "base/memory.h"
 #include "base/units.h"
 #include "cmd/commands.h"
-#include "cmd/top_source.h"
-#include "cmd/watch.h"
 #include "output/top/screen.h"
 #include "output/top/text.h"
+#include "source/device/live.h"
+#include "source/session.h"
 
 #define NOTICE_WINDOWS 3
 
 struct top {
 	const struct flags *flags;
-	char *target; /* in words */
 	struct targets targets;
-	struct watch watch;
-	struct top_source source;
+	struct store store;
+	struct session session;
+	struct run run; /* of the window that is filling */
+	struct top_window *window; /* that one */
 	struct top_view view;
-	int timer_fd;
 	bool has_screen;
 	uint64_t windows; /* that have been shown */
 	char *notice; /* the latest, which the screen held back */
@@ -45,25 +44,23 @@ static void take_notice(void *context, const char *message)
 	top->notice_until = top->windows + NOTICE_WINDOWS;
 }
 
-static struct error *watch_also(const struct top *top, int fd)
+static void take_ending(void *context, const char *message)
 {
-	struct epoll_event event = { .events = EPOLLIN };
-
-	if (epoll_ctl(top->watch.fd, EPOLL_CTL_ADD, fd, &event))
-		return error_from_errno(errno, "cannot wait for the clock and the keys");
-	return NULL;
+	((struct top *)context)->ending = xstrdup(message);
 }
 
-/* Set afresh for each window, so that a late one is not followed by a sliver. */
-static struct error *set_timer(const struct top *top)
+static bool take_event(void *context, const struct event *event)
 {
-	uint64_t ns = top->flags->window_ns;
-	const struct itimerspec time = { .it_value = { (time_t)(ns / NS_PER_SECOND),
-						       (long)(ns % NS_PER_SECOND) } };
+	ARRAY_APPEND(((struct top *)context)->window, event, *event);
+	return true;
+}
 
-	if (timerfd_settime(top->timer_fd, 0, &time, NULL))
-		return error_from_errno(errno, "cannot set a timer");
-	return NULL;
+static void keep_windows(void *context)
+{
+	struct top *top = context;
+
+	top_window_keep(top->window, &top->store);
+	top_window_keep(top->view.window, &top->store);
 }
 
 /* A reader such as head(1) closes the pipe when it has enough. */
@@ -79,34 +76,38 @@ static struct error *print_table(struct top *top)
 
 static struct error *turn(struct top *top)
 {
-	struct profile *profile;
-	struct error *error = top_source_turn(&top->source, &profile);
+	struct event_source *source = top->session.source;
 
-	top_view_show(&top->view, profile);
+	source->ops->complete_names(source, false);
+	top->run.end_time = source_now(source);
+	top_window_close(top->window, &top->store, &top->run);
+	top_view_show(&top->view, top->window);
+	top->window = xcalloc(1, sizeof(*top->window));
+	top->run.start_time = top->run.end_time;
 	if (!top->view.paused)
 		top->view.done |= ++top->windows == top->flags->count;
-	if (!error && !top->has_screen)
-		error = print_table(top);
-	return error ?: set_timer(top);
+	return top->has_screen ? NULL : print_table(top);
 }
 
-static struct error *step(struct top *top)
+static void draw(struct top *top)
 {
-	uint64_t expiries;
-	struct error *error;
-
 	if (top->has_screen)
 		top_screen_draw(&top->view, top->windows < top->notice_until ? top->notice : NULL);
-	error = top_source_pump(&top->source, top->watch.fd);
-	if (error)
-		return error;
+}
+
+static struct error *wake(void *context, bool window_is_full)
+{
+	struct top *top = context;
+	struct error *error = NULL;
+
 	if (top->has_screen)
 		top_terminal_take_input(&top->view);
-	top->ending = targets_reap(&top->targets);
-	top->view.done |= watch_interrupted() || top->ending;
-	if (top->ending || read(top->timer_fd, &expiries, sizeof(expiries)) > 0)
-		return turn(top);
-	return NULL;
+	if (window_is_full || top->ending)
+		error = turn(top);
+	top->session.is_over |= top->view.done;
+	if (!top->session.is_over)
+		draw(top);
+	return error;
 }
 
 static struct error *open_screen(struct top *top)
@@ -117,24 +118,30 @@ static struct error *open_screen(struct top *top)
 	if (!top->has_screen)
 		return NULL;
 	top_screen_start_colors();
-	top_screen_draw(&top->view, NULL);
-	return watch_also(top, signal_fd) ?: watch_also(top, STDIN_FILENO);
+	draw(top);
+	return session_watch(&top->session, signal_fd) ?:
+							 session_watch(&top->session, STDIN_FILENO);
 }
 
 static struct error *sample(struct top *top)
 {
-	const struct flags *flags = top->flags;
-	uint32_t pid = flags->pid ? top->targets.items[0].pid : 0;
-	const struct top_wishes wishes = { flags_request(flags, pid ? &pid : NULL),
-					   flags->ring_bytes,
-					   top->target,
-					   { take_notice, top } };
-	struct error *error = top_source_init(&top->source, &wishes) ?: set_timer(top);
+	struct session *session = &top->session;
+	uint32_t pid = targets_first_pid(&top->targets);
+	const struct probe_request request = flags_request(top->flags, pid ? &pid : NULL);
+	const struct live_options options = { .requests = &request,
+					      .request_count = 1,
+					      .ring_bytes = top->flags->ring_bytes,
+					      .names_kernel_code = true,
+					      .notifier = { take_notice, top } };
+	struct error *error = live_create(&session->source, &top->store, &options);
 
-	while (!error && !top->view.done)
-		error = step(top);
-	top_source_deinit(&top->source);
-	return error;
+	if (error)
+		return error;
+	top->run.target_pid = pid;
+	top->run.interval_ns = request.interval_ns;
+	top->run.start_time = source_now(session->source);
+	draw(top);
+	return session_start(session) ?: session_run(session);
 }
 
 /* A screen that ends by itself would take its last table with it. */
@@ -144,7 +151,7 @@ static struct error *close_screen(struct top *top, struct error *error)
 
 	top_terminal_close();
 	top->view.selected = 0;
-	if (!error && top->has_screen && ran_out && top->view.profile)
+	if (!error && top->has_screen && ran_out && top->view.window)
 		error = print_table(top);
 	if (top->notice)
 		warnx("%s", top->notice);
@@ -153,37 +160,40 @@ static struct error *close_screen(struct top *top, struct error *error)
 	return error;
 }
 
-static struct error *watch_and_sample(struct top *top)
+static struct error *run_session(struct top *top)
 {
-	struct error *error = watch_init(&top->watch, &top->targets);
+	struct error *error;
 
-	top->timer_fd = timerfd_create(CLOCK_MONOTONIC, TFD_NONBLOCK | TFD_CLOEXEC);
-	error = error ?: watch_also(top, top->timer_fd) ?: open_screen(top);
+	top->session = (struct session){
+		.targets = &top->targets,
+		.sink = { .event = take_event, .keep = keep_windows, .context = top },
+		.period_ns = top->flags->window_ns,
+		.wake = wake,
+		.exits = { take_ending, top },
+	};
+	error = session_init(&top->session) ?: open_screen(top);
 	error = close_screen(top, error ?: sample(top));
-	if (top->timer_fd >= 0)
-		close(top->timer_fd);
-	watch_deinit(&top->watch);
-	return error;
-}
-
-static struct error *run(const struct flags *flags)
-{
-	const char *pid = flags->pid;
-	struct top top = { .flags = flags, .target = flags_target(flags) };
-	struct error *error = pid ? targets_attach(&top.targets, pid) : NULL;
-
-	signal(SIGPIPE, SIG_IGN);
-	top_view_init(&top.view);
-	error = error ?: watch_and_sample(&top);
-	top_view_deinit(&top.view);
-	targets_deinit(&top.targets);
-	free(top.target);
-	free(top.notice);
-	free(top.ending);
+	session_deinit(&top->session);
 	return error;
 }
 
 int top_command(const struct flags *flags)
 {
-	return command_finish(run(flags));
+	char *target = flags_target(flags);
+	struct top top = { .flags = flags, .run.target = target };
+	struct error *error = flags->pid ? targets_attach(&top.targets, flags->pid) : NULL;
+
+	signal(SIGPIPE, SIG_IGN);
+	store_init(&top.store);
+	top_view_init(&top.view);
+	top.window = xcalloc(1, sizeof(*top.window));
+	error = error ?: run_session(&top);
+	top_window_destroy(top.window);
+	top_view_deinit(&top.view);
+	store_deinit(&top.store);
+	targets_deinit(&top.targets);
+	free(target);
+	free(top.notice);
+	free(top.ending);
+	return command_finish(error);
 }

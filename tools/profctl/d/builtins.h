@@ -57,7 +57,7 @@ struct variable {
 	const char *name;
 	enum variable_id id;
 	struct type type;
-	unsigned int captures; /* enum capture */
+	unsigned int captures; /* enum capture_flag */
 	uint32_t frames;
 };
 
@@ -133,7 +133,7 @@ struct function {
 	const char *name;
 	enum function_id id;
 	enum function_role role;
-	unsigned int captures; /* enum capture */
+	unsigned int captures; /* enum capture_flag */
 	struct type result;
 	size_t required; /* how many arguments it must have */
 	/*

@@ -190,7 +190,7 @@ enum node_kind {
 };
 
 /* What a node needs, beyond what every sample has. */
-enum capture {
+enum capture_flag {
 	CAPTURE_KERNEL_STACK = 1 << 0, /* up to node->frames deep */
 	CAPTURE_USER_STACK = 1 << 1, /* likewise */
 	CAPTURE_KERNEL_NAMES = 1 << 2,
@@ -218,7 +218,7 @@ struct node {
 	};
 	const char *text; /* a name, a string, or how an operator is spelled */
 	char *scratch; /* strsize bytes for its value, if it makes a string */
-	unsigned int captures; /* enum capture */
+	unsigned int captures; /* enum capture_flag */
 	uint64_t frames;
 	struct location at;
 	unsigned int height;

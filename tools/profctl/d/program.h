@@ -22,7 +22,6 @@ struct clause {
 	struct node **statements;
 	size_t statement_count;
 	bool records; /* each firing makes a line of output */
-	bool only_counts; /* so it does the same for every repeat of a sample */
 };
 
 /* A clause on a probe. */

@@ -1,13 +1,32 @@
 /* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
-/* A symbol in DTrace's form: module`name+0xoffset, or as much of that as is known. */
+/* What the things in a store are shown as. */
 #ifndef PROFCTL_FRAMES_PRINT_H
 #define PROFCTL_FRAMES_PRINT_H
 
 #include <stdio.h>
 
-#include "target/kernel/kernel.h"
+#include "frames/store.h"
 
-/* escape is text_print() or one like it. */
-void symbol_print(FILE *out, struct symbol symbol, void (*escape)(FILE *, const char *, size_t));
+/* These are any bytes, and never empty. The caller frees the function's. */
+const char *module_display_name(const struct code_module *module);
+char *function_display_name(const struct code_function *function);
+const char *thread_display_name(const struct thread *thread);
+const char *process_display_name(const struct thread *thread); /* or else the thread's own */
+
+/*
+ * A frame in DTrace's form, module`name+0xoffset, or as much of that as is known. escape is
+ * text_print() or one like it.
+ */
+void frame_print(FILE *out, const struct store *store, uint32_t frame,
+		 void (*escape)(FILE *, const char *, size_t));
+
+/* A stack's frames, the leaf first, with marks where it is not whole. A zeroed one is empty. */
+struct shown_stack {
+	uint32_t *frames;
+	size_t depth, capacity;
+};
+
+/* There is then at least one frame. The caller frees the frames when it has done with it. */
+void stack_show(struct shown_stack *shown, const struct store *store, uint32_t stack);
 
 #endif

@@ -200,8 +200,9 @@ static void draw_diff(FILE *out, const struct profile *profiles)
 	flamegraph_write_diff(out, &profiles[0], &profiles[1]);
 }
 
-struct error *output_format_write_diff(const struct profile profiles[2], const char *path)
+struct error *output_format_write_diff(const struct profile *before, const struct profile *after,
+				       const char *path)
 {
 	return output_format_check(output_format_find("flamegraph"), path) ?:
-		       write_file(draw_diff, profiles, path);
+		       write_file(draw_diff, (const struct profile[]){ *before, *after }, path);
 }

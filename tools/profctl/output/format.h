@@ -35,8 +35,8 @@ must_check struct error *output_format_write(const struct output_format *format,
 					     const struct profile *profile, const char *path);
 
 /* The same for a flame graph of the changes from one profile to the other. */
-must_check struct error *output_format_write_diff(const struct profile profiles[2],
-						  const char *path);
+must_check struct error *output_format_write_diff(const struct profile *before,
+						  const struct profile *after, const char *path);
 
 /* Reports a write error, but not a closed pipe. */
 must_check struct error *output_format_close(FILE *out, const char *path);

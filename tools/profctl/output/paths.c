@@ -6,12 +6,13 @@
 #include <sys/param.h>
 
 #include "base/memory.h"
+#include "frames/print.h"
 
 struct gatherer {
 	struct paths *paths;
-	struct frames frames;
-	uint32_t *labels; /* of each frame, and then of each thread */
-	size_t *latest; /* for each task's label: its newest path, plus 1 */
+	const struct store *store;
+	uint32_t *labels; /* of each function, and then of each thread */
+	struct shown_stack shown;
 	uint32_t stack;
 	struct path path; /* of that stack */
 };
@@ -39,83 +40,62 @@ static uint32_t add_label(struct paths *paths, char *text)
 	return paths->label_count++;
 }
 
-/* Places share their function's label, so that there are far fewer texts to make and sort. */
-static size_t *find_stand_ins(const struct frames *frames, size_t count)
-{
-	const struct profile *profile = frames->profile;
-	size_t *stand_ins = xcalloc(count, sizeof(*stand_ins));
-	size_t *last = xcalloc(profile->function_count, sizeof(*last));
-
-	for (size_t i = 0; i < profile->place_count; i++)
-		last[profile->places[i].function] = i;
-	for (size_t i = 0; i < count; i++)
-		stand_ins[i] = i < profile->place_count ? last[profile->places[i].function] : i;
-	free(last);
-	return stand_ins;
-}
-
-static char *label_text(struct frames *frames, const struct path_labeller *labeller, size_t owner)
-{
-	char name[TASK_NAME_SIZE];
-	struct frame frame;
-
-	if (owner >= frames->count)
-		return labeller->task(
-			frames_task_name(&frames->profile->threads[owner - frames->count], name));
-	frame = frames_get(frames, owner);
-	return labeller->frame(&frame);
-}
-
-static uint32_t *make_labels(struct paths *paths, struct frames *frames,
+/* Frames share their function's label, so that there are far fewer texts to make and sort. */
+static uint32_t *make_labels(struct paths *paths, const struct store *store,
 			     const struct path_labeller *labeller)
 {
-	size_t owners = frames->count + frames->profile->thread_count, count = 0;
-	size_t *stand_ins = find_stand_ins(frames, owners);
+	size_t functions = store->function_ids.count, owners = functions + store->thread_ids.count;
 	struct candidate *candidates = xcalloc(owners, sizeof(*candidates));
 	uint32_t *labels = xcalloc(owners, sizeof(*labels));
+	bool *has_label = xcalloc(functions, sizeof(bool));
+	size_t count = 0;
 
-	for (size_t i = 0; i < owners; i++)
-		if (stand_ins[i] == i)
+	for (size_t i = 0; i < store->frame_ids.count; i++) {
+		uint32_t function = store->frames[i].function;
+
+		if (!has_label[function])
 			candidates[count++] =
-				(struct candidate){ label_text(frames, labeller, i), i };
+				(struct candidate){ labeller->frame(store, i), function };
+		has_label[function] = true;
+	}
+	for (size_t i = 0; i < store->thread_ids.count; i++)
+		candidates[count++] =
+			(struct candidate){ labeller->task(thread_display_name(&store->threads[i])),
+					    functions + i };
 	qsort(candidates, count, sizeof(*candidates), compare_candidates);
 	for (size_t i = 0; i < count; i++)
 		labels[candidates[i].owner] = add_label(paths, candidates[i].text);
-	for (size_t i = 0; i < owners; i++)
-		labels[i] = labels[stand_ins[i]];
+	free(has_label);
 	free(candidates);
-	free(stand_ins);
 	return labels;
 }
 
 static void take_stack(struct gatherer *gatherer, uint32_t stack)
 {
-	size_t depth = frames_list(&gatherer->frames, stack);
-	uint32_t *labels = arena_alloc(&gatherer->paths->arena, depth * sizeof(*labels));
+	const struct frame *frames = gatherer->store->frames;
+	struct shown_stack *shown = &gatherer->shown;
+	uint32_t *labels;
 
-	for (size_t i = 0; i < depth; i++)
-		labels[i] = gatherer->labels[gatherer->frames.list[depth - 1 - i]];
+	stack_show(shown, gatherer->store, stack);
+	labels = arena_alloc(&gatherer->paths->arena, shown->depth * sizeof(*labels));
+	for (size_t i = 0; i < shown->depth; i++)
+		labels[i] = gatherer->labels[frames[shown->frames[shown->depth - 1 - i]].function];
 	gatherer->stack = stack;
-	gatherer->path = (struct path){ .depth = depth, .frames = labels };
+	gatherer->path = (struct path){ .depth = shown->depth, .frames = labels };
 }
 
-static void gather(void *context, uint32_t stack, uint32_t thread, struct tally tally)
+static void gather(void *context, uint32_t stack, uint32_t task, struct tally tally)
 {
 	struct gatherer *gatherer = context;
 	struct paths *paths = gatherer->paths;
-	uint32_t task = gatherer->labels[gatherer->frames.count + thread];
-	size_t *latest = &gatherer->latest[task];
 
 	if (!gatherer->path.frames || gatherer->stack != stack)
 		take_stack(gatherer, stack);
-	if (!*latest || paths->items[*latest - 1].frames != gatherer->path.frames) {
-		paths->items = xgrow(paths->items, &paths->capacity, paths->count + 1,
-				     sizeof(*paths->items));
-		gatherer->path.task = task;
-		paths->items[paths->count++] = gatherer->path;
-		*latest = paths->count;
-	}
-	tally_add(&paths->items[*latest - 1].tally, tally);
+	gatherer->path.task = task;
+	gatherer->path.tally = tally;
+	paths->items =
+		xgrow(paths->items, &paths->capacity, paths->count + 1, sizeof(*paths->items));
+	paths->items[paths->count++] = gatherer->path;
 }
 
 static int compare_paths(const void *first, const void *second)
@@ -149,16 +129,15 @@ static void sort_and_merge(struct paths *paths)
 void paths_init(struct paths *paths, const struct profile *profile,
 		const struct path_labeller *labeller)
 {
-	struct gatherer gatherer = { .paths = paths };
+	const struct store *store = profile->store;
+	struct gatherer gatherer = { .paths = paths, .store = store };
 
 	*paths = (struct paths){ 0 };
-	frames_init(&gatherer.frames, profile);
-	gatherer.labels = make_labels(paths, &gatherer.frames, labeller);
-	gatherer.latest = xcalloc(paths->label_count, sizeof(*gatherer.latest));
-	frames_visit(profile, gather, &gatherer);
-	free(gatherer.latest);
+	gatherer.labels = make_labels(paths, store, labeller);
+	profile_visit_pairs(profile, gatherer.labels + store->function_ids.count, gather,
+			    &gatherer);
 	free(gatherer.labels);
-	frames_deinit(&gatherer.frames);
+	free(gatherer.shown.frames);
 	sort_and_merge(paths);
 }
 

@@ -4,12 +4,12 @@
 #define PROFCTL_OUTPUT_PATHS_H
 
 #include "base/arena.h"
-#include "output/frames.h"
+#include "profile/profile.h"
 
 /* What is given the same text is merged. Each returns text from malloc(). */
 struct path_labeller {
 	char *(*task)(const char *name);
-	char *(*frame)(const struct frame *frame);
+	char *(*frame)(const struct store *store, uint32_t frame);
 };
 
 struct path {

@@ -9,19 +9,19 @@
 
 struct line {
 	FILE *out;
-	const struct sample_format *format;
+	bool is_json;
+	struct event_source *source;
+	const struct event *event;
 };
-
-typedef void print_address_fn(const struct line *line, uint64_t address);
 
 static void begin_field(const struct line *line, const char *name, const char *suffix)
 {
-	fprintf(line->out, line->format->json ? ",\"%s%s\":" : " %s%s=", name, suffix);
+	fprintf(line->out, line->is_json ? ",\"%s%s\":" : " %s%s=", name, suffix);
 }
 
 static void print_if_json(const struct line *line, char punctuation)
 {
-	if (line->format->json)
+	if (line->is_json)
 		fputc(punctuation, line->out);
 }
 
@@ -50,67 +50,73 @@ static void put_mark(const struct line *line, const char *name, const char *suff
 /* A string, since many JSON readers round numbers to 53 bits. */
 static void print_hex(const struct line *line, uint64_t address)
 {
-	fprintf(line->out, line->format->json ? "\"0x%" PRIx64 "\"" : "0x%" PRIx64, address);
+	fprintf(line->out, line->is_json ? "\"0x%" PRIx64 "\"" : "0x%" PRIx64, address);
 }
 
-static void print_symbol(const struct line *line, struct symbol symbol)
+static void print_frame(const struct line *line, uint32_t frame)
 {
 	print_if_json(line, '"');
-	symbol_print(line->out, symbol, text_print_json);
+	frame_print(line->out, line->source->store, frame, text_print_json);
 	print_if_json(line, '"');
 }
 
-static void print_name(const struct line *line, uint64_t address)
-{
-	struct kernel_symbols *symbols = line->format->symbols;
-
-	print_symbol(line, kernel_symbols_name(symbols, kernel_symbols_key(symbols, address)));
-}
-
-static void print_user_name(const struct line *line, uint64_t key)
-{
-	print_symbol(line, user_names_name(line->format->user_names, key));
-}
-
-static void put_address(const struct line *line, const char *name, uint64_t address,
-			print_address_fn *print)
+static void put_address(const struct line *line, const char *name, uint64_t address)
 {
 	begin_field(line, name, "");
-	print(line, address);
+	print_hex(line, address);
 }
 
-static void put_frames(const struct line *line, const char *name, const struct stack *stack,
-		       print_address_fn *print)
+static void put_pc_name(const struct line *line, const char *name, enum stack_side side,
+			uint64_t pc)
 {
-	begin_field(line, name, "");
+	begin_field(line, name, "_name");
+	print_frame(line, line->source->ops->find_frame(line->source, line->event, side, pc));
+}
+
+static void put_frames(const struct line *line, const char *name, enum stack_side side,
+		       bool by_name)
+{
+	const struct store *store = line->source->store;
+	const struct stack *stack = &store->stacks[line->event->stack];
+	uint32_t start = stack_start(stack, side);
+
+	begin_field(line, name, by_name ? "_names" : "");
 	print_if_json(line, '[');
-	for (uint32_t i = 0; i < stack->depth; i++) {
-		if (i)
+	for (uint32_t i = start; !stack->loss && i < start + stack_part(stack, side).depth; i++) {
+		if (i > start)
 			fputc(',', line->out);
-		print(line, stack->frames[i]);
+		if (by_name)
+			print_frame(line, stack->frames[i]);
+		else
+			print_hex(line, event_address(store, line->event, i));
 	}
 	print_if_json(line, ']');
 }
 
-static void put_stack(const struct line *line, const char *name, const struct stack *stack)
+static void put_stack(const struct line *line, const char *name, enum stack_side side,
+		      bool has_names)
 {
-	put_frames(line, name, stack, print_hex);
-	put_mark(line, name, "_truncated", stack->truncated);
-	put_mark(line, name, "_incomplete", stack->incomplete);
+	struct stack_part part = stack_part(&line->source->store->stacks[line->event->stack], side);
+
+	put_frames(line, name, side, false);
+	put_mark(line, name, "_truncated", part.truncated);
+	put_mark(line, name, "_incomplete", part.incomplete);
+	if (has_names)
+		put_frames(line, name, side, true);
 }
 
-static void put_identity(const struct line *line, const struct sample *sample)
+static void put_identity(const struct line *line, const struct thread *thread)
 {
-	put_number(line, "pid", sample->pid);
-	put_number(line, "tid", sample->tid);
-	put_mark(line, "foreign", "", sample->foreign);
+	put_number(line, "pid", thread->pid);
+	put_number(line, "tid", thread->tid);
+	put_mark(line, "foreign", "", thread->foreign);
 	begin_field(line, "comm", "");
 	fputc('"', line->out);
-	text_print_json(line->out, sample->comm, strnlen(sample->comm, sizeof(sample->comm)));
+	text_print_json(line->out, thread->comm, strlen(thread->comm));
 	fputc('"', line->out);
 }
 
-static void put_firing(const struct line *line, const struct sample *sample)
+static void put_firing(const struct line *line, const struct event *event)
 {
 	static const char *const contexts[] = {
 		[DTP_CONTEXT_USER] = "user",
@@ -119,68 +125,50 @@ static void put_firing(const struct line *line, const struct sample *sample)
 		[DTP_CONTEXT_IDLE] = "idle",
 	};
 
-	put_word(line, "context", contexts[sample->context]);
-	put_mark(line, "guest", "", sample->guest);
-	put_mark(line, "stacks_lost", "", sample->stack_loss);
-	put_address(line, "arg0", sample->arg0, print_hex);
-	put_address(line, "arg1", sample->arg1, print_hex);
-	put_number(line, "lateness_ns", sample->lateness_ns);
-	put_number(line, "interval_ns", sample->interval_ns);
+	put_word(line, "context", contexts[event->context]);
+	put_mark(line, "guest", "", event->kernel_pc == GUEST_ADDRESS);
+	put_mark(line, "stacks_lost", "", line->source->store->stacks[event->stack].loss);
+	put_address(line, "arg0", event->kernel_pc);
+	put_address(line, "arg1", event->user_pc);
+	put_number(line, "lateness_ns", event->lateness_ns);
+	put_number(line, "interval_ns", event->weight_ns);
 }
 
-static void put_task(const struct line *line, const struct task_details *task)
+static void put_task(const struct line *line, const struct thread *thread)
 {
-	put_number(line, "ppid", task->ppid);
-	put_number(line, "uid", task->uid);
-	put_number(line, "gid", task->gid);
+	put_number(line, "ppid", thread->ppid);
+	put_number(line, "uid", thread->uid);
+	put_number(line, "gid", thread->gid);
 	begin_field(line, "priority", "");
-	fprintf(line->out, "%" PRId32, task->priority);
-	put_number(line, "policy", task->policy);
-	put_number(line, "cgroup_id", task->cgroup_id);
-	put_number(line, "start_time", task->start_time);
-	put_number(line, "cpu_time_ns", task->cpu_time_ns);
+	fprintf(line->out, "%" PRId32, thread->priority);
+	put_number(line, "policy", thread->policy);
+	put_number(line, "cgroup_id", thread->cgroup_id);
+	put_number(line, "start_time", thread->start_time);
+	put_number(line, "cpu_time_ns", line->event->cpu_time_ns);
 }
 
-static void put_user_names(const struct line *line, const struct sample *sample)
-{
-	const struct stack keys = { .frames = sample->user_keys,
-				    .depth = sample->user_stack.depth };
-
-	put_frames(line, "ustack_names", &keys, print_user_name);
-}
-
-static void put_extras(const struct line *line, const struct probe_request *probe,
-		       const struct sample *sample)
-{
-	if (line->format->symbols)
-		put_address(line, "arg0_name", sample->arg0, print_name);
-	if (probe->user_names)
-		put_address(line, "arg1_name",
-			    user_names_key(line->format->user_names, sample->layout, sample->arg1),
-			    print_user_name);
-	if (probe->task_details)
-		put_task(line, &sample->task);
-	if (probe->kernel_frames)
-		put_stack(line, "stack", &sample->kernel_stack);
-	if (probe->kernel_frames && line->format->symbols)
-		put_frames(line, "stack_names", &sample->kernel_stack, print_name);
-	if (probe->user_frames)
-		put_stack(line, "ustack", &sample->user_stack);
-	if (probe->user_frames && probe->user_names)
-		put_user_names(line, sample);
-}
-
-void sample_line_print(FILE *out, const struct sample_format *format,
+/* read asks for the names of both sides, or of neither. */
+void sample_line_print(FILE *out, bool is_json, struct event_source *source,
 		       const struct probe_request *probe, const struct event *event)
 {
-	const struct line line = { out, format };
+	const struct line line = { out, is_json, source, event };
+	const struct thread *thread = &source->store->threads[event->thread];
 
-	fprintf(out, format->json ? "{\"time\":%" PRIu64 : "time=%" PRIu64, event->time);
+	fprintf(out, is_json ? "{\"time\":%" PRIu64 : "time=%" PRIu64, event->time);
 	put_word(&line, "probe", probe->name);
 	put_number(&line, "cpu", event->cpu);
-	put_identity(&line, &event->sample);
-	put_firing(&line, &event->sample);
-	put_extras(&line, probe, &event->sample);
+	put_identity(&line, thread);
+	put_firing(&line, event);
+	if (probe->user_names) {
+		put_pc_name(&line, "arg0", KERNEL_SIDE, event->kernel_pc);
+		put_pc_name(&line, "arg1", USER_SIDE, event->user_pc);
+	}
+	if (probe->task_details)
+		put_task(&line, thread);
+	if (probe->kernel_frames)
+		put_stack(&line, "stack", KERNEL_SIDE, probe->user_names);
+	if (probe->user_frames)
+		put_stack(&line, "ustack", USER_SIDE, probe->user_names);
 	print_if_json(&line, '}');
 	fputc('\n', out);
 }

@@ -6,18 +6,10 @@
 #include <stdio.h>
 
 #include "providers/probe.h"
-#include "source/event.h"
-#include "target/kernel/kernel.h"
-#include "target/user_names.h"
-
-struct sample_format {
-	bool json;
-	struct kernel_symbols *symbols; /* NULL for no names */
-	struct user_names *user_names; /* for the probes that have user_names */
-};
+#include "source/source.h"
 
 /* The probe decides which fields there are, so all its lines have the same ones but for marks. */
-void sample_line_print(FILE *out, const struct sample_format *format,
+void sample_line_print(FILE *out, bool is_json, struct event_source *source,
 		       const struct probe_request *probe, const struct event *event);
 
 #endif

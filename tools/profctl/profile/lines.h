@@ -1,19 +1,15 @@
 /* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
-/* What debug info adds to a profile. It is asked once for each place that has samples. */
+/* What debug info adds to a profile. It is asked once for each frame that has samples. */
 #ifndef PROFCTL_PROFILE_LINES_H
 #define PROFCTL_PROFILE_LINES_H
 
-#include "profile/binaries.h"
-#include "profile/totals.h"
-
-/* Gives the samples new stacks, in which each inlined call is a frame. */
-void lines_expand_inlines(struct profile *profile, struct binaries *binaries);
+#include "frames/module_files.h"
+#include "profile/profile.h"
 
 /*
- * A row for each line of each function. Unless the profile has been expanded, inlined code counts
- * for the line that it was inlined at.
+ * Gives the samples new stacks, whose frames have their files and lines. Each inlined call is a
+ * frame, or else its code counts for the line that it was inlined at.
  */
-void lines_init_totals(struct totals *totals, const struct profile *profile,
-		       struct binaries *binaries);
+void lines_add(struct profile *profile, const struct module_files *files, bool shows_inlines);
 
 #endif

@@ -4,227 +4,157 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
-/* Past about this many more than were taken, each added sample stands for several periods. */
-#define FREE_SAMPLES (1U << 16)
+/* Past about this many periods, each sample stands for several. */
+#define MOST_SAMPLES (1U << 17)
 
-/* Periods that were lost at some times after from, and up to to. */
-struct stretch {
-	uint64_t from, to, periods;
-	uint32_t thread;
-	uint16_t cpu;
+/* In a span, until it is known which thread that is. */
+#define OWNER UINT32_MAX
+
+struct cpu_state {
+	uint64_t last_seen; /* the time of its last sample or loss */
+	uint64_t missed, missed_time; /* periods that its next sample may explain */
 };
 
-struct finder {
-	struct profile *profile;
-	uint32_t owner; /* of the periods that no sample tells about */
-	size_t passed; /* how many samples are older than the loss in hand */
-	uint64_t *last_seen; /* by CPU: the time of its last sample or loss before that */
-	bool is_stopped; /* the losses from here on are those after the last samples */
-	uint64_t periods, most_periods;
-	PROFILE_LIST(stretch, item);
-};
+void lost_time_init(struct lost_time *lost, const struct run *run, struct store *store)
+{
+	*lost = (struct lost_time){ .run = run,
+				    .store = store,
+				    .cpus = xcalloc(UNKNOWN_CPU + 1, sizeof(*lost->cpus)),
+				    .owner = store->threads[UNKNOWN_THREAD] };
+	lost->owner.pid = lost->owner.tid = run->target_pid;
+}
+
+static void add_span(struct lost_time *lost, struct lost_span span)
+{
+	span.from = MIN(MAX(span.from, lost->run->start_time), span.to);
+	span.periods = MIN(span.periods, INT64_MAX / lost->run->interval_ns - lost->periods);
+	lost->periods += span.periods;
+	if (span.periods)
+		ARRAY_APPEND(lost, span, span);
+}
+
+static void take_loss(struct lost_time *lost, const struct event *event)
+{
+	const struct loss *loss = &event->loss;
+	struct cpu_state *cpu = &lost->cpus[event->cpu];
+	struct lost_span span = {
+		.from = loss->damaged ? loss->damaged_since : cpu->last_seen,
+		.to = lost->is_stopped ? MAX(event->time, lost->run->end_time) : event->time,
+		.periods = loss->dropped + loss->throttled + loss->damaged,
+		.thread = OWNER,
+		.cpu = event->cpu,
+	};
+
+	if (span.periods && !lost->run->has_foreign_misses && !lost->run->has_idle) {
+		span.periods += loss->missed;
+	} else if (loss->missed && !lost->is_stopped) {
+		cpu->missed = loss->missed;
+		cpu->missed_time = event->time;
+	}
+	add_span(lost, span);
+	if (span.periods)
+		cpu->last_seen = span.to;
+	lost->is_stopped |= loss->periods;
+}
+
+/*
+ * The module tells of a loss just before the CPU's next sample, and gives both one time. No task
+ * switch can have come between that sample's deadline and its late firing.
+ */
+static void take_sample(struct lost_time *lost, const struct event *event)
+{
+	struct cpu_state *cpu = &lost->cpus[event->cpu];
+	uint64_t missed = cpu->missed_time == event->time ? cpu->missed : 0;
+
+	if (missed && lost->run->has_foreign_misses)
+		missed = MIN(missed, event->lateness_ns / event->weight_ns);
+	if (missed && event->context != DTP_CONTEXT_IDLE)
+		add_span(lost,
+			 (struct lost_span){ event->time - MIN(event->time, event->lateness_ns),
+					     event->time, missed, event->thread, event->cpu });
+	*cpu = (struct cpu_state){ .last_seen = event->time };
+}
 
 /* A target's children are followed too, so it is the owner only if none was seen. */
-static uint32_t find_owner(struct profile *profile)
+static void note_thread(struct lost_time *lost, const struct thread *thread)
 {
-	struct profile_thread owner = profile_unknown_thread();
-	uint32_t pid = profile->header.target_pid;
-	bool is_threaded = false;
+	uint32_t pid = lost->run->target_pid;
 
-	owner.pid = owner.tid = pid;
-	for (size_t i = 0; pid && i < profile->thread_count; i++) {
-		const struct profile_thread *thread = &profile->threads[i];
-
-		if (thread->pid != pid) {
-			owner = profile_unknown_thread();
-			break;
-		}
-		is_threaded |= thread->tid != pid;
-		if (!i || thread->tid == pid)
-			owner = *thread;
-	}
-	if (is_threaded)
-		owner.tid = 0;
-	return profile_add_thread(profile, &owner);
+	lost->has_seen_others |= !pid || thread->pid != pid;
+	lost->is_threaded |= thread->tid != pid;
+	if (!lost->has_seen_target || thread->tid == pid)
+		lost->owner = *thread;
+	lost->has_seen_target = true;
 }
 
-static void pass_samples(struct finder *finder, uint64_t time)
+bool lost_time_take(void *context, const struct event *event)
 {
-	const struct profile *profile = finder->profile;
+	struct lost_time *lost = context;
 
-	for (; finder->passed < profile->sample_count; finder->passed++) {
-		const struct profile_sample *sample = &profile->samples[finder->passed];
-
-		if (sample->time >= time)
-			break;
-		finder->last_seen[sample->cpu] = sample->time;
-	}
+	if (event->type == EVENT_LOSS)
+		take_loss(lost, event);
+	if (event->type == EVENT_SAMPLE)
+		take_sample(lost, event);
+	if (!event_is_loss(event))
+		note_thread(lost, &lost->store->threads[event->thread]);
+	return true;
 }
 
-/* The module tells of a loss just before the CPU's next sample, and gives both one time. */
-static const struct profile_sample *find_next_sample(const struct finder *finder,
-						     const struct profile_loss *loss)
+static uint32_t add_owner(struct lost_time *lost)
 {
-	const struct profile *profile = finder->profile;
-	size_t end = MIN(profile->sample_count, finder->passed + profile->header.online_cpus + 1);
-
-	for (size_t i = finder->passed; i < end && profile->samples[i].time == loss->time; i++)
-		if (profile->samples[i].cpu == loss->cpu)
-			return &profile->samples[i];
-	return NULL;
+	if (lost->has_seen_others)
+		return UNKNOWN_THREAD;
+	if (lost->is_threaded)
+		lost->owner.tid = 0;
+	return store_add_thread(lost->store, &lost->owner);
 }
 
-static void add_stretch(struct finder *finder, struct stretch stretch)
+struct lost_samples {
+	ARRAY(struct lost_sample, item);
+};
+
+/* Spreads the periods evenly. Those that fall after the end of the run were not asked for. */
+static void spread(struct lost_samples *samples, const struct lost_span *span,
+		   uint64_t periods_each, uint64_t end_time)
 {
-	stretch.from = MIN(MAX(stretch.from, finder->profile->header.start_time), stretch.to);
-	stretch.periods = MIN(stretch.periods, finder->most_periods - finder->periods);
-	finder->periods += stretch.periods;
-	if (stretch.periods)
-		PROFILE_APPEND(finder, item, stretch);
-}
+	unsigned __int128 length = span->to - span->from;
 
-/* No task switch can have come between a timer's deadline and its late firing. */
-static void add_overrun(struct finder *finder, const struct profile_sample *late, uint64_t missed)
-{
-	if (finder->profile->header.has_foreign_misses)
-		missed = MIN(missed, late->lateness_ns / late->interval_ns);
-	if (late->context != DTP_CONTEXT_IDLE)
-		add_stretch(finder,
-			    (struct stretch){ late->time - MIN(late->time, late->lateness_ns),
-					      late->time, missed, late->thread, late->cpu });
-}
+	for (uint64_t done = 0; done < span->periods; done += periods_each) {
+		const struct lost_sample sample = { span->from + length * (done + 1) /
+									 (span->periods + 1),
+						    MIN(periods_each, span->periods - done),
+						    span->thread, span->cpu };
 
-static void take_loss(struct finder *finder, const struct profile_loss *loss)
-{
-	const struct profile *profile = finder->profile;
-	uint64_t end = finder->is_stopped ? MAX(loss->time, profile->end_time) : loss->time;
-	struct stretch stretch = { .to = end, .thread = finder->owner, .cpu = loss->cpu };
-	const struct profile_sample *next;
-
-	pass_samples(finder, end);
-	stretch.from = loss->damaged ? loss->damaged_since : finder->last_seen[stretch.cpu];
-	stretch.periods = loss->loss.dropped + loss->loss.throttled + loss->damaged;
-	next = finder->is_stopped ? NULL : find_next_sample(finder, loss);
-	if (stretch.periods && !profile->header.has_foreign_misses && !profile->header.has_idle)
-		stretch.periods += loss->loss.missed;
-	else if (next)
-		add_overrun(finder, next, loss->loss.missed);
-	add_stretch(finder, stretch);
-	if (stretch.periods)
-		finder->last_seen[stretch.cpu] = end;
-	finder->is_stopped |= loss->loss.periods;
-}
-
-/* Spreads the periods evenly. Those that fall after the end of the profile were not asked for. */
-static void add_samples(struct profile *profile, const struct stretch *stretch, uint32_t stack,
-			unsigned int doublings)
-{
-	struct profile_sample sample = { .stack = stack,
-					 .thread = stretch->thread,
-					 .cpu = stretch->cpu };
-	unsigned __int128 length = stretch->to - stretch->from;
-
-	for (uint64_t done = 0; done < stretch->periods; done += UINT64_C(1) << doublings) {
-		while ((stretch->periods - done) >> doublings == 0)
-			doublings--;
-		sample.doublings = doublings;
-		sample.interval_ns = profile->header.interval_ns << doublings;
-		sample.time = stretch->from + length * (done + 1) / (stretch->periods + 1);
-		if (sample.time <= profile->end_time)
-			PROFILE_APPEND(profile, sample, sample);
+		if (sample.time <= end_time)
+			ARRAY_APPEND(samples, item, sample);
 	}
 }
 
 static int compare_times(const void *first, const void *second)
 {
-	const struct profile_sample *a = first, *b = second;
+	const struct lost_sample *a = first, *b = second;
 
 	if (a->time != b->time)
 		return a->time < b->time ? -1 : 1;
-	return a->cpu - b->cpu;
+	return (int)a->cpu - (int)b->cpu;
 }
 
-/* Sorts the samples from that position on in among the earlier ones. */
-static void merge(struct profile *profile, size_t taken)
+struct lost_sample *lost_time_finish(struct lost_time *lost, size_t *count)
 {
-	size_t left = profile->sample_count - taken;
-	struct profile_sample *lost = xcalloc(left + 1, sizeof(*lost)), *all = profile->samples;
+	struct lost_samples samples = {};
+	uint32_t owner = add_owner(lost);
 
-	for (size_t i = 0; i < left; i++)
-		lost[i] = all[taken + i];
-	qsort(lost, left, sizeof(*lost), compare_times);
-	for (size_t at = profile->sample_count; left;) {
-		bool is_taken = taken && all[taken - 1].time > lost[left - 1].time;
+	for (size_t i = 0; i < lost->span_count; i++) {
+		struct lost_span *span = &lost->spans[i];
 
-		all[--at] = is_taken ? all[--taken] : lost[--left];
+		if (span->thread == OWNER)
+			span->thread = owner;
+		spread(&samples, span, howmany(lost->periods, MOST_SAMPLES), lost->run->end_time);
 	}
-	free(lost);
-}
-
-static void add_all(const struct finder *finder)
-{
-	struct profile *profile = finder->profile;
-	uint32_t stack = profile_lost_stack(profile, STACKS_UNSAMPLED);
-	size_t taken = profile->sample_count;
-	unsigned int doublings = 0;
-
-	while (finder->periods >> doublings > FREE_SAMPLES + taken)
-		doublings++;
-	for (size_t i = 0; i < finder->item_count; i++)
-		add_samples(profile, &finder->items[i], stack, doublings);
-	merge(profile, taken);
-}
-
-void lost_time_add(struct profile *profile)
-{
-	struct finder finder = { .profile = profile };
-
-	if (!profile->loss_count)
-		return;
-	finder.most_periods = INT64_MAX / profile->header.interval_ns;
-	finder.last_seen = xcalloc(UNKNOWN_CPU + 1, sizeof(*finder.last_seen));
-	finder.owner = find_owner(profile);
-	for (size_t i = 0; i < profile->loss_count; i++)
-		take_loss(&finder, &profile->losses[i]);
-	if (finder.item_count)
-		add_all(&finder);
-	free(finder.items);
-	free(finder.last_seen);
-}
-
-struct sample_counts lost_time_counts(const struct profile *profile)
-{
-	uint64_t samples[STACKS_UNSAMPLED + 1] = { 0 };
-	struct sample_counts sum;
-
-	for (size_t i = 0; i < profile->sample_count; i++)
-		samples[profile->stacks[profile->samples[i].stack].loss]++;
-	sum = (struct sample_counts){ .taken = samples[STACKS_KEPT],
-				      .dropped = samples[STACKS_DROPPED],
-				      .throttled = samples[STACKS_THROTTLED],
-				      .damaged = samples[STACKS_DAMAGED] };
-	for (size_t i = 0; i < profile->loss_count; i++) {
-		sum.dropped += profile->losses[i].loss.dropped;
-		sum.missed += profile->losses[i].loss.missed;
-		sum.throttled += profile->losses[i].loss.throttled;
-		sum.damaged += profile->losses[i].damaged;
-	}
-	return sum;
-}
-
-struct lost_time lost_time_weigh(const struct profile *profile)
-{
-	struct lost_time sum = { 0 };
-
-	for (size_t i = 0; i < profile->sample_count; i++) {
-		const struct profile_sample *sample = &profile->samples[i];
-		enum stack_loss loss = profile->stacks[sample->stack].loss;
-
-		sum.all_ns += sample->interval_ns;
-		if (loss)
-			sum.lost_ns += sample->interval_ns;
-		if (loss == STACKS_UNSAMPLED && !profile->threads[sample->thread].pid)
-			sum.taskless_ns += sample->interval_ns;
-	}
-	return sum;
+	if (samples.item_count)
+		qsort(samples.items, samples.item_count, sizeof(*samples.items), compare_times);
+	free(lost->spans);
+	free(lost->cpus);
+	*count = samples.item_count;
+	return samples.items;
 }

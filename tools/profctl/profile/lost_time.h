@@ -1,25 +1,42 @@
 /* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
-/* Losses keep their weight: each lost period becomes a sample whose one frame is [lost]. */
+/*
+ * Losses keep their weight. The periods that they count become samples whose one frame is [lost],
+ * spread over the time in which they were lost.
+ */
 #ifndef PROFCTL_PROFILE_LOST_TIME_H
 #define PROFCTL_PROFILE_LOST_TIME_H
 
-#include "profile/profile.h"
+#include "base/memory.h"
+#include "source/source.h"
 
-/* Adds samples for the periods that the profile's losses count. Once, when it is complete. */
-void lost_time_add(struct profile *profile);
-
-/* A sample that came without its stacks counts under the cause, and not as taken. */
-struct sample_counts {
-	uint64_t taken, dropped, missed, throttled, damaged;
+/* Periods that were lost at some times after from, and up to to. */
+struct lost_span {
+	uint64_t from, to, periods;
+	uint32_t thread, cpu;
 };
 
-struct sample_counts lost_time_counts(const struct profile *profile);
+struct lost_sample {
+	uint64_t time, periods;
+	uint32_t thread, cpu;
+};
 
 struct lost_time {
-	uint64_t all_ns, lost_ns;
-	uint64_t taskless_ns; /* of the lost, in no known process */
+	const struct run *run;
+	struct store *store;
+	struct cpu_state *cpus;
+	struct thread owner; /* of the periods that no sample tells about */
+	bool has_seen_target, has_seen_others, is_threaded;
+	bool is_stopped; /* the losses from here on are those after the last samples */
+	uint64_t periods;
+	ARRAY(struct lost_span, span);
 };
 
-struct lost_time lost_time_weigh(const struct profile *profile);
+void lost_time_init(struct lost_time *lost, const struct run *run, struct store *store);
+
+/* Takes each of a run's events, as a sink does. */
+bool lost_time_take(void *lost, const struct event *event);
+
+/* Frees all but the samples, which are in time order, and the caller's to free. */
+struct lost_sample *lost_time_finish(struct lost_time *lost, size_t *count);
 
 #endif

@@ -5,238 +5,447 @@
 #include <string.h>
 #include <sys/param.h>
 
-#include "base/memory.h"
+#include "frames/print.h"
+#include "source/recording/replay.h"
 
-/* The first word of a key, so that one table serves for all. */
-enum sort {
-	SORT_TEXT,
-	SORT_MODULE,
-	SORT_FUNCTION,
-	SORT_PLACE,
-	SORT_STACK,
-	SORT_THREAD,
-	SORT_PLACES,
+/* Sorting into groups takes a replay for each roomful of events. */
+#define LEAST_ROOM (1U << 18)
+#define MOST_REPLAYS 16
+
+static void replay_recorded(const struct profile *profile, const struct sink *sink)
+{
+	if (profile->recording)
+		recording_replay(profile->recording, sink);
+	for (size_t i = 0; i < profile->event_count; i++)
+		if (!sink->event(sink->context, &profile->events[i]))
+			break;
+}
+
+/* Stands between the recorded events and a sink. */
+struct replayer {
+	const struct profile *profile;
+	const struct sink *sink;
+	size_t next_lost;
+	uint64_t ownerless_ns;
+	bool has_ended;
 };
 
-void profile_init(struct profile *profile)
+static void give_if_selected(struct replayer *replayer, const struct event *event)
+{
+	const struct profile *profile = replayer->profile;
+	struct event replaced;
+
+	if (!selector_has_moment(&profile->selector, event->cpu, event->time))
+		return;
+	if (!event_is_loss(event) && !profile->selector.threads[event->thread]) {
+		if (event->stack == STACKS_UNSAMPLED && !profile->store->threads[event->thread].pid)
+			replayer->ownerless_ns += event->weight_ns;
+		return;
+	}
+	if (event->type == EVENT_SAMPLE && profile->stand_ins) {
+		replaced = *event;
+		replaced.stack = profile->stand_ins[event->stack];
+		event = &replaced;
+		if (event->stack == LEFT_OUT)
+			return;
+	}
+	replayer->has_ended = !replayer->sink->event(replayer->sink->context, event);
+}
+
+static void give_lost_time_before(struct replayer *replayer, uint64_t time)
+{
+	const struct profile *profile = replayer->profile;
+
+	while (!replayer->has_ended && replayer->next_lost < profile->lost_count &&
+	       profile->lost_samples[replayer->next_lost].time < time) {
+		const struct lost_sample *lost = &profile->lost_samples[replayer->next_lost++];
+		const struct event event = { .type = EVENT_SAMPLE,
+					     .cpu = lost->cpu,
+					     .time = lost->time,
+					     .thread = lost->thread,
+					     .stack = STACKS_UNSAMPLED,
+					     .weight_ns = lost->periods * profile->run.interval_ns,
+					     .periods = lost->periods };
+
+		give_if_selected(replayer, &event);
+	}
+}
+
+static bool pass_on(void *context, const struct event *event)
+{
+	struct replayer *replayer = context;
+
+	give_lost_time_before(replayer, event->time);
+	if (!replayer->has_ended)
+		give_if_selected(replayer, event);
+	return !replayer->has_ended;
+}
+
+/* Returns the lost time that was left out for having no known process. */
+static uint64_t replay_selected(const struct profile *profile, const struct sink *sink)
+{
+	struct replayer replayer = { .profile = profile, .sink = sink };
+
+	replay_recorded(profile, &(struct sink){ .event = pass_on, .context = &replayer });
+	give_lost_time_before(&replayer, UINT64_MAX);
+	return replayer.ownerless_ns;
+}
+
+void profile_replay(const struct profile *profile, const struct sink *sink)
+{
+	replay_selected(profile, sink);
+}
+
+static void count_sample(struct profile *profile, const struct event *event)
+{
+	const struct tally tally = { event->periods, event->weight_ns };
+	struct profile_counts *counts = &profile->counts;
+	enum stack_loss loss = event->stack < FIXED_STACKS ? event->stack : STACKS_KEPT;
+
+	profile->by_cpu = xgrow_zeroed(profile->by_cpu, &profile->cpu_capacity, event->cpu + 1,
+				       sizeof(tally));
+	tally_add(&profile->all, tally);
+	tally_add(&profile->by_stack[event->stack], tally);
+	tally_add(&profile->by_thread[event->thread], tally);
+	tally_add(&profile->by_cpu[event->cpu], tally);
+	counts->taken += loss == STACKS_KEPT;
+	counts->dropped += loss == STACKS_DROPPED;
+	counts->throttled += loss == STACKS_THROTTLED;
+	counts->damaged += loss == STACKS_DAMAGED;
+	if (loss != STACKS_UNSAMPLED)
+		*(event->context == DTP_CONTEXT_USER ? &counts->user_ns : &counts->kernel_ns) +=
+			tally.weight;
+	counts->lost_ns += loss ? tally.weight : 0;
+	counts->shortest_period_ns =
+		MIN(counts->shortest_period_ns,
+		    loss == STACKS_UNSAMPLED ? profile->run.interval_ns : tally.weight);
+}
+
+static bool count_event(void *context, const struct event *event)
+{
+	struct profile *profile = context;
+	struct profile_counts *counts = &profile->counts;
+
+	switch (event->type) {
+	case EVENT_SAMPLE:
+		count_sample(profile, event);
+		break;
+	case EVENT_HIT:
+		counts->hits++;
+		break;
+	case EVENT_LOSS:
+		counts->dropped += event->loss.dropped;
+		counts->missed += event->loss.missed;
+		counts->throttled += event->loss.throttled;
+		counts->damaged += event->loss.damaged;
+		break;
+	case EVENT_HIT_LOSS:
+		counts->dropped_hits += event->loss.dropped;
+		counts->missed_returns += event->loss.missed;
+		break;
+	}
+	return true;
+}
+
+static void free_sums(struct profile *profile)
+{
+	free(profile->by_stack);
+	free(profile->by_thread);
+	free(profile->by_cpu);
+}
+
+static void add_up(struct profile *profile)
+{
+	free_sums(profile);
+	profile->all = (struct tally){};
+	profile->counts = (struct profile_counts){ .shortest_period_ns = UINT64_MAX };
+	profile->stack_count = profile->store->stack_ids.count;
+	profile->thread_count = profile->store->thread_ids.count;
+	profile->cpu_capacity = 0;
+	profile->by_stack = xcalloc(profile->stack_count, sizeof(struct tally));
+	profile->by_thread = xcalloc(profile->thread_count, sizeof(struct tally));
+	profile->by_cpu = NULL;
+	profile->counts.ownerless_ns = replay_selected(
+		profile, &(struct sink){ .event = count_event, .context = profile });
+}
+
+static void find_lost_time(struct profile *profile)
+{
+	struct lost_time lost;
+
+	lost_time_init(&lost, &profile->run, profile->store);
+	replay_recorded(profile, &(struct sink){ .event = lost_time_take, .context = &lost });
+	profile->lost_samples = lost_time_finish(&lost, &profile->lost_count);
+}
+
+/* Formats state the duration. */
+static void narrow_run(struct run *run, const struct selection *selection)
+{
+	uint64_t duration = run_duration(run);
+
+	if (selection->to_ns && selection->to_ns < duration)
+		run->end_time = run->start_time + selection->to_ns;
+	run->start_time += MIN(selection->from_ns, duration);
+}
+
+static void select_and_add_up(struct profile *profile, const struct selection *selection)
+{
+	if (!profile->recording || profile->recording->loss_count)
+		find_lost_time(profile);
+	selector_init(&profile->selector, selection, profile->store, profile->run.start_time);
+	timeline_select(&profile->timeline, &profile->selector);
+	narrow_run(&profile->run, selection);
+	add_up(profile);
+}
+
+void profile_init(struct profile *profile, struct recording *recording,
+		  const struct selection *selection, bool keeps_hits)
+{
+	struct timeline *timeline = &profile->timeline;
+
+	*profile = (struct profile){ .store = recording->store,
+				     .run = recording->run,
+				     .timeline = { recording->store, recording->probes,
+						   recording->probe_count },
+				     .recording = recording };
+	if (keeps_hits && recording->probe_count) {
+		recording_replay(recording,
+				 &(struct sink){ .event = timeline_take, .context = timeline });
+		timeline_pair_calls(timeline, &recording->run);
+	}
+	select_and_add_up(profile, selection);
+}
+
+void profile_init_from_events(struct profile *profile, struct store *store, const struct run *run,
+			      const struct event *events, size_t count,
+			      const struct selection *selection)
 {
 	*profile = (struct profile){
-		.header = { .host = "", .kernel_release = "", .tool_version = "", .target = "" },
+		.store = store, .run = *run, .events = events, .event_count = count
 	};
-	table_init(&profile->known, 1);
+	select_and_add_up(profile, selection);
 }
 
 void profile_deinit(struct profile *profile)
 {
-	free(profile->modules);
-	free(profile->functions);
-	free(profile->places);
-	free(profile->stacks);
-	free(profile->threads);
-	free(profile->samples);
-	free(profile->losses);
-	free(profile->probes);
-	free(profile->hits);
-	free(profile->calls);
-	free(profile->arguments);
-	free(profile->hit_losses);
-	table_deinit(&profile->known);
+	free_sums(profile);
+	timeline_deinit(&profile->timeline);
+	selector_deinit(&profile->selector);
+	free(profile->lost_samples);
+	free(profile->stand_ins);
 }
 
-/* Returns the key's row: its own copy of the words, and then its position, which is next if new. */
-static const uint64_t *intern(struct profile *profile, const uint64_t *words, size_t length,
-			      size_t next)
+void profile_replace_stacks(struct profile *profile,
+			    uint32_t (*replace)(void *context, uint32_t stack), void *context)
 {
-	struct table_key key = table_key(words, length);
-	uint64_t *position = table_find(&profile->known, &key);
-
-	if (!position) {
-		position = table_add(&profile->known, &key);
-		*position = next;
+	if (!profile->stand_ins) {
+		profile->stand_in_count = profile->stack_count;
+		profile->stand_ins = xcalloc(profile->stack_count, sizeof(uint32_t));
+		for (size_t i = 0; i < profile->stack_count; i++)
+			profile->stand_ins[i] = i;
 	}
-	return position - length;
-}
+	for (size_t i = 0; i < profile->stand_in_count; i++) {
+		uint32_t *stack = &profile->stand_ins[i];
 
-#define POSITION(profile, words, next) \
-	intern(profile, words, ARRAY_SIZE(words), next)[ARRAY_SIZE(words)]
-
-const char *profile_text(struct profile *profile, const char *text)
-{
-	size_t size = strlen(text) + 1, length = 1 + howmany(size, sizeof(uint64_t));
-	uint64_t *words = xcalloc(length, sizeof(*words));
-	const uint64_t *kept;
-
-	words[0] = SORT_TEXT;
-	memcpy(words + 1, text, size);
-	kept = intern(profile, words, length, 0);
-	free(words);
-	return (const char *)(kept + 1);
-}
-
-uint32_t profile_add_module(struct profile *profile, const struct profile_module *module)
-{
-	struct profile_module copy = { profile_text(profile, module->name),
-				       profile_text(profile, module->path), module->build_id,
-				       module->kind };
-	uint64_t words[5 + MAX_BUILD_ID_BYTES / 8] = { SORT_MODULE, (uintptr_t)copy.name,
-						       (uintptr_t)copy.path, copy.kind,
-						       copy.build_id.size };
-	size_t position;
-
-	memcpy(words + 5, copy.build_id.bytes, copy.build_id.size);
-	position = POSITION(profile, words, profile->module_count);
-	if (position == profile->module_count)
-		PROFILE_APPEND(profile, module, copy);
-	return position;
-}
-
-uint32_t profile_add_function(struct profile *profile, const struct profile_function *function)
-{
-	struct profile_function copy = { profile_text(profile, function->name), function->start,
-					 function->module };
-	uint64_t words[] = { SORT_FUNCTION, (uintptr_t)copy.name, copy.start, copy.module };
-	size_t position = POSITION(profile, words, profile->function_count);
-
-	if (position == profile->function_count)
-		PROFILE_APPEND(profile, function, copy);
-	return position;
-}
-
-uint32_t profile_add_place(struct profile *profile, const struct profile_place *place)
-{
-	uint64_t words[] = { SORT_PLACE, place->address, place->file_offset, place->function,
-			     place->is_return };
-	size_t position = POSITION(profile, words, profile->place_count);
-
-	if (position == profile->place_count)
-		PROFILE_APPEND(profile, place, *place);
-	return position;
-}
-
-uint32_t profile_add_stack(struct profile *profile, const struct profile_stack *stack)
-{
-	size_t depth = profile_depth(stack), length = 1 + howmany(depth, 2);
-	struct profile_stack copy = *stack;
-	uint64_t words[length];
-	const uint64_t *row;
-
-	words[length - 1] = 0;
-	words[0] = SORT_STACK | stack->kernel_truncated << 8 | stack->user_truncated << 9 |
-		   stack->user_incomplete << 10 | stack->loss << 11 |
-		   (uint64_t)stack->kernel_depth << 16 | (uint64_t)stack->user_depth << 32;
-	if (depth)
-		memcpy(words + 1, stack->places, depth * sizeof(*stack->places));
-	row = intern(profile, words, length, profile->stack_count);
-	copy.places = (const void *)(row + 1);
-	if (row[length] == profile->stack_count)
-		PROFILE_APPEND(profile, stack, copy);
-	return row[length];
-}
-
-uint32_t profile_add_thread(struct profile *profile, const struct profile_thread *thread)
-{
-	const struct task_details *task = &thread->task;
-	struct profile_thread copy = *thread;
-	uint64_t words[14] = { SORT_THREAD,	(uintptr_t)profile_text(profile, thread->cgroup),
-			       thread->pid,	thread->tid,
-			       thread->foreign, task->start_time,
-			       task->cgroup_id, task->ppid,
-			       task->uid,	task->gid,
-			       task->policy,	task->priority };
-	size_t position;
-
-	memcpy(words + 12, thread->comm, sizeof(thread->comm));
-	copy.cgroup = (const char *)(uintptr_t)words[1];
-	copy.task.cpu_time_ns = 0;
-	position = POSITION(profile, words, profile->thread_count);
-	if (position == profile->thread_count)
-		PROFILE_APPEND(profile, thread, copy);
-	return position;
-}
-
-uint32_t profile_lost_place(struct profile *profile)
-{
-	const struct profile_module module = { .name = LOST_NAME, .path = "" };
-	const struct profile_function function = { LOST_NAME, LOST_ADDRESS,
-						   profile_add_module(profile, &module) };
-	const struct profile_place place = { .address = LOST_ADDRESS,
-					     .function = profile_add_function(profile, &function) };
-
-	return profile_add_place(profile, &place);
-}
-
-uint32_t profile_lost_stack(struct profile *profile, enum stack_loss loss)
-{
-	uint32_t place = profile_lost_place(profile);
-
-	return profile_add_stack(profile,
-				 &(struct profile_stack){ &place, .user_depth = 1, .loss = loss });
-}
-
-struct profile_thread profile_unknown_thread(void)
-{
-	return (struct profile_thread){ .comm = "[unknown]", .cgroup = "" };
-}
-
-const uint32_t *profile_keep_places(struct profile *profile, const struct profile_stack *stack)
-{
-	size_t depth = profile_depth(stack), length = 1 + howmany(depth, 2);
-	uint64_t words[length];
-
-	words[length - 1] = 0;
-	words[0] = SORT_PLACES;
-	memcpy(words + 1, stack->places, depth * sizeof(*stack->places));
-	return (const void *)(intern(profile, words, length, 0) + 1);
-}
-
-void profile_add_sample(struct profile *profile, const struct profile_sample *sample)
-{
-	PROFILE_APPEND(profile, sample, *sample);
-	profile->end_time = MAX(profile->end_time, sample->time);
-}
-
-void profile_add_loss(struct profile *profile, const struct profile_loss *loss)
-{
-	profile->losses = xgrow(profile->losses, &profile->loss_capacity, profile->loss_count + 1,
-				sizeof(*loss));
-	profile->losses[profile->loss_count++] = *loss;
-}
-
-uint32_t profile_add_probe(struct profile *profile, const struct profile_probe *probe)
-{
-	struct profile_probe copy = *probe;
-
-	copy.provider = profile_text(profile, probe->provider);
-	copy.module = profile_text(profile, probe->module);
-	copy.function = profile_text(profile, probe->function);
-	copy.name = profile_text(profile, probe->name);
-	PROFILE_APPEND(profile, probe, copy);
-	return profile->probe_count - 1;
-}
-
-void profile_add_hit(struct profile *profile, struct profile_hit hit, const uint64_t *arguments)
-{
-	hit.first_argument = profile->argument_count;
-	for (size_t i = 0; i < hit.argument_count; i++)
-		PROFILE_APPEND(profile, argument, arguments[i]);
-	PROFILE_APPEND(profile, hit, hit);
-	profile->end_time = MAX(profile->end_time, hit.time);
-}
-
-void profile_add_hit_loss(struct profile *profile, const struct profile_hit_loss *loss)
-{
-	profile->hit_losses = xgrow(profile->hit_losses, &profile->hit_loss_capacity,
-				    profile->hit_loss_count + 1, sizeof(*loss));
-	profile->hit_losses[profile->hit_loss_count++] = *loss;
-}
-
-struct profile_hit_loss profile_lost_hits(const struct profile *profile)
-{
-	struct profile_hit_loss sum = { 0 };
-
-	for (size_t i = 0; i < profile->hit_loss_count; i++) {
-		sum.dropped += profile->hit_losses[i].dropped;
-		sum.missed_returns += profile->hit_losses[i].missed_returns;
+		if (*stack != LEFT_OUT && profile->by_stack[*stack].samples)
+			*stack = replace(context, *stack);
 	}
-	return sum;
+	add_up(profile);
+}
+
+struct function_filter {
+	const struct store *store;
+	bool *is_wanted; /* by function */
+};
+
+static uint32_t keep_if_wanted(void *context, uint32_t id)
+{
+	const struct function_filter *filter = context;
+	const struct stack *stack = &filter->store->stacks[id];
+
+	for (size_t i = 0; i < stack_depth(stack); i++)
+		if (filter->is_wanted[filter->store->frames[stack->frames[i]].function])
+			return id;
+	return LEFT_OUT;
+}
+
+void profile_keep_function(struct profile *profile, const char *module, const char *name)
+{
+	const struct store *store = profile->store;
+	struct function_filter filter = { store, xcalloc(store->function_ids.count, sizeof(bool)) };
+
+	for (size_t i = 0; i < store->function_ids.count; i++) {
+		const struct code_function *function = &store->functions[i];
+		char *shown = function_display_name(function);
+
+		filter.is_wanted[i] =
+			!strcmp(shown, name) &&
+			!strcmp(module_display_name(&store->modules[function->module]), module);
+		free(shown);
+	}
+	profile_replace_stacks(profile, keep_if_wanted, &filter);
+	free(filter.is_wanted);
+	timeline_keep_function(&profile->timeline, module, name);
+	profile->counts.hits = profile->timeline.hit_count;
+}
+
+struct group {
+	uint64_t count;
+	uint64_t first_rank, next_rank; /* among all the events, once those are sorted */
+	struct event last;
+};
+
+struct sorter {
+	const struct group_sink *sink;
+	struct table groups;
+	struct event *room;
+	uint64_t first_rank, room_size; /* which events this replay is to put there */
+};
+
+static struct group *find_group(struct sorter *sorter, const struct event *event)
+{
+	struct event_group group;
+	struct table_key key;
+
+	if (!sorter->sink->group_of(sorter->sink->context, event, &group))
+		return NULL;
+	key = table_key((const uint64_t[]){ group.major, group.minor }, 2);
+	return (struct group *)(table_find(&sorter->groups, &key) ?:
+								    table_add(&sorter->groups, &key));
+}
+
+static bool count_in_group(void *context, const struct event *event)
+{
+	struct group *group = find_group(context, event);
+
+	if (group) {
+		group->count++;
+		group->last = *event;
+	}
+	return true;
+}
+
+static bool put_in_room(void *context, const struct event *event)
+{
+	struct sorter *sorter = context;
+	struct group *group = find_group(sorter, event);
+	uint64_t place = group ? group->next_rank++ - sorter->first_rank : UINT64_MAX;
+
+	if (place < sorter->room_size)
+		sorter->room[place] = *event;
+	return true;
+}
+
+static struct group *group_in(struct table_row *row)
+{
+	return (struct group *)(row->words + row->key_length);
+}
+
+static int compare_keys(const void *first, const void *second)
+{
+	const struct table_row *a = *(struct table_row *const *)first;
+	const struct table_row *b = *(struct table_row *const *)second;
+	size_t i = a->key_length > 1 && a->words[0] == b->words[0];
+
+	return (a->words[i] > b->words[i]) - (a->words[i] < b->words[i]);
+}
+
+/* For keys of one word or two. The caller frees the array. */
+static struct table_row **sorted_rows(const struct table *table)
+{
+	struct table_row **rows = table_rows(table);
+
+	qsort(rows, table->row_count, sizeof(*rows), compare_keys);
+	return rows;
+}
+
+static void give_in_order(const struct profile *profile, struct sorter *sorter,
+			  struct table_row **rows, size_t count, uint64_t total)
+{
+	const struct group_sink *sink = sorter->sink;
+
+	for (uint64_t rank = 0, next = 0; rank < total; rank++) {
+		if (rank % sorter->room_size == 0) {
+			sorter->first_rank = rank;
+			for (size_t i = 0; i < count; i++)
+				group_in(rows[i])->next_rank = group_in(rows[i])->first_rank;
+			profile_replay(profile,
+				       &(struct sink){ .event = put_in_room, .context = sorter });
+			/* The room then has holes. */
+			if (profile->recording && profile->recording->has_changed)
+				return;
+		}
+		if (next < count && group_in(rows[next])->first_rank == rank) {
+			struct table_row *row = rows[next++];
+
+			sink->begin(sink->context,
+				    (struct event_group){ row->words[0], row->words[1] },
+				    &group_in(row)->last);
+		}
+		if (!sink->event(sink->context, &sorter->room[rank - sorter->first_rank]))
+			return;
+	}
+}
+
+void profile_replay_groups(const struct profile *profile, const struct group_sink *sink)
+{
+	struct sorter sorter = { .sink = sink };
+	struct table_row **rows;
+	uint64_t total = 0;
+
+	table_init(&sorter.groups, sizeof(struct group) / sizeof(uint64_t));
+	profile_replay(profile, &(struct sink){ .event = count_in_group, .context = &sorter });
+	rows = sorted_rows(&sorter.groups);
+	for (size_t i = 0; i < sorter.groups.row_count; i++) {
+		group_in(rows[i])->first_rank = total;
+		total += group_in(rows[i])->count;
+	}
+	sorter.room_size = MAX(MIN(total, LEAST_ROOM), howmany(total, MOST_REPLAYS));
+	sorter.room = xcalloc(sorter.room_size, sizeof(*sorter.room));
+	give_in_order(profile, &sorter, rows, sorter.groups.row_count, total);
+	free(sorter.room);
+	free(rows);
+	table_deinit(&sorter.groups);
+}
+
+struct pairs {
+	const uint32_t *groups;
+	struct table tallies;
+};
+
+static bool count_pair(void *context, const struct event *event)
+{
+	struct pairs *pairs = context;
+	struct table_key key;
+	uint64_t pair, *sum;
+
+	if (event->type != EVENT_SAMPLE)
+		return true;
+	pair = (uint64_t)event->stack << 32 |
+	       (pairs->groups ? pairs->groups[event->thread] : event->thread);
+	key = table_key(&pair, 1);
+	sum = table_find(&pairs->tallies, &key) ?: table_add(&pairs->tallies, &key);
+	sum[0] += event->periods;
+	sum[1] += event->weight_ns;
+	return true;
+}
+
+void profile_visit_pairs(const struct profile *profile, const uint32_t *groups,
+			 void (*visit)(void *context, uint32_t stack, uint32_t group,
+				       struct tally tally),
+			 void *context)
+{
+	struct pairs pairs = { .groups = groups };
+	struct table_row **rows;
+
+	table_init(&pairs.tallies, 2);
+	profile_replay(profile, &(struct sink){ .event = count_pair, .context = &pairs });
+	rows = sorted_rows(&pairs.tallies);
+	for (size_t i = 0; i < pairs.tallies.row_count; i++) {
+		const uint64_t *words = rows[i]->words;
+
+		visit(context, words[0] >> 32, words[0], (struct tally){ words[1], words[2] });
+	}
+	free(rows);
+	table_deinit(&pairs.tallies);
 }

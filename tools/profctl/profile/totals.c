@@ -1,34 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 #include "profile/totals.h"
 
-#include <inttypes.h>
+#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/memory.h"
+#include "base/buffer.h"
+#include "base/text.h"
+#include "frames/print.h"
 
-struct tally *tally_stacks(const struct profile *profile)
-{
-	struct tally *tallies = xcalloc(profile->stack_count + 1, sizeof(*tallies));
-
-	for (size_t i = 0; i < profile->sample_count; i++)
-		tally_add(&tallies[profile->samples[i].stack], tally_of(&profile->samples[i]));
-	return tallies;
-}
-
-const char *module_display_name(const struct profile_module *module)
-{
-	if (*module->name)
-		return module->name;
-	if (module->kind == CODE_KERNEL)
-		return "[kernel]";
-	return module->kind == CODE_JIT ? "[jit]" : "[unknown]";
-}
-
-char *function_display_name(const struct profile_function *function)
-{
-	return *function->name ? xstrdup(function->name) : xasprintf("0x%" PRIx64, function->start);
-}
+#define MAX_CANDIDATES 10
 
 void totals_init(struct totals *totals)
 {
@@ -43,7 +24,7 @@ void totals_deinit(struct totals *totals)
 		free(totals->rows[i].name);
 	}
 	free(totals->rows);
-	free(totals->place_rows);
+	free(totals->frame_rows);
 	names_deinit(&totals->positions);
 }
 
@@ -65,165 +46,153 @@ uint32_t totals_row(struct totals *totals, const char *module, const char *name,
 	return number - 1;
 }
 
-static void count_whole(struct totals *totals, uint32_t row, struct tally tally)
+/* Frees the name. */
+static uint32_t named_row(struct totals *totals, const char *module, char *name,
+			  enum code_kind kind)
 {
-	tally_add(&totals->rows[row].self, tally);
-	tally_add(&totals->rows[row].total, tally);
-}
-
-/* last_seen has the stack that each row was last counted for. */
-static void count_stack(struct totals *totals, const struct profile_stack *stack,
-			struct tally tally, const struct profile_stack **last_seen)
-{
-	if (!profile_depth(stack)) {
-		count_whole(totals, totals_row(totals, "", "[no stack]", CODE_UNKNOWN), tally);
-		return;
-	}
-	tally_add(&totals->rows[totals->place_rows[stack->places[0]]].self, tally);
-	for (size_t i = 0; i < profile_depth(stack); i++) {
-		uint32_t row = totals->place_rows[stack->places[i]];
-
-		if (last_seen[row] != stack)
-			tally_add(&totals->rows[row].total, tally);
-		last_seen[row] = stack;
-	}
-}
-
-void totals_count_stacks(struct totals *totals, const struct profile *profile)
-{
-	const struct profile_stack **last_seen = xcalloc(totals->count + 1, sizeof(*last_seen));
-	struct tally *tallies = tally_stacks(profile);
-
-	for (size_t i = 0; i < profile->stack_count; i++) {
-		tally_add(&totals->all, tallies[i]);
-		if (tallies[i].samples)
-			count_stack(totals, &profile->stacks[i], tallies[i], last_seen);
-	}
-	free(tallies);
-	free(last_seen);
-}
-
-static uint32_t function_row(struct totals *totals, const struct profile_module *module,
-			     const struct profile_function *function)
-{
-	char *name = function_display_name(function);
-	uint32_t row = totals_row(totals, module_display_name(module), name, module->kind);
+	uint32_t row = totals_row(totals, module, name, kind);
 
 	free(name);
 	return row;
 }
 
-static void init_code(struct totals *totals, const struct profile *profile, bool by_module)
+static void count_whole(struct totals *totals, char *name, struct tally tally)
 {
-	uint32_t *rows = xcalloc(profile->function_count + 1, sizeof(*rows));
+	uint32_t row = named_row(totals, "", name, CODE_UNKNOWN);
 
-	totals_init(totals);
-	for (size_t i = 0; i < profile->function_count; i++) {
-		const struct profile_function *function = &profile->functions[i];
-		const struct profile_module *module = &profile->modules[function->module];
-
-		rows[i] = by_module ? totals_row(totals, "", module_display_name(module),
-						 module->kind) :
-				      function_row(totals, module, function);
-	}
-	totals->place_rows = xcalloc(profile->place_count + 1, sizeof(*rows));
-	for (size_t i = 0; i < profile->place_count; i++)
-		totals->place_rows[i] = rows[profile->places[i].function];
-	free(rows);
-	totals_count_stacks(totals, profile);
-}
-
-void totals_init_functions(struct totals *totals, const struct profile *profile)
-{
-	init_code(totals, profile, false);
-}
-
-void totals_init_modules(struct totals *totals, const struct profile *profile)
-{
-	init_code(totals, profile, true);
-}
-
-/* Frees the name. */
-static void count_named(struct totals *totals, char *name, struct tally tally)
-{
-	count_whole(totals, totals_row(totals, "", name, CODE_UNKNOWN), tally);
+	tally_add(&totals->rows[row].self, tally);
+	tally_add(&totals->rows[row].total, tally);
 	tally_add(&totals->all, tally);
-	free(name);
 }
 
-static struct tally *tally_threads(const struct profile *profile)
+static uint32_t frame_row(struct totals *totals, const struct store *store, uint32_t id,
+			  enum grouping grouping)
 {
-	struct tally *tallies = xcalloc(profile->thread_count + 1, sizeof(*tallies));
+	const struct code_module *module = frame_module(store, id);
+	const struct frame *frame = &store->frames[id];
+	char *name, *line;
 
-	for (size_t i = 0; i < profile->sample_count; i++)
-		tally_add(&tallies[profile->samples[i].thread], tally_of(&profile->samples[i]));
-	return tallies;
+	if (grouping == BY_MODULE)
+		return totals_row(totals, "", module_display_name(module), module->kind);
+	name = function_display_name(frame_function(store, id));
+	if (grouping == BY_FUNCTION)
+		return named_row(totals, module_display_name(module), name, module->kind);
+	line = frame->source_file ?
+		       xasprintf("%s:%u (%s)", basename(frame->source_file), frame->line, name) :
+		       xasprintf("? (%s)", name);
+	free(name);
+	return named_row(totals, module_display_name(module), line, module->kind);
+}
+
+static void count_stack(struct totals *totals, const struct profile *profile, uint32_t id,
+			enum grouping grouping)
+{
+	const struct stack *stack = &profile->store->stacks[id];
+	struct tally tally = profile->by_stack[id];
+
+	tally_add(&totals->all, tally);
+	for (size_t i = 0; i < stack_depth(stack); i++) {
+		uint32_t *row = &totals->frame_rows[stack->frames[i]];
+		struct total *total;
+
+		if (*row == NO_ROW)
+			*row = frame_row(totals, profile->store, stack->frames[i], grouping);
+		total = &totals->rows[*row];
+		if (!i)
+			tally_add(&total->self, tally);
+		if (total->last_stack != stack)
+			tally_add(&total->total, tally);
+		total->last_stack = stack;
+	}
+}
+
+static void count_stacks(struct totals *totals, const struct profile *profile,
+			 enum grouping grouping)
+{
+	size_t frame_count = profile->store->frame_ids.count;
+
+	totals->frame_rows = xreallocarray(NULL, frame_count, sizeof(uint32_t));
+	for (size_t i = 0; i < frame_count; i++)
+		totals->frame_rows[i] = NO_ROW;
+	for (size_t i = 0; i < profile->stack_count; i++) {
+		if (!profile->by_stack[i].samples)
+			continue;
+		if (stack_depth(&profile->store->stacks[i]))
+			count_stack(totals, profile, i, grouping);
+		else
+			count_whole(totals, xstrdup("[no stack]"), profile->by_stack[i]);
+	}
 }
 
 /*
- * A process goes by the last name of its main thread, or else by that of the first thread seen.
- * Tasks without a pid, idle or foreign, have only their names to tell them apart.
+ * A process goes by the latest name that it is known to have had, in the selected time if possible.
+ * Failing that, it goes by the first of its threads.
  */
-static const struct profile_thread *leader(struct table *leaders, const struct profile *profile,
-					   size_t position, bool elect)
+static void choose_namesake(struct table *namesakes, const struct profile *profile, uint32_t id)
 {
-	const struct profile_thread *thread = &profile->threads[position];
-	uint64_t pid = thread->pid;
+	const struct thread *thread = &profile->store->threads[id];
+	bool knows_name = *thread->process_name || thread->tid == thread->pid;
+	uint64_t pid = thread->pid, merit = knows_name ? 2 + !!profile->by_thread[id].samples : 1;
 	struct table_key key = table_key(&pid, 1);
-	uint64_t *number = table_find(leaders, &key) ?: table_add(leaders, &key);
+	uint64_t *best = table_find(namesakes, &key) ?: table_add(namesakes, &key);
 
-	if (!*number || (elect && thread->tid == pid))
-		*number = position + 1;
-	return pid ? &profile->threads[*number - 1] : thread;
-}
-
-void totals_init_processes(struct totals *totals, const struct profile *profile)
-{
-	struct tally *tallies = tally_threads(profile);
-	struct table leaders;
-
-	totals_init(totals);
-	table_init(&leaders, 1);
-	for (size_t i = 0; i < profile->thread_count; i++)
-		leader(&leaders, profile, i, true);
-	for (size_t i = 0; i < profile->thread_count; i++) {
-		const struct profile_thread *first = leader(&leaders, profile, i, false);
-
-		count_named(totals, xasprintf("%.16s (%u)", first->comm, first->pid), tallies[i]);
+	if (merit > best[0] || (merit == best[0] && knows_name)) {
+		best[0] = merit;
+		best[1] = id;
 	}
-	table_deinit(&leaders);
-	free(tallies);
 }
 
-void totals_init_threads(struct totals *totals, const struct profile *profile)
+/* Tasks without a pid, idle or foreign, have only their names to tell them apart. */
+static char *name_process(const struct table *namesakes, const struct store *store, uint32_t id)
 {
-	struct tally *tallies = tally_threads(profile);
+	uint64_t pid = store->threads[id].pid;
+	struct table_key key = table_key(&pid, 1);
+	const struct thread *thread = &store->threads[pid ? table_find(namesakes, &key)[1] : id];
 
-	totals_init(totals);
+	return xasprintf("%s (%u)", *thread->process_name ? thread->process_name : thread->comm,
+			 thread->pid);
+}
+
+static void count_threads(struct totals *totals, const struct profile *profile, bool by_process)
+{
+	struct table namesakes;
+
+	table_init(&namesakes, 2);
+	for (size_t i = 0; by_process && i < profile->thread_count; i++)
+		choose_namesake(&namesakes, profile, i);
 	for (size_t i = 0; i < profile->thread_count; i++) {
-		const struct profile_thread *thread = &profile->threads[i];
+		const struct thread *thread = &profile->store->threads[i];
 
-		count_named(totals,
-			    xasprintf("%.16s (%u/%u)", thread->comm, thread->pid, thread->tid),
-			    tallies[i]);
+		if (!profile->by_thread[i].samples)
+			continue;
+		count_whole(totals,
+			    by_process ?
+				    name_process(&namesakes, profile->store, i) :
+				    xasprintf("%s (%u/%u)", thread->comm, thread->pid, thread->tid),
+			    profile->by_thread[i]);
 	}
-	free(tallies);
+	table_deinit(&namesakes);
 }
 
-void totals_init_cpus(struct totals *totals, const struct profile *profile)
+static void count_cpus(struct totals *totals, const struct profile *profile)
 {
-	struct tally *tallies = xcalloc(UINT16_MAX + 1, sizeof(*tallies));
-
-	totals_init(totals);
-	for (size_t i = 0; i < profile->sample_count; i++)
-		tally_add(&tallies[profile->samples[i].cpu], tally_of(&profile->samples[i]));
-	for (int cpu = 0; cpu <= UINT16_MAX; cpu++)
-		if (tallies[cpu].samples)
-			count_named(totals,
+	for (size_t cpu = 0; cpu < profile->cpu_capacity; cpu++)
+		if (profile->by_cpu[cpu].samples)
+			count_whole(totals,
 				    cpu == UNKNOWN_CPU ? xstrdup("[unknown]") :
-							 xasprintf("%d", cpu),
-				    tallies[cpu]);
-	free(tallies);
+							 xasprintf("%zu", cpu),
+				    profile->by_cpu[cpu]);
+}
+
+void totals_init_by(struct totals *totals, const struct profile *profile, enum grouping grouping)
+{
+	totals_init(totals);
+	if (grouping == BY_CPU)
+		count_cpus(totals, profile);
+	else if (grouping == BY_PROCESS || grouping == BY_THREAD)
+		count_threads(totals, profile, grouping == BY_PROCESS);
+	else
+		count_stacks(totals, profile, grouping);
 }
 
 static int heavier_first(struct tally a, struct tally b)
@@ -253,4 +222,124 @@ const struct total **totals_sorted(const struct totals *totals, enum total_order
 			rows[(*count)++] = &totals->rows[i];
 	qsort_r(rows, *count, sizeof(*rows), compare, &order);
 	return rows;
+}
+
+/* How well a function fits what the user typed. Only those that fit best count. */
+enum fit {
+	FIT_NONE,
+	FIT_SIMILAR, /* worth a suggestion: "read" must not pick pthread_create */
+	FIT_PART,
+	FIT_WORDS,
+	FIT_UP_TO_ARGUMENTS,
+	FIT_EXACT,
+};
+
+static bool is_in_word(char character)
+{
+	return isalnum((unsigned char)character) || character == '_';
+}
+
+static enum fit fit_at(const char *name, const char *at, size_t length)
+{
+	if ((at > name && is_in_word(at[-1])) || is_in_word(at[length]))
+		return strpbrk(name, ":(<") ? FIT_PART : FIT_SIMILAR;
+	if (at == name && !at[length])
+		return FIT_EXACT;
+	return !at[length] || at[length] == '(' ? FIT_UP_TO_ARGUMENTS : FIT_WORDS;
+}
+
+static enum fit fit_name(const char *name, const char *query)
+{
+	const char *at = *query ? strstr(name, query) : NULL;
+	enum fit best = strcasestr(name, query) ? FIT_SIMILAR : FIT_NONE;
+
+	for (; at; at = strstr(at + 1, query)) {
+		enum fit fit = fit_at(name, at, strlen(query));
+
+		best = fit > best ? fit : best;
+	}
+	return best;
+}
+
+static enum fit fit_row(const struct total *row, const char *query)
+{
+	char *module = text_escaped(row->module), *name = text_escaped(row->name);
+	size_t length = strlen(module);
+	bool has_module = !strncmp(query, module, length) && query[length] == '`';
+	enum fit fit = length ? fit_name(name, has_module ? query + length + 1 : query) : FIT_NONE;
+
+	if (!fit && strchr(query, '`') && !strcmp(strchr(query, '`') + 1, name))
+		fit = FIT_SIMILAR;
+	free(name);
+	free(module);
+	return fit;
+}
+
+/* Moves the best to the front, in their order. */
+static enum fit keep_best(const struct total **rows, size_t *count, const char *query)
+{
+	enum fit best = FIT_NONE;
+	size_t kept = 0;
+
+	for (size_t i = 0; i < *count; i++) {
+		enum fit fit = fit_row(rows[i], query);
+
+		if (fit > best) {
+			best = fit;
+			kept = 0;
+		}
+		if (fit == best && *rows[i]->module)
+			rows[kept++] = rows[i];
+	}
+	*count = kept;
+	return best;
+}
+
+static void list_candidates(FILE *out, const struct total **rows, size_t count)
+{
+	for (size_t i = 0; i < count && i < MAX_CANDIDATES; i++) {
+		fputs("\n  ", out);
+		text_print(out, rows[i]->module, strlen(rows[i]->module));
+		fputc('`', out);
+		text_print(out, rows[i]->name, strlen(rows[i]->name));
+	}
+	if (count > MAX_CANDIDATES)
+		fprintf(out, "\n  and %zu more", count - MAX_CANDIDATES);
+}
+
+static struct error *refuse(const char *query, enum fit fit, const struct total **rows,
+			    size_t count)
+{
+	struct buffer message;
+	struct error *error;
+
+	buffer_init(&message);
+	if (fit > FIT_SIMILAR)
+		fprintf(message.stream, "'%s' could be any of these functions:", query);
+	else
+		fprintf(message.stream, "no samples in a function named '%s'", query);
+	if (fit <= FIT_SIMILAR && count)
+		fputs(fit ? "; similar names:" : "; the hottest are:", message.stream);
+	list_candidates(message.stream, rows, count);
+	buffer_length(&message);
+	error = error_create("%s", message.bytes);
+	buffer_deinit(&message);
+	return error;
+}
+
+struct error *totals_find_function(const struct totals *functions, const char *query, uint32_t *row)
+{
+	size_t count;
+	const struct total **rows = totals_sorted(functions, ORDER_SELF, &count);
+	char *shown = text_escaped(query);
+	enum fit fit = keep_best(rows, &count, shown);
+	struct error *error = NULL;
+
+	if (fit > FIT_SIMILAR && count == 1)
+		*row = rows[0] - functions->rows;
+	else
+		error = refuse(shown, fit, rows, count);
+	free(shown);
+	free(rows);
+	return error;
 }

@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 #include "providers/pattern.h"
+#include "base/memory.h"
 
 #include <ctype.h>
 #include <fnmatch.h>
 #include <string.h>
+#include <stdlib.h>
 
 bool probe_pattern_split(struct probe_pattern *pattern, char *text, int field_count)
 {

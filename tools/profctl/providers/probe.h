@@ -8,6 +8,7 @@
 #include <stdint.h>
 
 #include <linux/dtrace_profile.h>
+#include <string.h>
 
 #include "unwind/depth.h"
 
@@ -34,6 +35,17 @@ struct user_probe {
 	bool is_in_program;
 };
 
+/* What code built with -finstrument-functions calls, with the callee and the call site. */
+#define ENTER_HOOK "__cyg_profile_func_enter"
+#define EXIT_HOOK "__cyg_profile_func_exit"
+#define HOOK_ARGUMENTS 2
+
+static inline bool probe_is_hook(const struct user_probe *probe)
+{
+	return probe->kind == PROBE_ENTRY &&
+	       (!strcmp(probe->function, ENTER_HOOK) || !strcmp(probe->function, EXIT_HOOK));
+}
+
 /* All zero keeps every sample. */
 struct probe_filter {
 	uint32_t contexts; /* 1 << enum dtp_context for each to keep */
@@ -53,7 +65,7 @@ struct probe_request {
 	bool jitter; /* a period that is fixed fires at a random point of itself */
 	uint32_t kernel_frames; /* 0 for no kernel stack */
 	uint32_t user_frames; /* 0 for no user stack; at most MAX_USER_FRAMES */
-	bool user_names; /* samples get their layout, and user frames their keys */
+	bool user_names; /* samples get their layout, which names their user frames */
 	bool frame_pointers_only; /* the module walks the user stack, and copies nothing */
 	uint32_t user_bytes; /* the most of a user stack to copy; 0 for all that the module can */
 	bool task_details;

@@ -23,6 +23,7 @@ static struct mapped_file *create(struct files *files)
 	struct mapped_file *file = xcalloc(1, sizeof(*file));
 
 	file->set = files;
+	file->serial = ++files->host->last_serial;
 	return file;
 }
 
@@ -31,14 +32,14 @@ static struct mapped_file *create_vdso(struct files *files)
 	struct mapped_file *file = create(files);
 
 	file->path = xstrdup("[vdso]");
-	file->is_kept = true;
+	file->regions = 1; /* so that it outlasts every layout */
 	return file;
 }
 
 void files_init(struct files *files, struct host *host)
 {
 	*files = (struct files){ .host = host, .tree.compare = compare_files };
-	files->binaries = binaries_create(BINARIES_CLOSE_FILES, host->reporter);
+	files->binaries = binaries_create(BINARIES_CLOSE_FILES, host->notifier);
 	files->vdso = create_vdso(files);
 	files->vdso_32 = create_vdso(files);
 }
@@ -182,11 +183,7 @@ struct mapped_file *file_hold(struct files *files, const struct file_request *re
 
 void file_release(struct mapped_file *file)
 {
-	if (--file->regions)
-		return;
-	if (file->is_kept)
-		close_unread(file);
-	else
+	if (!--file->regions)
 		forget(file);
 }
 
@@ -198,5 +195,4 @@ void file_use(struct mapped_file *file, const struct process *process)
 		read_vdso(file);
 	if (file->state == FILE_ELF)
 		binary_fetch_names(file->binary);
-	file->is_kept |= file->state != FILE_GENERATED;
 }

@@ -26,7 +26,7 @@ struct mapped_file {
 	char *path;
 	size_t regions;
 	uint64_t tried_space; /* where opening it last failed */
-	bool is_kept; /* keys may refer to it */
+	uint64_t serial; /* no other file or process of the run has it */
 	struct binary *binary; /* in FILE_ELF */
 };
 

@@ -5,20 +5,19 @@
 
 #include <stdint.h>
 
-#include "binary/debuginfod.h"
+#include "base/notice.h"
+#include "target/clocks.h"
 
 struct host {
-	struct notifier reporter;
+	struct notifier notifier;
+	struct clocks clocks;
 	int64_t spare_fds; /* how many more descriptors may stay open */
 	uint64_t round; /* counts the source's readings */
-	uint64_t generated_keys; /* made so far; a later map may give others */
+	uint64_t last_serial; /* of a file or a process */
 	int64_t boot_offset, wall_offset; /* from the clock of events to those two, in ns */
 };
 
-/* report may be NULL. */
-void host_init(struct host *host, void (*report)(void *context, const char *message),
-	       void *context);
-void host_report(const struct host *host, const char *message);
+void host_init(struct host *host, struct notifier notifier);
 
 /* now is on the clock of events, which a time namespace sets apart from all of ours. */
 void host_begin_round(struct host *host, uint64_t now);

@@ -1,42 +1,68 @@
 /* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
-/* The executable mappings of an address space at one time. Every user frame passes through here. */
+/*
+ * Layouts: the executable mappings of an address space at one time. The source keeps up the set of
+ * those that samples can still name. Each round is layouts_begin(), layouts_add() for each new
+ * one, the samples, and layouts_pass().
+ */
 #ifndef PROFCTL_TARGET_LAYOUT_H
 #define PROFCTL_TARGET_LAYOUT_H
 
+#include "base/table.h"
 #include "target/file.h"
-#include "target/keys.h"
 #include "target/region.h"
 
-struct region {
-	struct code_region code;
-	struct mapped_file *file; /* NULL for anonymous memory */
-	uint64_t offset;
-	enum place_kind kind; /* PLACE_UNKNOWN until a frame lands here */
+enum region_kind {
+	REGION_UNREAD, /* no frame has landed here yet */
+	REGION_LINKED, /* the bias leads to the linker's addresses */
+	REGION_OFFSETS, /* it leads to offsets, in a file that gives no names */
+	REGION_GENERATED,
 };
 
-struct user_layout {
+struct region {
+	struct code_region code; /* first, so that a pointer to it is one to the whole */
+	struct mapped_file *file; /* NULL for anonymous memory */
+	uint64_t offset;
+	enum region_kind kind;
+};
+
+struct layout {
 	uint64_t id, space;
 	uint64_t until; /* once it is retired: only older samples name it */
-	struct user_layout *next_retired;
+	struct layout *next_retired;
 	struct process *process;
-	struct keys *keys;
 	const struct code_region *recent[2]; /* most stacks lie in a program and its C library */
 	uint32_t count;
 	struct region regions[]; /* by address */
 };
 
-/* Takes over one hold on the process. */
-struct user_layout *user_layout_create(struct files *files, struct keys *keys,
-				       struct process *process, const struct dtp_layout *header,
-				       const struct dtp_mapping *mappings,
-				       const struct file_source *source);
-void user_layout_destroy(struct user_layout *layout);
+struct layouts {
+	struct host host;
+	struct files files;
+	struct processes processes;
+	struct table by_id;
+	struct table by_space; /* the latest of each */
+	struct layout *retired;
+};
 
-/* Finding a region reads its file, the first time. */
-struct code_finder user_layout_finder(struct user_layout *layout);
+void layouts_init(struct layouts *layouts, struct notifier notifier);
+void layouts_deinit(struct layouts *layouts);
 
-/* The region is one that the layout's finder gave, or NULL. */
-uint64_t user_layout_key(struct user_layout *layout, const struct code_region *code,
-			 uint64_t address, bool is_return);
+void layouts_begin(struct layouts *layouts, uint64_t now);
+
+/* Takes an address space's end too. The source is asked only during this call. */
+void layouts_add(struct layouts *layouts, const struct dtp_layout *header,
+		 const struct dtp_mapping *mappings, const struct file_source *source);
+
+/* Returns NULL for a lost layout. */
+struct layout *layouts_find(const struct layouts *layouts, uint64_t id);
+
+/* No sample older than this will come any more. */
+void layouts_pass(struct layouts *layouts, uint64_t time);
+
+/* No sample at all will: closes every descriptor. */
+void layouts_end_all(struct layouts *layouts);
+
+/* It finds struct regions. The first time that it finds one, it reads its file. */
+struct code_finder layout_finder(struct layout *layout);
 
 #endif

@@ -24,20 +24,24 @@ void processes_init(struct processes *processes, struct host *host)
 	*processes = (struct processes){ .host = host, .tree.compare = compare_processes };
 }
 
-static void forget(struct process *process)
+void process_hold(struct process *process)
 {
+	process->holds++;
+}
+
+void process_release(struct process *process)
+{
+	if (--process->holds)
+		return;
 	tree_remove(&process->set->tree, process);
-	perf_map_destroy(process->map);
+	for (size_t i = 0; i < JIT_FORMATS; i++) {
+		jit_file_destroy(process->jit_sources[i].file);
+		free(process->jit_sources[i].path);
+	}
 	free(process);
 }
 
-void processes_deinit(struct processes *processes)
-{
-	for (struct process *process; (process = tree_any(&processes->tree));)
-		forget(process);
-}
-
-struct process *process_hold(struct processes *processes, const struct dtp_layout *layout)
+struct process *process_add_layout(struct processes *processes, const struct dtp_layout *layout)
 {
 	const struct process_identity identity = { layout->start_time, layout->pid,
 						   layout->own_pid };
@@ -45,11 +49,14 @@ struct process *process_hold(struct processes *processes, const struct dtp_layou
 
 	if (!process) {
 		process = xcalloc(1, sizeof(*process));
-		*process = (struct process){ .identity = identity, .set = processes };
+		*process = (struct process){ .identity = identity,
+					     .set = processes,
+					     .serial = ++processes->host->last_serial };
 		tree_add(&processes->tree, process);
 	}
 	process->uid = layout->uid;
 	process->layouts++;
+	process_hold(process);
 	return process;
 }
 
@@ -104,7 +111,7 @@ int process_open_root(const struct process *process)
 	return process_open(process, "root", FOLDER_FLAGS);
 }
 
-static int open_map_root(const struct process *process)
+static int open_jit_root(const struct process *process)
 {
 	int root = process_open_root(process);
 
@@ -117,82 +124,94 @@ static int open_map_root(const struct process *process)
  * Every container can have a perf-1.map. Ask only then: reading stat holds the process's memory for
  * a moment, and if it exits just then, overwriting its program gives ETXTBSY.
  */
-static bool is_a_namesakes_map(const struct process *process)
+static bool is_a_namesakes_file(const struct process *process)
 {
 	return process->identity.pid != process->identity.own_pid && !still_has_its_pid(process);
 }
 
-static void open_map(struct process *process)
+static void open_source(struct process *process, enum jit_format format)
 {
-	int root = open_map_root(process);
+	struct jit_source *source = &process->jit_sources[format];
+	struct host *host = process->set->host;
+	const struct jit_owner owner = { process->uid, process->identity.start_time,
+					 host->wall_offset };
+	int root = open_jit_root(process);
 	struct error *error;
 
 	if (root < 0)
 		return;
-	error = perf_map_open(process->map, root);
+	error = jit_file_open(root, source->path, &owner, &source->fd);
 	close(root);
-	if (perf_map_is_open(process->map) && is_a_namesakes_map(process))
-		perf_map_close(process->map);
-	if (error && !process->map_refused)
-		host_report(process->set->host, error->message);
-	process->map_refused |= !!error;
+	if (error && !source->is_refused)
+		notice(&host->notifier, "%s", error->message);
+	source->is_refused |= !!error;
 	error_destroy(error);
-	process->set->host->spare_fds -= perf_map_is_open(process->map);
+	if (source->fd < 0)
+		return;
+	if (is_a_namesakes_file(process)) {
+		close(source->fd);
+		return;
+	}
+	source->file = source->file ?: jit_file_create(format, owner.start_time);
+	source->is_open = true;
+	host->spare_fds--;
 }
 
-static void read_map(struct process *process)
+static void read_source(struct process *process, enum jit_format format)
 {
+	struct jit_source *source = &process->jit_sources[format];
 	struct host *host = process->set->host;
 
-	process->map_round = host->round;
-	if (!perf_map_is_open(process->map))
-		open_map(process);
-	if (!perf_map_is_open(process->map))
+	if (source->path && !source->is_open)
+		open_source(process, format);
+	if (!source->is_open || (jit_file_update(source->file, source->fd, &host->clocks) &&
+				 process->layouts && host->spare_fds >= 0))
 		return;
-	process->map_found = true;
-	perf_map_update(process->map);
-	if (!process->layouts || host->spare_fds < 0)
-		perf_map_close(process->map);
-	host->spare_fds += !perf_map_is_open(process->map);
+	close(source->fd);
+	source->is_open = false;
+	host->spare_fds++;
 }
 
-static void finish_map(struct process *process)
+static void read_sources(struct process *process)
 {
-	read_map(process);
-	if (process->map_found)
+	char **map_path = &process->jit_sources[JIT_PERF_MAP].path;
+
+	*map_path = *map_path ?: xasprintf(PERF_MAP_PATH, process->identity.own_pid);
+	process->jit_round = process->set->host->round;
+	for (size_t i = 0; i < JIT_FORMATS; i++)
+		read_source(process, i);
+}
+
+void process_remove_layout(struct process *process)
+{
+	if (!--process->layouts && process->jit_round)
+		read_sources(process);
+	process_release(process);
+}
+
+void process_note_mapped_path(struct process *process, const char *path)
+{
+	struct jit_source *dump = &process->jit_sources[JIT_DUMP];
+	char name[sizeof(JITDUMP_NAME "4294967295")];
+
+	if (dump->path || *basename(path) != *JITDUMP_NAME)
 		return;
-	perf_map_destroy(process->map);
-	process->map = NULL;
+	snprintf(name, sizeof(name), JITDUMP_NAME, process->identity.own_pid);
+	if (!strcmp(basename(path), name))
+		dump->path = xstrdup(path);
 }
 
-void process_release(struct process *process)
+bool process_find_function(struct process *process, uint64_t address, uint64_t time,
+			   struct jit_function *found)
 {
-	if (--process->layouts)
-		return;
-	if (process->map)
-		finish_map(process);
-	else if (!process->is_kept)
-		forget(process);
-}
+	if (process->layouts && process->jit_round != process->set->host->round)
+		read_sources(process);
+	for (size_t i = 0; i < JIT_FORMATS; i++) {
+		const struct jit_file *file = process->jit_sources[i].file;
 
-static void create_map(struct process *process)
-{
-	int64_t started = process->identity.start_time + process->set->host->wall_offset;
-
-	process->is_kept = true;
-	process->map = perf_map_create(&(struct perf_map_owner){
-		.own_pid = process->identity.own_pid,
-		.uid = process->uid,
-		.started = started / (int64_t)NS_PER_SECOND,
-	});
-}
-
-uint32_t process_find_line(struct process *process, uint64_t address)
-{
-	process->set->host->generated_keys++;
-	if (process->layouts && !process->map)
-		create_map(process);
-	if (process->layouts && process->map_round != process->set->host->round)
-		read_map(process);
-	return process->map ? perf_map_find(process->map, address) : 0;
+		if (file && jit_code_find(jit_file_code(file), address,
+					  (struct jit_period){ time, time }, found))
+			return true;
+	}
+	return false;
 }

@@ -6,7 +6,7 @@
 #include <linux/dtrace_profile.h>
 
 #include "target/host.h"
-#include "target/jit/perf_map.h"
+#include "target/jit/file.h"
 #include "target/tree.h"
 
 struct process_identity {
@@ -14,16 +14,24 @@ struct process_identity {
 	uint32_t pid, own_pid;
 };
 
+/* A perf map or a jitdump. */
+struct jit_source {
+	char *path; /* under the process's root; NULL while none is known */
+	struct jit_file *file; /* NULL until it has been opened */
+	int fd;
+	bool is_open;
+	bool is_refused; /* and the user has been told */
+};
+
 struct process {
 	struct process_identity identity;
 	struct processes *set;
 	uint32_t uid;
 	size_t layouts;
-	bool is_kept; /* it had a frame in generated code, so keys refer to it */
-	struct perf_map *map; /* NULL before that, and after its end if there was no file */
-	uint64_t map_round; /* when the map was last read */
-	bool map_found;
-	bool map_refused; /* and the user has been told */
+	size_t holds; /* one for each layout, and those of process_hold() */
+	uint64_t serial; /* no other process or file of the run has it */
+	struct jit_source jit_sources[JIT_FORMATS];
+	uint64_t jit_round; /* when they were last read; 0 until a frame lands in generated code */
 };
 
 struct processes {
@@ -32,17 +40,25 @@ struct processes {
 };
 
 void processes_init(struct processes *processes, struct host *host);
-void processes_deinit(struct processes *processes);
 
-/* One hold for each layout. */
-struct process *process_hold(struct processes *processes, const struct dtp_layout *layout);
+/* Once its last layout has gone, its generated code gets no more names. */
+struct process *process_add_layout(struct processes *processes, const struct dtp_layout *layout);
+void process_remove_layout(struct process *process);
+
+/* A JIT compiler maps its jitdump, to say where that is. Any other path is ignored. */
+void process_note_mapped_path(struct process *process, const char *path);
+
+/* These keep the names that it has, past its end. */
+void process_hold(struct process *process);
 void process_release(struct process *process);
 
 /* Opens /proc/PID/NAME. Another process may have the pid by now, so check what comes of it. */
 int process_open(const struct process *process, const char *name, int flags);
 int process_open_root(const struct process *process);
 
-/* The line of its perf map that covers the address at present, or 0. */
-uint32_t process_find_line(struct process *process, uint64_t address);
+/* The generated function that was at the address at that time. Its name lasts until the next call.
+ */
+bool process_find_function(struct process *process, uint64_t address, uint64_t time,
+			   struct jit_function *found);
 
 #endif

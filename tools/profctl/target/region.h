@@ -14,7 +14,6 @@ struct code_region {
 	uint64_t bias; /* an address here, less this, is the one that the linker gave it */
 	struct frame_table *table; /* NULL for generated code, and for a file that can't be read */
 	bool is_generated;
-	uint64_t key_bias; /* an address here, plus this, is its key; 0 if it is not so simple */
 };
 
 static inline bool region_holds(const struct code_region *region, uint64_t address)

@@ -285,8 +285,6 @@ static const char *explain_absence(const struct compiler *compiler,
 	if (is_ours && !strstr(fields->name, "profile") && !strstr(fields->name, "tick") &&
 	    compiler->input->subscribe)
 		return NULL;
-	if (!compiler->input->subscribe)
-		return "only profile-N, tick-N, BEGIN, END and ERROR exist here; D does not run on recorded hits";
 	return "only profile-N, tick-N, BEGIN, END and ERROR exist here, and a running process's own: end the provider with its pid, or with $target in single quotes";
 }
 

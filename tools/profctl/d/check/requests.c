@@ -196,72 +196,6 @@ static struct probe_filter filter_derive(const struct probe *probe, uint32_t cpu
 	return filter;
 }
 
-/* Finds the clauses that do the same for every repeat of a sample; see source/repeats.h. */
-
-/* A timer's arg2 is its lateness. */
-static bool is_steady_variable(enum variable_id id)
-{
-	switch (id) {
-	case VARIABLE_CALLER:
-	case VARIABLE_EXECNAME:
-	case VARIABLE_IDLE:
-	case VARIABLE_PID:
-	case VARIABLE_PROBE_FUNCTION:
-	case VARIABLE_PROBE_MODULE:
-	case VARIABLE_PROBE_NAME:
-	case VARIABLE_PROBE_PROVIDER:
-	case VARIABLE_TID:
-	case VARIABLE_USER_CALLER:
-		return true;
-	default:
-		return id <= VARIABLE_ARG9 && id != VARIABLE_ARG2;
-	}
-}
-
-static bool is_steady_function(const struct function *function)
-{
-	return function->id == FUNCTION_COUNT || function->id == FUNCTION_STACK ||
-	       function->id == FUNCTION_SYMBOL || function->id == FUNCTION_COPYINSTR;
-}
-
-static bool is_steady(const struct node *node)
-{
-	switch (node->kind) {
-	case NODE_VARIABLE:
-		return is_steady_variable(node->variable->id);
-	case NODE_CALL:
-		return is_steady_function(node->function);
-	case NODE_INTEGER:
-	case NODE_STRING:
-	case NODE_AGGREGATION:
-	case NODE_AGGREGATE:
-	case NODE_CAST:
-	case NODE_NOT:
-	case NODE_BINARY:
-	case NODE_AND:
-	case NODE_OR:
-	case NODE_CONDITIONAL:
-	case NODE_COMPARE_STRINGS:
-		return true;
-	default:
-		return false;
-	}
-}
-
-static void note_steadiness(struct node *node, void *steady)
-{
-	*(bool *)steady &= is_steady(node);
-}
-
-/* Whether it only counts, by keys and under a predicate that depend on neither time nor state. */
-static bool clause_only_counts(const struct clause *clause)
-{
-	bool steady = !clause->records;
-
-	clause_visit(clause, note_steadiness, &steady);
-	return steady;
-}
-
 static uint32_t argument_bit(const struct node *node)
 {
 	int index = hit_argument_index(node);
@@ -409,8 +343,6 @@ void derive_requests(struct compiler *compiler)
 
 	program->requests = arena_alloc(compiler->arena, most * sizeof(*program->requests));
 	program->requested = arena_alloc(compiler->arena, most * sizeof(*program->requested));
-	for (size_t i = 0; i < program->clause_count; i++)
-		program->clauses[i]->only_counts = clause_only_counts(program->clauses[i]);
 	/* ERROR fires with the sample of whichever probe had the fault. */
 	visit_probe(program->error, add_captures, &base);
 	for (size_t i = 0; i < program->probe_count; i++) {

@@ -168,26 +168,39 @@ void aggregate_deinit(struct aggregate *aggregate)
 	table_deinit(&aggregate->rows);
 }
 
-/* Returns NULL, having counted a drop, if the row would pass aggsize. */
-static uint64_t *add_row(struct runner *runner, struct table *rows, const struct table_key *key)
+/* A stack's frames lie in the store, but count against aggsize for each row that holds them. */
+static size_t row_bytes(const struct runner *runner, const struct aggregate *aggregate,
+			const struct table_key *key)
 {
-	uint64_t bytes = runner->aggregate_bytes + table_row_bytes(rows, key);
+	size_t bytes = table_row_bytes(&aggregate->rows, key);
+	const uint64_t *words = key->words;
+
+	for (size_t i = 0; i < aggregate->declared->key_count; i++)
+		bytes += item_stored_bytes(runner->store,
+					   tuple_next(&words, aggregate->declared->key_types[i]));
+	return bytes;
+}
+
+/* Returns NULL, having counted a drop, if the row would pass aggsize. */
+static uint64_t *add_row(struct runner *runner, struct aggregate *aggregate,
+			 const struct table_key *key)
+{
+	uint64_t bytes = runner->aggregate_bytes + row_bytes(runner, aggregate, key);
 
 	if (bytes > runner->program->options.aggsize) {
 		losses_add(&runner->losses, LOSS_AGGREGATION, runner->event->cpu, 1);
-		runner->mishaps++;
 		return NULL;
 	}
 	runner->aggregate_bytes = bytes;
-	return table_add(rows, key);
+	return table_add(&aggregate->rows, key);
 }
 
 /* The keys are the last tuple in the runner's words. */
-static uint64_t *find_row(struct runner *runner, struct table *rows, size_t keys)
+static uint64_t *find_row(struct runner *runner, struct aggregate *aggregate, size_t keys)
 {
 	struct table_key key = table_key(runner->words + keys, runner->word_count - keys);
 
-	return table_find(rows, &key) ?: add_row(runner, rows, &key);
+	return table_find(&aggregate->rows, &key) ?: add_row(runner, aggregate, &key);
 }
 
 static int64_t optional_argument(struct runner *runner, const struct node *call, size_t index)
@@ -206,11 +219,9 @@ void aggregate_update(struct runner *runner, const struct node *node)
 	if (declared->scale)
 		increment = optional_argument(runner, call, declared->scale->increment_at);
 	if (!runner->fault.what)
-		state = find_row(runner, &runner->aggregates[declared->index].rows, keys);
-	if (state) {
+		state = find_row(runner, &runner->aggregates[declared->index], keys);
+	if (state)
 		aggregator_add(declared, state, value, increment);
-		repeats_note(&runner->repeats, state);
-	}
 	tuple_pop(runner, keys);
 }
 
@@ -229,32 +240,32 @@ void aggregate_remove(struct runner *runner, struct aggregate *aggregate,
 {
 	struct table_key key = table_row_key(row);
 
-	repeats_forget(&runner->repeats);
-	runner->aggregate_bytes -= table_remove(&aggregate->rows, &key);
+	runner->aggregate_bytes -= row_bytes(runner, aggregate, &key);
+	table_remove(&aggregate->rows, &key);
 }
 
-static bool has_reduced_keys(const struct aggregation *declared)
+void aggregate_keep(const struct aggregate *aggregate, struct store *store)
 {
-	for (size_t i = 0; i < declared->key_count; i++)
-		if (declared->key_types[i].grain != GRAIN_ADDRESS)
-			return true;
-	return false;
+	struct table_row **rows = table_rows(&aggregate->rows);
+
+	for (size_t i = 0; i < aggregate->rows.row_count; i++) {
+		const uint64_t *words = rows[i]->words;
+
+		for (size_t key = 0; key < aggregate->declared->key_count; key++)
+			item_keep(store, tuple_next(&words, aggregate->declared->key_types[key]));
+	}
+	free(rows);
 }
 
-static void reduce_keys(const struct runner *runner, const struct aggregation *declared,
-			uint64_t *words)
+static void refresh_keys(struct store *store, const struct aggregation *declared, uint64_t *words)
 {
 	const uint64_t *cursor = words;
 
 	for (size_t i = 0; i < declared->key_count; i++) {
-		struct type type = tuple_next(&cursor, declared->key_types[i]).type;
-		uint64_t *last = words + (cursor - words) - 1;
+		struct item item = tuple_next(&cursor, declared->key_types[i]);
 
-		if (type.grain == GRAIN_FUNCTION)
-			*last = symbol_reduce(&runner->namers, type, *last);
-		else if (type.grain == GRAIN_MODULE && type.kind == TYPE_SYMBOL &&
-			 runner->namers.kernel)
-			*last = kernel_symbols_namesake(runner->namers.kernel, *last);
+		if (type_is_code(item.type))
+			words[cursor - words - 1] = item_current_id(store, item);
 	}
 }
 
@@ -264,11 +275,11 @@ static void merge_row(struct runner *runner, struct aggregate *aggregate, struct
 	struct table_key key;
 	uint64_t *state;
 
-	reduce_keys(runner, aggregate->declared, row->words);
+	refresh_keys(runner->store, aggregate->declared, row->words);
 	key = table_key(row->words, row->key_length);
 	state = table_find(&aggregate->rows, &key);
 	if (state)
-		runner->aggregate_bytes -= table_row_bytes(&aggregate->rows, &key);
+		runner->aggregate_bytes -= row_bytes(runner, aggregate, &key);
 	aggregator_merge(aggregate->declared, state ?: table_add(&aggregate->rows, &key),
 			 table_row_value(row));
 }
@@ -279,9 +290,10 @@ static void aggregate_regroup(struct runner *runner, struct aggregate *aggregate
 	struct table old = aggregate->rows;
 	struct table_row **rows;
 
-	if (!has_reduced_keys(aggregate->declared))
+	runner->source->ops->complete_names(runner->source, false);
+	if (aggregate->renames == runner->store->renames)
 		return;
-	repeats_forget(&runner->repeats);
+	aggregate->renames = runner->store->renames;
 	rows = table_rows(&old);
 	table_init(&aggregate->rows, old.value_length);
 	for (size_t i = 0; i < old.row_count; i++)
@@ -300,7 +312,7 @@ int64_t aggregate_normalized(const struct aggregate *aggregate, int64_t value)
 
 struct ordering {
 	const struct join *join;
-	const struct namers *namers;
+	const struct store *store;
 	struct sorting sorting;
 };
 
@@ -337,7 +349,7 @@ static int compare_key_range(const struct ordering *ordering, const uint64_t *le
 		struct item right_key = tuple_next(&right, types[i]);
 
 		if (i >= first)
-			order = item_compare(ordering->namers, left_key, right_key);
+			order = item_compare(ordering->store, left_key, right_key);
 	}
 	return order;
 }
@@ -403,7 +415,7 @@ static void add_lines(struct join *join, size_t index)
 	free(rows);
 }
 
-static void sort_lines(struct join *join, const struct namers *namers, struct sorting sorting)
+static void sort_lines(struct join *join, const struct store *store, struct sorting sorting)
 {
 	if (sorting.first_key >= join->aggregates[0]->declared->key_count)
 		sorting.first_key = 0;
@@ -413,7 +425,7 @@ static void sort_lines(struct join *join, const struct namers *namers, struct so
 		join->lines[i].rank =
 			line_rank(&join->lines[i], join->aggregates[sorting.first_value]);
 	qsort_r(join->lines, join->line_count, sizeof(*join->lines), compare_lines,
-		&(struct ordering){ join, namers, sorting });
+		&(struct ordering){ join, store, sorting });
 }
 
 void join_init(struct join *join, struct runner *runner, struct aggregate *const *aggregates,
@@ -425,7 +437,7 @@ void join_init(struct join *join, struct runner *runner, struct aggregate *const
 	for (size_t i = 0; i < count; i++)
 		add_lines(join, i);
 	if (join->line_count > 1)
-		sort_lines(join, &runner->namers, sorting);
+		sort_lines(join, runner->store, sorting);
 }
 
 void join_deinit(struct join *join)

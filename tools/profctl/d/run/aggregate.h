@@ -24,6 +24,9 @@ void aggregate_deinit(struct aggregate *aggregate);
 /* Runs a NODE_AGGREGATE. It allocates only for a key that is new. */
 void aggregate_update(struct runner *runner, const struct node *node);
 
+/* For a store that is forgetting: keeps the frames and stacks that are keys. */
+void aggregate_keep(const struct aggregate *aggregate, struct store *store);
+
 /* Empties every row, and keeps its key. */
 void aggregate_clear(struct aggregate *aggregate);
 

@@ -12,6 +12,7 @@
 #include "d/check/probes.h"
 #include "d/run/aggregate.h"
 #include "d/run/strings.h"
+#include "providers/hit.h"
 
 /* Other people's text is escaped on its way in, so that nothing a script does can undo that. */
 static union value string_from_outside(struct runner *runner, const struct node *node,
@@ -53,7 +54,7 @@ static void raise_unsupported(struct runner *runner, const struct node *node, un
 static const struct hit_argument *argument_at(const struct runner *runner, unsigned int index)
 {
 	static const struct hit_argument zero;
-	const struct hit *hit = runner->event->sample.hit;
+	const struct hit *hit = runner->event->hit;
 
 	return hit && index < hit->argument_count ? &hit->arguments[index] : &zero;
 }
@@ -109,7 +110,7 @@ static union value probe_text(struct runner *runner, const struct node *node, co
 /* Most names need no escapes and no cut, which a look at all their bytes at once can tell. */
 static union value execname(struct runner *runner, const struct node *node)
 {
-	const char *comm = runner->event->sample.comm;
+	const char *comm = current_thread(runner)->comm;
 	unsigned char __attribute__((vector_size(16))) bytes;
 	uint64_t __attribute__((vector_size(16))) odd;
 
@@ -124,70 +125,60 @@ static union value execname(struct runner *runner, const struct node *node)
 static uint64_t argument(struct runner *runner, const struct node *node)
 {
 	unsigned int index = node->variable->id - VARIABLE_ARG0;
-	const struct sample *sample = &runner->event->sample;
+	const struct event *event = runner->event;
 
 	if (runner->probe->kind == PROBE_ERROR)
 		return runner->error_args[index];
-	if (sample->hit)
+	if (event->hit)
 		return hit_argument(runner, node, index);
 	if (index < 2)
-		return index ? sample->arg1 : sample->arg0;
-	return index == 2 && !runner->is_tick ? sample->lateness_ns : 0;
-}
-
-static const struct system_facts *system_facts(const struct runner *runner)
-{
-	const struct facts *facts = &runner->builtins.facts;
-
-	return facts->system(facts->context, runner->event->time);
+		return index ? event->user_pc : event->kernel_pc;
+	return index == 2 && !runner->is_tick ? event->lateness_ns : 0;
 }
 
 static const struct task_facts *task_facts(const struct runner *runner)
 {
-	const struct facts *facts = &runner->builtins.facts;
-
-	return facts->task(facts->context, &runner->event->sample);
+	return runner->source->ops->task_facts(runner->source, runner->event);
 }
 
 static union value command_line(struct runner *runner, const struct node *node)
 {
 	const char *text = task_facts(runner)->arguments;
 
-	return string_from_outside(runner, node, *text ? text : runner->event->sample.comm);
+	return string_from_outside(runner, node, *text ? text : current_thread(runner)->comm);
 }
 
 static union value cgroup(struct runner *runner, const struct node *node)
 {
-	const struct facts *facts = &runner->builtins.facts;
-	uint64_t id = runner->event->sample.task.cgroup_id;
-	const char *path = facts->cgroup_path(facts->context, id);
+	const struct thread *thread = current_thread(runner);
 
-	if (path)
-		return string_from_outside(runner, node, path);
-	snprintf(node->scratch, runner->program->options.strsize, "[cgroup %" PRIu64 "]", id);
+	if (*thread->cgroup)
+		return string_from_outside(runner, node, thread->cgroup);
+	snprintf(node->scratch, runner->program->options.strsize, "[cgroup %" PRIu64 "]",
+		 thread->cgroup_id);
 	return (union value){ .string = node->scratch };
 }
 
-static bool is_idle_task(const struct sample *sample)
+static bool is_idle_task(const struct thread *thread)
 {
-	return !sample->tid && !sample->foreign;
+	return !thread->tid && !thread->foreign;
 }
 
 /* Only kthreadd and its children need a look, and in a PID namespace pid 2 is someone else. */
 static bool is_kernel_thread(const struct runner *runner)
 {
-	const struct sample *sample = &runner->event->sample;
+	const struct thread *thread = current_thread(runner);
 
-	if (sample->pid == KTHREADD_PID || sample->task.ppid == KTHREADD_PID)
+	if (thread->pid == KTHREADD_PID || thread->ppid == KTHREADD_PID)
 		return task_facts(runner)->is_kernel_thread;
-	return is_idle_task(sample);
+	return is_idle_task(thread);
 }
 
 static const char *scheduling_class(const struct runner *runner)
 {
 	if (is_kernel_thread(runner))
 		return "SYS";
-	switch (runner->event->sample.task.policy) {
+	switch (current_thread(runner)->policy) {
 	case SCHED_FIFO:
 		return "FF";
 	case SCHED_RR:
@@ -203,37 +194,47 @@ static const char *scheduling_class(const struct runner *runner)
 	}
 }
 
-static int64_t priority(const struct sample *sample, enum variable_id scale)
+static int64_t priority(const struct runner *runner, enum variable_id scale)
 {
-	int64_t kernels = (int64_t)sample->task.priority + KERNEL_PRIORITY_BIAS;
-	bool idle = sample->context == DTP_CONTEXT_IDLE;
+	const struct thread *thread = current_thread(runner);
+	int64_t kernels = (int64_t)thread->priority + KERNEL_PRIORITY_BIAS;
+	bool idle = runner->event->context == DTP_CONTEXT_IDLE;
 
 	if (scale == VARIABLE_SOLARIS_PRIORITY)
-		return idle ? -1 : LEAST_URGENT - (int64_t)sample->task.priority;
+		return idle ? -1 : LEAST_URGENT - (int64_t)thread->priority;
 	if (scale == VARIABLE_FREEBSD_PRIORITY)
 		return idle ? FREEBSD_IDLE_PRIORITY : MAX(kernels, 0);
 	return kernels;
 }
 
 /* The idle tasks differ only by their CPUs, and foreign ones only by their starts. */
-static uint64_t thread_number(const struct event *event)
+static uint64_t thread_number(const struct thread *thread, uint32_t cpu)
 {
-	const struct sample *sample = &event->sample;
-
-	if (is_idle_task(sample))
-		return UINT64_C(1) << 62 | event->cpu;
-	return UINT64_C(1) << 63 | sample->task.start_time << TID_BITS | sample->tid;
+	if (is_idle_task(thread))
+		return UINT64_C(1) << 62 | cpu;
+	return UINT64_C(1) << 63 | thread->start_time << TID_BITS | thread->tid;
 }
 
-static uint64_t caller(const struct stack *stack)
+/* The mark of a lost stack is no frame of the thread's. */
+static uint32_t depth_of(const struct runner *runner, enum stack_side side)
 {
-	return stack->depth > 1 ? stack->frames[1] : 0;
+	const struct stack *stack = &runner->store->stacks[runner->event->stack];
+
+	return stack->loss ? 0 : stack_part(stack, side).depth;
+}
+
+static uint64_t caller(const struct runner *runner, enum stack_side side)
+{
+	uint32_t start = stack_start(&runner->store->stacks[runner->event->stack], side);
+
+	return depth_of(runner, side) > 1 ? event_address(runner->store, runner->event, start + 1) :
+					    0;
 }
 
 union value read_variable(struct runner *runner, const struct node *node)
 {
 	const struct event *event = runner->event;
-	const struct sample *sample = &event->sample;
+	const struct thread *thread = current_thread(runner);
 	enum variable_id id = node->variable->id;
 
 	switch (id) {
@@ -251,7 +252,7 @@ union value read_variable(struct runner *runner, const struct node *node)
 	case VARIABLE_ARGUMENTS:
 		return command_line(runner, node);
 	case VARIABLE_CALLER:
-		return integer(caller(&sample->kernel_stack));
+		return integer(caller(runner, KERNEL_SIDE));
 	case VARIABLE_CGROUP:
 		return cgroup(runner, node);
 	case VARIABLE_CLASS:
@@ -259,9 +260,9 @@ union value read_variable(struct runner *runner, const struct node *node)
 	case VARIABLE_CPU:
 		return integer(event->cpu);
 	case VARIABLE_CPU_COUNT:
-		return integer(system_facts(runner)->online_cpus);
+		return integer(runner->source->run.online_cpus);
 	case VARIABLE_CPU_TIME:
-		return integer(sample->task.cpu_time_ns);
+		return integer(event->cpu_time_ns);
 	case VARIABLE_EPID:
 		return integer(runner->enabling->id);
 	case VARIABLE_EXECNAME:
@@ -269,17 +270,17 @@ union value read_variable(struct runner *runner, const struct node *node)
 	case VARIABLE_FREEBSD_PRIORITY:
 	case VARIABLE_LINUX_PRIORITY:
 	case VARIABLE_SOLARIS_PRIORITY:
-		return integer(priority(sample, id));
+		return integer(priority(runner, id));
 	case VARIABLE_GID:
-		return integer(sample->task.gid);
+		return integer(thread->gid);
 	case VARIABLE_HZ:
-		return integer(system_facts(runner)->hz);
+		return integer(runner->source->run.hz);
 	case VARIABLE_IDLE:
-		return integer(sample->context == DTP_CONTEXT_IDLE);
+		return integer(event->context == DTP_CONTEXT_IDLE);
 	case VARIABLE_PID:
-		return integer(sample->pid);
+		return integer(thread->pid);
 	case VARIABLE_PPID:
-		return integer(sample->task.ppid);
+		return integer(thread->ppid);
 	case VARIABLE_PROBE_FUNCTION:
 		return probe_text(runner, node, runner->probe->function);
 	case VARIABLE_PROBE_ID:
@@ -291,21 +292,21 @@ union value read_variable(struct runner *runner, const struct node *node)
 	case VARIABLE_PROBE_PROVIDER:
 		return probe_text(runner, node, runner->probe->provider);
 	case VARIABLE_STACK_DEPTH:
-		return integer(sample->kernel_stack.depth);
+		return integer(depth_of(runner, KERNEL_SIDE));
 	case VARIABLE_THREAD:
-		return integer(thread_number(event));
+		return integer(thread_number(thread, event->cpu));
 	case VARIABLE_TID:
-		return integer(sample->tid);
+		return integer(thread->tid);
 	case VARIABLE_TIMESTAMP:
 		return integer(event->time);
 	case VARIABLE_UID:
-		return integer(sample->task.uid);
+		return integer(thread->uid);
 	case VARIABLE_USER_CALLER:
-		return integer(caller(&sample->user_stack));
+		return integer(caller(runner, USER_SIDE));
 	case VARIABLE_USER_STACK_DEPTH:
-		return integer(sample->user_stack.depth);
+		return integer(depth_of(runner, USER_SIDE));
 	case VARIABLE_WALL_TIME:
-		return integer(event->time + system_facts(runner)->wall_offset_ns);
+		return integer(event->time + runner->source->run.wall_offset_ns);
 	case VARIABLE_ZERO:
 		return integer(0);
 	case VARIABLE_ZONE:
@@ -412,9 +413,9 @@ union value evaluate(struct runner *runner, const struct node *node)
 	case NODE_BOUNDED:
 		return integer(bounded_index(runner, node));
 	case NODE_THREAD_ID:
-		return integer(thread_id(runner->event));
+		return integer(thread_id(runner));
 	case NODE_THREAD_START:
-		return integer(thread_start(&runner->storage.threads, runner->event));
+		return integer(thread_start(runner));
 	case NODE_IF:
 	case NODE_BLOCK:
 	case NODE_AGGREGATION:

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/buffer.h"
 #include "base/memory.h"
 #include "base/units.h"
 
@@ -43,25 +44,31 @@ void losses_add(struct losses *losses, enum loss_kind kind, uint32_t cpu, uint64
 	losses->any_unreported = true;
 }
 
-void losses_add_event(struct losses *losses, const struct event *event)
+void losses_take(struct losses *losses, const struct event *event, bool is_tick)
 {
-	losses_add(losses, LOSS_DROP, event->cpu, event->loss.dropped);
+	if (event_is_loss(event))
+		losses_add(losses, LOSS_DROP, event->cpu, event->loss.dropped);
+	else if (event->stack != EMPTY_STACK && event->stack < FIXED_STACKS)
+		losses_add(losses,
+			   is_tick			    ? LOSS_TICK_STACK :
+			   event->stack == STACKS_THROTTLED ? LOSS_THROTTLED :
+							      LOSS_STACK,
+			   event->cpu, 1);
+	if (event->type != EVENT_LOSS)
+		return;
 	losses_add(losses, LOSS_THROTTLED, event->cpu, event->loss.throttled);
 	losses->missed += event->loss.missed;
 	losses->periods += event->loss.periods;
 }
 
-void losses_add_stacks(struct losses *losses, const struct event *event, bool is_tick)
+void losses_add_user_stack(struct losses *losses, const struct stack *stack, bool is_unmapped)
 {
-	enum loss_kind kind =
-		event->sample.stack_loss == STACKS_THROTTLED ? LOSS_THROTTLED : LOSS_STACK;
-
-	losses_add(losses, is_tick ? LOSS_TICK_STACK : kind, event->cpu, 1);
-}
-
-void losses_add_of_hits(struct losses *losses, const struct event *event)
-{
-	losses_add(losses, LOSS_DROP, event->cpu, event->loss.dropped);
+	if (!stack->user.depth || stack->loss)
+		return;
+	losses->user_stacks++;
+	losses->truncated_stacks += stack->user.truncated;
+	losses->incomplete_stacks += stack->user.incomplete;
+	losses->unmapped_stacks += is_unmapped;
 }
 
 static const char *plural(uint64_t count)
@@ -99,14 +106,31 @@ void losses_report(struct losses *losses, const struct notifier *notifier, uint6
 	losses->next_report_time = now + NS_PER_SECOND;
 }
 
+static void report_user_stacks(const struct losses *losses, const struct notifier *notifier)
+{
+	const struct {
+		uint64_t count;
+		const char *flaw;
+	} kinds[] = { { losses->truncated_stacks, "truncated" },
+		      { losses->incomplete_stacks, "incomplete" },
+		      { losses->unmapped_stacks, "unnamed (mappings lost)" } };
+	struct buffer flaws;
+
+	buffer_init(&flaws);
+	for (size_t i = 0; i < ARRAY_SIZE(kinds); i++)
+		if (kinds[i].count)
+			fprintf(flaws.stream, "%s %" PRIu64 " %s",
+				buffer_length(&flaws) ? "," : ":", kinds[i].count, kinds[i].flaw);
+	if (buffer_length(&flaws))
+		notice(notifier, "%" PRIu64 " user stack%s%s", losses->user_stacks,
+		       plural(losses->user_stacks), flaws.bytes);
+	buffer_deinit(&flaws);
+}
+
 void losses_report_last(struct losses *losses, const struct notifier *notifier)
 {
-	char *flaws = stack_tally_message(&losses->user_stacks);
-
 	report_all(losses, notifier);
-	if (flaws)
-		notice(notifier, "%s", flaws);
-	free(flaws);
+	report_user_stacks(losses, notifier);
 	if (losses->periods && losses->missed > losses->periods / PERIODS_PER_TOLERATED_MISS)
 		notice(notifier,
 		       "timers were late for %" PRIu64 "%% of the periods (%" PRIu64 " of %" PRIu64

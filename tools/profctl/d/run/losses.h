@@ -6,7 +6,7 @@
 #include <stddef.h>
 
 #include "base/notice.h"
-#include "source/stack_tally.h"
+#include "source/event.h"
 
 enum loss_kind {
 	LOSS_DROP,
@@ -25,15 +25,19 @@ struct losses {
 	uint64_t next_report_time;
 	uint64_t dynamic_drops; /* unreported; they belong to no CPU */
 	uint64_t missed, periods;
-	struct stack_tally user_stacks;
+	uint64_t user_stacks, truncated_stacks, incomplete_stacks;
+	uint64_t unmapped_stacks; /* their layout was lost, so they are incomplete too */
 };
 
 void losses_deinit(struct losses *losses);
 
 void losses_add(struct losses *losses, enum loss_kind kind, uint32_t cpu, uint64_t count);
-void losses_add_event(struct losses *losses, const struct event *event);
-void losses_add_stacks(struct losses *losses, const struct event *event, bool is_tick);
-void losses_add_of_hits(struct losses *losses, const struct event *event);
+
+/* Counts what any event says was lost: samples, hits, or its own stacks. */
+void losses_take(struct losses *losses, const struct event *event, bool is_tick);
+
+/* Counts a user stack that is being shown, by whether it is whole and named. */
+void losses_add_user_stack(struct losses *losses, const struct stack *stack, bool is_unmapped);
 
 /* Reports at most once in each second of the stream's time. */
 void losses_report(struct losses *losses, const struct notifier *notifier, uint64_t now);

@@ -11,7 +11,6 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "d/run/aggregate.h"
-#include "d/run/frame_texts.h"
 #include "d/scale.h"
 #include "frames/print.h"
 
@@ -34,14 +33,13 @@ static void print_integer(FILE *out, struct item item)
 	fprintf(out, " %*" PRId64, widths[item.type.size], shown_integer(item));
 }
 
-char *symbol_text(struct symbol symbol, enum grain grain)
+/* The caller frees the text. */
+static char *frame_text(const struct runner *runner, uint32_t frame)
 {
 	struct buffer text;
 
-	if (grain == GRAIN_MODULE && symbol.module)
-		symbol = (struct symbol){ .name = symbol.module };
 	buffer_init(&text);
-	symbol_print(text.stream, symbol, text_print);
+	frame_print(text.stream, runner->store, frame, text_print);
 	return buffer_finish(&text);
 }
 
@@ -67,31 +65,25 @@ static char *c_escaped(const char *bytes, size_t length)
 
 static void print_symbol(const struct runner *runner, FILE *out, struct item item)
 {
-	char *text = symbol_text(item_symbol(&runner->namers, item, 0), item.type.grain);
+	char *text = frame_text(runner, item_id(item));
 
 	fprintf(out, "  %-*s", STRING_KEY_WIDTH, text);
 	free(text);
 }
 
-static void print_frame(const struct runner *runner, FILE *out, struct item stack, size_t index)
-{
-	struct frame_texts *texts = runner->frame_texts;
-	const char *text = texts ? frame_text(texts, &runner->namers, stack, index) : NULL;
-
-	if (text)
-		fputs(text, out);
-	else
-		symbol_print(out, item_symbol(&runner->namers, stack, index), text_print);
-}
-
 static void print_stack(const struct runner *runner, FILE *out, struct item item, int indent)
 {
+	struct shown_stack shown = {};
+
+	if (item_id(item) != EMPTY_STACK)
+		stack_show(&shown, runner->store, item_id(item));
 	fputc('\n', out);
-	for (size_t i = 0; i < item_key_count(item); i++) {
+	for (size_t i = 0; i < shown.depth; i++) {
 		fprintf(out, "%*s", indent, "");
-		print_frame(runner, out, item, i);
+		frame_print(out, runner->store, shown.frames[i], text_print);
 		fputc('\n', out);
 	}
+	free(shown.frames);
 }
 
 void print_item(const struct runner *runner, FILE *out, struct item item)
@@ -316,16 +308,13 @@ static char *time_text(char letter, int64_t ns)
 }
 
 /* An integer key of an aggregation belongs to no process, so it has no user name. */
-static struct symbol address_symbol(const struct runner *runner, char letter, uint64_t address,
-				    bool is_current)
+static uint32_t address_frame(const struct runner *runner, char letter, uint64_t address,
+			      bool is_current)
 {
-	const struct namers *namers = &runner->namers;
-
-	if (letter == 'a')
-		return namers_name(namers, false, namers_kernel_key(namers, address));
-	if (!is_current)
-		return (struct symbol){ .address = address };
-	return namers_name(namers, true, namers_user_key(namers, &runner->event->sample, address));
+	if (letter != 'a' && !is_current)
+		return store_add_bare_frame(runner->store, address);
+	return runner->source->ops->find_frame(runner->source, runner->event,
+					       letter == 'a' ? KERNEL_SIDE : USER_SIDE, address);
 }
 
 static char *integer_text(const struct runner *runner, char letter, struct item item,
@@ -338,7 +327,7 @@ static char *integer_text(const struct runner *runner, char letter, struct item 
 		return c_escaped(&character, 1);
 	if (letter == 'Y' || letter == 'T')
 		return time_text(letter, *item.words);
-	return symbol_text(address_symbol(runner, letter, bits, is_current), GRAIN_ADDRESS);
+	return frame_text(runner, address_frame(runner, letter, bits, is_current));
 }
 
 /* For the conversions that make a string, and then pad and cut it as %s does. */
@@ -349,7 +338,7 @@ static char *converted_text(const struct runner *runner, char letter, struct ite
 		return integer_text(runner, letter, item, is_current);
 	if (item.type.kind == TYPE_STRING)
 		return c_escaped((const char *)item.words, strlen((const char *)item.words));
-	return symbol_text(item_symbol(&runner->namers, item, 0), item.type.grain);
+	return frame_text(runner, item_id(item));
 }
 
 static void print_converted(const struct runner *runner, FILE *out,
@@ -467,14 +456,8 @@ static void print_line(const struct runner *runner, const struct join *join,
 
 static void print_lines(struct runner *runner, const struct join *join, const struct format *format)
 {
-	struct frame_texts texts;
-
-	frame_texts_init(&texts);
-	runner->frame_texts = &texts;
 	for (size_t i = 0; i < join->line_count && !ferror(runner->out); i++)
 		print_line(runner, join, &join->lines[i], format);
-	runner->frame_texts = NULL;
-	frame_texts_deinit(&texts);
 }
 
 void print_aggregates(struct runner *runner, struct aggregate *const *aggregates, size_t count,

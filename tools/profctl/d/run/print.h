@@ -30,9 +30,6 @@ void print_item(const struct runner *runner, FILE *out, struct item item);
 void print_traced(const struct runner *runner, FILE *out, struct item item);
 void print_typed(const struct runner *runner, FILE *out, struct item item);
 
-/* The caller frees the text. */
-char *symbol_text(struct symbol symbol, enum grain grain);
-
 /* To the runner's output, with a line for each key that any of them has. The format may be NULL. */
 void print_aggregates(struct runner *runner, struct aggregate *const *aggregates, size_t count,
 		      const struct format *format);

@@ -10,42 +10,15 @@
 #include "d/run/aggregate.h"
 #include "d/run/evaluate.h"
 #include "d/run/print.h"
-#include "d/run/repeating.h"
 #include "d/run/state.h"
+#include "providers/hit.h"
 #include "target/clocks.h"
 
-static const struct system_facts *no_system(void *context, uint64_t time)
-{
-	static const struct system_facts unknown;
-
-	(void)context;
-	(void)time;
-	return &unknown;
-}
-
-static const struct task_facts *no_task(void *context, const struct sample *sample)
-{
-	static const struct task_facts unknown;
-
-	(void)context;
-	(void)sample;
-	return &unknown;
-}
-
-static const char *no_cgroup(void *context, uint64_t id)
-{
-	(void)context;
-	(void)id;
-	return NULL;
-}
-
-/* Until it is given facts, it knows none. */
 static void builtins_init(struct builtins *builtins, size_t strsize)
 {
 	uint64_t seed = clocks_read(CLOCK_REALTIME);
 
 	*builtins = (struct builtins){
-		.facts = { no_system, no_task, no_cgroup, NULL },
 		.tokens = xcalloc(strsize, 1),
 	};
 	memcpy(builtins->random_state, &seed, sizeof(builtins->random_state));
@@ -110,16 +83,16 @@ static uint64_t move(struct flow *flow, uint64_t tid, int step, const char *func
 	return 0;
 }
 
-static void flow_print(struct flow *flow, FILE *out, const struct probe *probe,
-		       const struct event *event)
+static void flow_print(struct flow *flow, FILE *out, const struct probe *probe, uint32_t cpu,
+		       uint32_t tid)
 {
 	int step =
 		flow->has_moved ? 0 : (probe->kind == PROBE_ENTRY) - (probe->kind == PROBE_RETURN);
-	uint64_t depth = move(flow, event->sample.tid, step, probe->function);
+	uint64_t depth = move(flow, tid, step, probe->function);
 	int used;
 
 	flow->has_moved = true;
-	fprintf(out, "%3u ", event->cpu);
+	fprintf(out, "%3u ", cpu);
 	used = fprintf(out, "%*s", 2 * (int)MIN(depth, MAX_SHOWN_DEPTH), "");
 	if (step)
 		used += fprintf(out, " %s %s", step > 0 ? "->" : "<-", probe->function);
@@ -153,7 +126,8 @@ static void print_columns(struct runner *runner, const struct probe *probe)
 		print_header(runner);
 	runner->header_printed = true;
 	if (runner->program->options.flowindent) {
-		flow_print(&runner->flow, runner->out, probe, runner->event);
+		flow_print(&runner->flow, runner->out, probe, runner->event->cpu,
+			   current_thread(runner)->tid);
 		return;
 	}
 	fprintf(runner->out, "%3u %6u %*s:%s ", runner->event->cpu, probe->id, room > 0 ? room : 0,
@@ -178,7 +152,6 @@ static __attribute__((cold)) void report_fault(struct runner *runner, const stru
 {
 	char place[sizeof("action #18446744073709551615")] = "predicate";
 
-	runner->mishaps++;
 	if (action)
 		snprintf(place, sizeof(place), "action #%zu", action);
 	notice(&runner->notifier,
@@ -278,14 +251,15 @@ void fire(struct runner *runner, const struct probe *probe, const struct event *
 
 #define FIRST_WORD_CAPACITY 256
 
-struct runner *runner_create(const struct program *program, struct namers namers, FILE *out,
+struct runner *runner_create(const struct program *program, struct event_source *source, FILE *out,
 			     struct notifier notifier)
 {
 	struct runner *runner = xcalloc(1, sizeof(*runner));
 
 	*runner = (struct runner){
 		.program = program,
-		.namers = namers,
+		.source = source,
+		.store = source->store,
 		.notifier = notifier,
 		.words = xcalloc(FIRST_WORD_CAPACITY, sizeof(*runner->words)),
 		.word_capacity = FIRST_WORD_CAPACITY,
@@ -293,7 +267,6 @@ struct runner *runner_create(const struct program *program, struct namers namers
 		.losses.shows_tags = program->options.droptags,
 		.out = out,
 	};
-	repeating_init(runner);
 	flow_init(&runner->flow);
 	buffer_init(&runner->record);
 	builtins_init(&runner->builtins, program->options.strsize);
@@ -311,7 +284,6 @@ void runner_destroy(struct runner *runner)
 		aggregate_deinit(&runner->aggregates[i]);
 	builtins_deinit(&runner->builtins);
 	deferred_actions_deinit(&runner->deferred);
-	repeats_deinit(&runner->repeats);
 	flow_deinit(&runner->flow);
 	buffer_deinit(&runner->record);
 	storage_deinit(&runner->storage, runner->program);
@@ -321,55 +293,37 @@ void runner_destroy(struct runner *runner)
 	free(runner);
 }
 
-void runner_use_facts(struct runner *runner, struct facts facts)
-{
-	runner->builtins.facts = facts;
-}
-
-void runner_watch_threads(struct runner *runner, struct thread_watch watch)
-{
-	runner->storage.threads.watch = watch;
-}
-
 static bool wants_more(const struct runner *runner)
 {
 	return !runner->exited && !runner->write_errno;
 }
 
-static __attribute__((noinline)) void take_news(struct runner *runner, const struct event *event)
-{
-	if (event->type == EVENT_LOSS && runner->program->requests[event->probe].kind == DTP_UPROBE)
-		losses_add_of_hits(&runner->losses, event);
-	else if (event->type == EVENT_LOSS)
-		losses_add_event(&runner->losses, event);
-	if (event->type == EVENT_MODULE) {
-		kernel_symbols_change(runner->namers.kernel, &event->module);
-		repeats_forget(&runner->repeats);
-	}
-}
-
 static bool take_event(void *context, const struct event *event)
 {
 	struct runner *runner = context;
+	const struct program *program = runner->program;
 
 	runner->now = event->time;
-	if (event->type == EVENT_SAMPLE) {
-		const struct hit *hit = event->sample.hit;
-		const struct probe *probe =
-			hit ? hit->probe->owner : runner->program->requested[event->probe];
-
-		dynamic_tidy(runner);
-		runner->is_tick = runner->program->requests[event->probe].kind == DTP_TICK;
-		if (event->sample.stack_loss)
-			losses_add_stacks(&runner->losses, event, runner->is_tick);
-		if (runner->repeats.slot)
-			repeating_fire(runner, probe, event);
-		else
-			fire(runner, probe, event);
-	} else {
-		take_news(runner, event);
-	}
+	runner->is_tick = program->requests[event->request].kind == DTP_TICK;
+	losses_take(&runner->losses, event, runner->is_tick);
+	if (event_is_loss(event))
+		return wants_more(runner);
+	dynamic_tidy(runner);
+	/* A recording has hits of probes that this program does not name. */
+	if (!event->hit)
+		fire(runner, program->requested[event->request], event);
+	else if (event->hit->probe->owner)
+		fire(runner, event->hit->probe->owner, event);
 	return wants_more(runner);
+}
+
+static void keep_keys(void *context)
+{
+	struct runner *runner = context;
+
+	for (size_t i = 0; i < runner->program->aggregation_count; i++)
+		aggregate_keep(&runner->aggregates[i], runner->store);
+	storage_keep(runner);
 }
 
 static void flush(struct runner *runner)
@@ -383,21 +337,22 @@ static void take_pause(void *context)
 	struct runner *runner = context;
 
 	flush(runner);
-	losses_report(&runner->losses, &runner->notifier, MAX(runner->now, runner->repeats.time));
+	losses_report(&runner->losses, &runner->notifier, runner->now);
 }
 
 struct sink runner_sink(struct runner *runner)
 {
-	return (struct sink){ .event = take_event,
-			      .pause = take_pause,
-			      .context = runner,
-			      .repeats = runner->repeats.probes ? &runner->repeats : NULL };
+	return (struct sink){
+		.event = take_event, .pause = take_pause, .context = runner, .keep = keep_keys
+	};
 }
 
-bool runner_begin(struct runner *runner, const struct event *event)
+bool runner_begin(struct runner *runner)
 {
-	runner->storage.threads.own_tid = event->sample.tid;
-	fire(runner, runner->program->begin, event);
+	const struct event event = runner->source->ops->own_event(runner->source);
+
+	runner->storage.threads.own_tid = runner->store->threads[event.thread].tid;
+	fire(runner, runner->program->begin, &event);
 	flush(runner);
 	return wants_more(runner);
 }
@@ -409,14 +364,15 @@ static void print_remaining(struct runner *runner)
 	flush(runner);
 }
 
-struct error *runner_end(struct runner *runner, const struct event *event, bool interrupted)
+struct error *runner_end(struct runner *runner, bool interrupted)
 {
+	const struct event event = runner->source->ops->own_event(runner->source);
+
 	/* This ends the line on which the terminal echoed ^C. */
 	if (interrupted)
 		fputc('\n', runner->out);
-	if (runner->namers.user)
-		user_names_settle(runner->namers.user);
-	fire(runner, runner->program->end, event);
+	runner->source->ops->complete_names(runner->source, true);
+	fire(runner, runner->program->end, &event);
 	flush(runner);
 	losses_report_last(&runner->losses, &runner->notifier);
 	print_remaining(runner);

@@ -15,8 +15,6 @@
 #include "d/run/losses.h"
 #include "d/run/runner.h"
 #include "source/event.h"
-#include "source/facts.h"
-#include "source/repeats.h"
 
 /*
  * Commands, and the actions on whole aggregations, wait for the end of their clause, as in DTrace,
@@ -53,7 +51,6 @@ void deferred_actions_discard(struct runner *runner);
 
 /* What the built-in variables and subroutines keep between uses. */
 struct builtins {
-	struct facts facts;
 	bool read_outside_text; /* from then on, any string may hold some */
 	unsigned short random_state[3];
 	char *tokens; /* strtok()'s copy of its string */
@@ -73,25 +70,25 @@ struct flow {
 #define THREAD_WORDS 2 /* the id, then the start time */
 struct threads {
 	struct table by_id;
-	struct thread_watch watch;
 	uint32_t own_tid; /* that BEGIN fired in */
 	size_t arrivals, census_arrivals; /* since the last census, and what calls for the next */
 	uint64_t gone_time; /* when the stream passes it, some threads can be forgotten; or 0 */
 };
 
-uint64_t thread_id(const struct event *event);
-uint64_t thread_start(const struct threads *threads, const struct event *event);
+/* Both are for the firing in progress. */
+uint64_t thread_id(const struct runner *runner);
+uint64_t thread_start(const struct runner *runner);
 
 /* The values of the program's own variables. */
 
 /* A variable has one or the other. */
-struct store {
+struct variable_values {
 	uint64_t *words;
 	struct table rows; /* by tuple, if it is dynamic */
 };
 
 struct storage {
-	struct store *stores; /* as program->variables */
+	struct variable_values *values; /* as program->variables */
 	const struct definition **clause_locals;
 	size_t clause_local_count;
 	struct threads threads;
@@ -103,6 +100,9 @@ void storage_init(struct storage *storage, const struct program *program);
 void storage_deinit(struct storage *storage, const struct program *program);
 void storage_reset_clause_locals(struct runner *runner);
 
+/* For a store that is forgetting: keeps the frames and stacks that are keys. */
+void storage_keep(struct runner *runner);
+
 /* These evaluate a NODE_LOAD, a NODE_STORE and a NODE_UPDATE. */
 union value storage_load(struct runner *runner, const struct node *node);
 union value storage_store(struct runner *runner, const struct node *node);
@@ -112,6 +112,7 @@ struct aggregate {
 	const struct aggregation *declared;
 	struct table rows; /* by tuple */
 	int64_t normal; /* what its values are divided by when printed */
+	uint64_t renames; /* the store's count, when its rows were last regrouped */
 	bool printed;
 };
 
@@ -133,7 +134,8 @@ struct fault {
 
 struct runner {
 	const struct program *program;
-	struct namers namers;
+	struct event_source *source;
+	struct store *store; /* the source's */
 	struct notifier notifier;
 	struct builtins builtins;
 
@@ -154,12 +156,8 @@ struct runner {
 
 	struct aggregate *aggregates; /* as program->aggregations */
 	uint64_t aggregate_bytes;
-	struct frame_texts *frame_texts; /* only while an aggregation is printed */
 	struct storage storage;
 	struct losses losses;
-	struct repeats repeats;
-	uint64_t mishaps; /* faults and aggregation drops, so far */
-	uint64_t passing_keys; /* see d/run/repeating.c */
 	uint64_t now; /* the time of the latest event */
 	bool exited;
 	int status;
@@ -169,6 +167,12 @@ struct runner {
 	bool header_printed;
 	struct flow flow;
 };
+
+/* That of the firing in progress. It lasts until a thread is added to the store. */
+static inline const struct thread *current_thread(const struct runner *runner)
+{
+	return &runner->store->threads[runner->event->thread];
+}
 
 static inline void raise_fault(struct runner *runner, const struct node *node, enum fault_type type,
 			       const char *what)

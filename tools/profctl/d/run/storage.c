@@ -34,17 +34,21 @@ static void threads_deinit(struct threads *threads)
 	table_deinit(&threads->by_id);
 }
 
-uint64_t thread_id(const struct event *event)
+uint64_t thread_id(const struct runner *runner)
 {
-	if (event->sample.foreign)
-		return FOREIGN_ID | event->sample.task.start_time;
-	return event->sample.tid ?: IDLE_ID | event->cpu;
+	const struct thread *thread = current_thread(runner);
+
+	if (thread->foreign)
+		return FOREIGN_ID | thread->start_time;
+	return thread->tid ?: IDLE_ID | runner->event->cpu;
 }
 
 /* BEGIN, END and the samples of our own thread need not agree on when it started. */
-uint64_t thread_start(const struct threads *threads, const struct event *event)
+uint64_t thread_start(const struct runner *runner)
 {
-	return event->sample.tid == threads->own_tid ? 0 : event->sample.task.start_time;
+	const struct thread *thread = current_thread(runner);
+
+	return thread->tid == runner->storage.threads.own_tid ? 0 : thread->start_time;
 }
 
 /* Notes that the thread holds a variable. */
@@ -62,7 +66,8 @@ static void threads_add(struct threads *threads, const uint64_t thread[THREAD_WO
 }
 
 /* Returns how many it leaves at the front. */
-static size_t find_gone(const struct threads *threads, struct table_row **rows)
+static size_t find_gone(const struct threads *threads, struct event_source *source,
+			struct table_row **rows)
 {
 	size_t count = 0;
 
@@ -70,25 +75,25 @@ static size_t find_gone(const struct threads *threads, struct table_row **rows)
 		uint64_t id = rows[i]->words[0];
 
 		if (id < IDLE_ID && !table_row_value(rows[i])[FOUND_GONE] &&
-		    !threads->watch.exists(threads->watch.context, id))
+		    !source->ops->thread_exists(source, id))
 			rows[count++] = rows[i];
 	}
 	return count;
 }
 
 /* Asks which threads have exited. Their samples may still be on the way, so they stay for now. */
-static void threads_census(struct threads *threads)
+static void threads_census(struct threads *threads, struct event_source *source)
 {
 	struct table_row **rows;
 	size_t count;
 
 	threads->arrivals = 0;
-	if (!threads->watch.exists || threads->gone_time)
+	if (threads->gone_time)
 		return;
 	rows = table_rows(&threads->by_id);
-	count = find_gone(threads, rows);
+	count = find_gone(threads, source, rows);
 	if (count)
-		threads->gone_time = threads->watch.now(threads->watch.context) ?: 1;
+		threads->gone_time = source_now(source) ?: 1;
 	for (size_t i = 0; i < count; i++)
 		rows[i]->words[1 + FOUND_GONE] = threads->gone_time;
 	free(rows);
@@ -141,7 +146,7 @@ struct sweep {
 
 static struct table *rows_of(struct runner *runner, const struct definition *variable)
 {
-	return &runner->storage.stores[variable->index].rows;
+	return &runner->storage.values[variable->index].rows;
 }
 
 static const uint64_t *thread_of(const struct table_key *key)
@@ -220,7 +225,7 @@ static __attribute__((noinline)) void sweep(struct runner *runner)
 	runner->storage.live_bytes = runner->storage.freed_bytes = 0;
 	for (size_t i = 0; i < program->variable_count; i++)
 		if (definition_is_dynamic(program->variables[i]))
-			table_retain(&runner->storage.stores[i].rows, is_needed,
+			table_retain(&runner->storage.values[i].rows, is_needed,
 				     &(struct sweep){ runner, program->variables[i] });
 	threads_prune(&runner->storage.threads);
 	/* A census sweeps everything, so the more there is, the rarer it must be. */
@@ -237,7 +242,7 @@ void dynamic_tidy(struct runner *runner)
 		threads->gone_time = 0;
 	} else if (threads->arrivals >= threads->census_arrivals) {
 		sweep(runner);
-		threads_census(threads);
+		threads_census(threads, runner->source);
 	} else if (storage->freed_bytes > LEAST_SWEPT_BYTES + storage->live_bytes / 2) {
 		sweep(runner);
 	}
@@ -253,7 +258,7 @@ struct place {
 
 void storage_init(struct storage *storage, const struct program *program)
 {
-	storage->stores = xcalloc(program->variable_count, sizeof(*storage->stores));
+	storage->values = xcalloc(program->variable_count, sizeof(*storage->values));
 	storage->clause_locals = xcalloc(program->variable_count, sizeof(*storage->clause_locals));
 	threads_init(&storage->threads);
 	for (size_t i = 0; i < program->variable_count; i++) {
@@ -261,9 +266,9 @@ void storage_init(struct storage *storage, const struct program *program)
 		size_t words = definition_words(variable, program->options.strsize);
 
 		if (definition_is_dynamic(variable))
-			table_init(&storage->stores[i].rows, words);
+			table_init(&storage->values[i].rows, words);
 		else
-			storage->stores[i].words =
+			storage->values[i].words =
 				xcalloc((variable->length ?: 1) * words, sizeof(uint64_t));
 		if (variable->kind == DEFINED_CLAUSE_LOCAL)
 			storage->clause_locals[storage->clause_local_count++] = variable;
@@ -274,17 +279,17 @@ void storage_deinit(struct storage *storage, const struct program *program)
 {
 	for (size_t i = 0; i < program->variable_count; i++) {
 		if (definition_is_dynamic(program->variables[i]))
-			table_deinit(&storage->stores[i].rows);
-		free(storage->stores[i].words);
+			table_deinit(&storage->values[i].rows);
+		free(storage->values[i].words);
 	}
 	threads_deinit(&storage->threads);
 	free(storage->clause_locals);
-	free(storage->stores);
+	free(storage->values);
 }
 
 static uint64_t *element(struct runner *runner, const struct definition *variable, uint64_t index)
 {
-	return runner->storage.stores[variable->index].words +
+	return runner->storage.values[variable->index].words +
 	       index * definition_words(variable, runner->program->options.strsize);
 }
 
@@ -309,7 +314,7 @@ static struct place find_place(struct runner *runner, const struct node *node)
 		place.key =
 			table_key(runner->words + place.tuple, runner->word_count - place.tuple);
 		place.words =
-			table_find(&runner->storage.stores[place.variable->index].rows, &place.key);
+			table_find(&runner->storage.values[place.variable->index].rows, &place.key);
 		return place;
 	}
 	if (node->operand_count)
@@ -386,4 +391,22 @@ union value storage_update(struct runner *runner, const struct node *node)
 	write_place(runner, &place, integer(after));
 	tuple_pop(runner, place.tuple);
 	return integer(node->is_postfix ? before : after);
+}
+
+void storage_keep(struct runner *runner)
+{
+	for (size_t i = 0; i < runner->program->variable_count; i++) {
+		const struct definition *variable = runner->program->variables[i];
+		const struct table *table = &runner->storage.values[i].rows;
+		struct table_row **rows = variable->key_count ? table_rows(table) : NULL;
+
+		for (size_t row = 0; rows && row < table->row_count; row++) {
+			const uint64_t *words = rows[row]->words;
+
+			for (size_t key = 0; key < variable->key_count; key++)
+				item_keep(runner->store,
+					  tuple_next(&words, variable->keys[key].type));
+		}
+		free(rows);
+	}
 }

@@ -3,6 +3,7 @@
 
 #include <string.h>
 #include <sys/param.h>
+#include <stdlib.h>
 
 #include "base/memory.h"
 #include "d/run/evaluate.h"
@@ -46,98 +47,82 @@ static void push_comm(struct runner *runner, const char comm[16])
 		memcpy(words + 1, comm + sizeof(*words), sizeof(*words));
 }
 
-static void push_stack(struct runner *runner, uint32_t most_frames)
-{
-	const struct sample *sample = &runner->event->sample;
-	bool is_lost = sample->stack_loss && sample->arg0;
-	size_t depth = is_lost ? 1 : MIN(sample->kernel_stack.depth, most_frames);
-	uint64_t *keys = push_counted(runner, depth);
-
-	if (is_lost)
-		*keys = LOST_ADDRESS;
-	else if (sample->kernel_keys)
-		memcpy(keys, sample->kernel_keys, depth * sizeof(*keys));
-	else if (depth)
-		kernel_symbols_keys(runner->namers.kernel, sample->kernel_stack.frames, depth,
-				    keys);
-}
-
 /* Fewer frames than DTrace's own default are a request for the top, which is then all there. */
-static const struct stack *cut_user_stack(const struct stack *stack, uint32_t most_frames,
-					  struct stack *cut)
+static struct stack_part cut_user_part(struct stack_part part, uint32_t most_frames)
 {
 	bool wants_top = most_frames < 20;
 
-	if (stack->depth < most_frames || (stack->depth == most_frames && !wants_top))
-		return stack;
-	*cut = (struct stack){ stack->frames, most_frames, .truncated = !wants_top };
-	return cut;
+	if (part.depth < most_frames || (part.depth == most_frames && !wants_top))
+		return part;
+	return (struct stack_part){ most_frames, .truncated = !wants_top };
+}
+
+static bool is_same_part(struct stack_part a, struct stack_part b)
+{
+	return a.depth == b.depth && a.truncated == b.truncated && a.incomplete == b.incomplete;
+}
+
+/* One side of the event's stack. As in DTrace, a kernel stack has no mark where it is cut. */
+static uint32_t stack_value(struct runner *runner, enum stack_side side, uint32_t most_frames)
+{
+	const struct stack *whole = &runner->store->stacks[runner->event->stack];
+	struct stack stack = { .frames = whole->frames + stack_start(whole, side) };
+
+	if (whole->loss)
+		return side == USER_SIDE || runner->event->kernel_pc ? STACKS_DROPPED : EMPTY_STACK;
+	if (side == KERNEL_SIDE)
+		stack.kernel.depth = MIN(whole->kernel.depth, most_frames);
+	else
+		stack.user = cut_user_part(whole->user, most_frames);
+	if (!stack_depth(&stack))
+		return EMPTY_STACK;
+	if (is_same_part(stack.kernel, whole->kernel) && is_same_part(stack.user, whole->user))
+		return runner->event->stack;
+	return store_add_stack(runner->store, &stack);
+}
+
+/* The one frame for all the addresses that a symbol of this grain does not tell apart. */
+static uint32_t reduce(struct store *store, enum grain grain, uint32_t frame)
+{
+	const struct code_function module = { frame_module(store, frame)->name, 0, UNKNOWN_MODULE };
+
+	if (grain == GRAIN_FUNCTION)
+		return store_function_frame(store, frame);
+	if (grain == GRAIN_ADDRESS || !*module.name)
+		return frame;
+	return store_add_frame(store,
+			       &(struct frame){ .function = store_add_function(store, &module) });
+}
+
+static uint32_t symbol_value(struct runner *runner, enum stack_side side, enum grain grain,
+			     uint64_t address)
+{
+	struct event_source *source = runner->source;
+
+	/* The layout went with the stacks. */
+	if (side == USER_SIDE && address && runner->store->stacks[runner->event->stack].loss)
+		return FRAME_LOST;
+	return reduce(runner->store, grain,
+		      source->ops->find_frame(source, runner->event, side, address));
+}
+
+static void push_user_code(struct runner *runner, uint32_t id)
+{
+	uint64_t *words = push_counted(runner, 2);
+
+	words[0] = current_thread(runner)->pid;
+	words[1] = id;
 }
 
 static void push_user_stack(struct runner *runner, uint32_t most_frames)
 {
-	const struct sample *sample = &runner->event->sample;
-	struct stack cut;
-	const struct stack *stack = cut_user_stack(&sample->user_stack, most_frames, &cut);
-	bool marked = stack->truncated || stack->incomplete || sample->stack_loss;
-	size_t depth = stack->depth;
-	uint64_t *words = push_counted(runner, 1 + depth + marked);
+	uint32_t stack = stack_value(runner, USER_SIDE, most_frames);
 
 	if (!runner->user_stack_counted)
-		stack_tally_add(&runner->losses.user_stacks, stack,
-				namers_know_process(&runner->namers, sample));
+		losses_add_user_stack(&runner->losses, &runner->store->stacks[stack],
+				      runner->event->is_unmapped);
 	runner->user_stack_counted = true;
-	words[0] = sample->pid;
-	if (sample->stack_loss)
-		words[1 + depth] = LOST_ADDRESS;
-	else if (marked)
-		words[1 + depth] = stack->truncated ? USER_KEY_TRUNCATED : USER_KEY_INCOMPLETE;
-	if (depth)
-		memcpy(words + 1, sample->user_keys, depth * sizeof(*words));
-}
-
-uint64_t symbol_reduce(const struct namers *namers, struct type type, uint64_t key)
-{
-	bool is_user = type.kind != TYPE_SYMBOL;
-
-	if (type.grain == GRAIN_FUNCTION)
-		return namers_function(namers, is_user, key);
-	if (type.grain == GRAIN_MODULE)
-		return namers_module(namers, is_user, key);
-	return key;
-}
-
-/* It is a return address, and after a call that never returns that is in the next function. */
-static bool is_caller(const struct stack *stack, uint64_t address)
-{
-	return stack->depth > 1 && address == stack->frames[1] && address != stack->frames[0];
-}
-
-static void push_symbol(struct runner *runner, struct type type, uint64_t address)
-{
-	const struct sample *sample = &runner->event->sample;
-	bool step_back = type.grain != GRAIN_ADDRESS && is_caller(&sample->kernel_stack, address);
-	uint64_t key = step_back && sample->kernel_keys ?
-			       sample->kernel_keys[1] :
-			       namers_kernel_key(&runner->namers, address - step_back);
-
-	*push_counted(runner, 1) = symbol_reduce(&runner->namers, type, key);
-}
-
-static void push_user_symbol(struct runner *runner, struct type type, uint64_t address)
-{
-	const struct sample *sample = &runner->event->sample;
-	uint64_t key = sample->user_keys && is_caller(&sample->user_stack, address) ?
-			       sample->user_keys[1] :
-			       namers_user_key(&runner->namers, sample, address);
-	uint64_t *words = push_counted(runner, 2);
-
-	words[0] = sample->pid;
-	/* The layout went with the stacks. */
-	if (sample->stack_loss && address)
-		words[1] = LOST_ADDRESS;
-	else
-		words[1] = symbol_reduce(&runner->namers, type, key);
+	push_user_code(runner, stack);
 }
 
 static void push_value(struct runner *runner, struct type type, union value value)
@@ -147,34 +132,38 @@ static void push_value(struct runner *runner, struct type type, union value valu
 		*push_words(runner, 1) = value.integer;
 		break;
 	case TYPE_STRING:
-		if (value.string == runner->event->sample.comm)
+		if (value.string == current_thread(runner)->comm)
 			push_comm(runner, value.string);
 		else
 			push_string(runner, value.string);
 		break;
 	case TYPE_STACK:
-		push_stack(runner, value.frames);
+		*push_counted(runner, 1) = stack_value(runner, KERNEL_SIDE, value.frames);
 		break;
 	case TYPE_USER_STACK:
 		push_user_stack(runner, value.frames);
 		break;
 	case TYPE_SYMBOL:
-		push_symbol(runner, type, value.integer);
+		*push_counted(runner, 1) =
+			symbol_value(runner, KERNEL_SIDE, type.grain, value.integer);
 		break;
 	case TYPE_USER_SYMBOL:
-		push_user_symbol(runner, type, value.integer);
+		push_user_code(runner, symbol_value(runner, USER_SIDE, type.grain, value.integer));
 		break;
 	case TYPE_VOID:
 		break;
 	}
 }
 
+static bool is_stack(struct type type)
+{
+	return type.kind == TYPE_STACK || type.kind == TYPE_USER_STACK;
+}
+
 /* Spares the commonest keys the way through evaluate(). */
 static union value evaluate_item(struct runner *runner, const struct node *node)
 {
-	bool is_stack = node->type.kind == TYPE_STACK || node->type.kind == TYPE_USER_STACK;
-
-	if (node->kind == NODE_CALL && is_stack)
+	if (node->kind == NODE_CALL && is_stack(node->type))
 		return (union value){ .frames = node->frames };
 	return node->kind == NODE_VARIABLE ? read_variable(runner, node) : evaluate(runner, node);
 }
@@ -197,76 +186,87 @@ struct item tuple_next(const uint64_t **cursor, struct type type)
 	return item;
 }
 
+static uint32_t current_frame(struct store *store, uint32_t frame)
+{
+	return store_add_frame(store, &store->frames[frame]);
+}
+
+uint32_t item_current_id(struct store *store, struct item item)
+{
+	struct stack stack;
+	uint32_t *frames, id;
+
+	if (!is_stack(item.type))
+		return reduce(store, item.type.grain, current_frame(store, item_id(item)));
+	stack = store->stacks[item_id(item)];
+	frames = xcalloc(stack_depth(&stack), sizeof(*frames));
+	for (size_t i = 0; i < stack_depth(&stack); i++)
+		frames[i] = current_frame(store, stack.frames[i]);
+	stack.frames = frames;
+	id = store_add_stack(store, &stack);
+	free(frames);
+	return id;
+}
+
+void item_keep(struct store *store, struct item item)
+{
+	if (is_stack(item.type))
+		store_keep_stack(store, item_id(item));
+	else if (type_is_code(item.type))
+		store_keep_frame(store, item_id(item));
+}
+
+size_t item_stored_bytes(const struct store *store, struct item item)
+{
+	return is_stack(item.type) ? stack_depth(&store->stacks[item_id(item)]) * sizeof(uint32_t) :
+				     0;
+}
+
 static int compare_words(uint64_t left, uint64_t right)
 {
 	return (left > right) - (left < right);
 }
 
-static size_t pid_words(struct type type)
+/* Ids never decide, since a recording gives other ids than its live run did. */
+static int compare_frames(const struct store *store, uint32_t left, uint32_t right)
 {
-	return type.kind == TYPE_USER_STACK || type.kind == TYPE_USER_SYMBOL;
+	if (left == right)
+		return 0;
+	return memcmp(&store->frames[left].address, &store->frames[right].address, sizeof(uint64_t)) ?:
+		       strcmp(frame_module(store, left)->name, frame_module(store, right)->name) ?:
+		       strcmp(frame_function(store, left)->name,
+			      frame_function(store, right)->name);
 }
 
-size_t item_key_count(struct item item)
+static int compare_stacks(const struct store *store, const struct stack *left,
+			  const struct stack *right)
 {
-	return item.length - pid_words(item.type);
+	int order = 0;
+
+	for (size_t i = 0; !order && i < MIN(stack_depth(left), stack_depth(right)); i++)
+		order = compare_frames(store, left->frames[i], right->frames[i]);
+	return order								  ?:
+		       compare_words(stack_depth(left), stack_depth(right))	  ?:
+		       compare_words(left->user.truncated, right->user.truncated) ?:
+		       compare_words(left->user.incomplete, right->user.incomplete);
 }
 
-uint64_t item_key(struct item item, size_t index)
+static int compare_code(const struct store *store, struct item left, struct item right)
 {
-	return item.words[pid_words(item.type) + index];
+	int by_pid = memcmp(left.words, right.words, (left.length - 1) * sizeof(uint64_t));
+
+	if (by_pid || item_id(left) == item_id(right))
+		return by_pid;
+	if (is_stack(left.type))
+		return compare_stacks(store, &store->stacks[item_id(left)],
+				      &store->stacks[item_id(right)]);
+	return compare_frames(store, item_id(left), item_id(right));
 }
 
-static bool is_mark(uint64_t key)
-{
-	return key == USER_KEY_TRUNCATED || key == USER_KEY_INCOMPLETE || key == LOST_ADDRESS;
-}
-
-struct symbol item_symbol(const struct namers *namers, struct item item, size_t index)
-{
-	uint64_t key = item_key(item, index);
-
-	if (key == LOST_ADDRESS)
-		return (struct symbol){ .name = LOST_NAME };
-	if (pid_words(item.type) && is_mark(key))
-		return (struct symbol){ .name = key == USER_KEY_TRUNCATED ? "[truncated]" :
-									    "[incomplete]" };
-	return namers_name(namers, pid_words(item.type), key);
-}
-
-/* What DTrace would have recorded: the pid, or an address. */
-static uint64_t raw_word(const struct namers *namers, struct item item, size_t index)
-{
-	uint64_t word = item.words[index];
-
-	if (!pid_words(item.type))
-		return namers_address(namers, false, word);
-	if (index < pid_words(item.type))
-		return word;
-	return is_mark(word) ? 0 : namers_address(namers, true, word);
-}
-
-/* Two modules may have the same address; then their keys decide. */
-static int compare_code(const struct namers *namers, struct item left, struct item right)
-{
-	uint64_t left_raw, right_raw;
-	size_t i = 0;
-
-	while (i < left.length && i < right.length && left.words[i] == right.words[i])
-		i++;
-	if (i == left.length || i == right.length)
-		return compare_words(left.length, right.length);
-	left_raw = raw_word(namers, left, i);
-	right_raw = raw_word(namers, right, i);
-	if (left_raw == right_raw)
-		return compare_words(left.words[i], right.words[i]);
-	return memcmp(&left_raw, &right_raw, sizeof(left_raw));
-}
-
-int item_compare(const struct namers *namers, struct item left, struct item right)
+int item_compare(const struct store *store, struct item left, struct item right)
 {
 	if (type_is_code(left.type))
-		return compare_code(namers, left, right);
+		return compare_code(store, left, right);
 	if (left.type.kind == TYPE_STRING)
 		return strcmp((const char *)left.words, (const char *)right.words);
 	return compare_words(*left.words, *right.words);

@@ -2,8 +2,8 @@
 /*
  * Values laid end to end in 64-bit words, so that equal tuples have equal words. They are the
  * keys of tables and the arguments of printing. An integer is one word. Any other value is a
- * count of words and then those: a string padded with NULs, or the keys of a stack or a symbol.
- * User keys come after their process's id.
+ * count of words and then those: a string padded with NULs, a stack's id, or for a symbol a
+ * frame's. A user stack or symbol comes after its process's id.
  */
 #ifndef PROFCTL_D_RUN_TUPLE_H
 #define PROFCTL_D_RUN_TUPLE_H
@@ -28,15 +28,20 @@ static inline void tuple_pop(struct runner *runner, size_t start)
 /* Reads the value at the cursor, and steps over it. */
 struct item tuple_next(const uint64_t **cursor, struct type type);
 
-/* The one key for all the addresses that a symbol of this type does not tell apart. */
-uint64_t symbol_reduce(const struct namers *namers, struct type type, uint64_t key);
+/* Of a stack or a symbol. */
+static inline uint32_t item_id(struct item item)
+{
+	return item.words[item.length - 1];
+}
 
-/* How many keys a stack or a symbol has, and each one and its name. */
-size_t item_key_count(struct item item);
-uint64_t item_key(struct item item, size_t index);
-struct symbol item_symbol(const struct namers *namers, struct item item, size_t index);
+/* The id that the same stack or symbol would get now that frames have been renamed. */
+uint32_t item_current_id(struct store *store, struct item item);
+
+/* These two take any item. The first is for a store that is forgetting. */
+void item_keep(struct store *store, struct item item);
+size_t item_stored_bytes(const struct store *store, struct item item);
 
 /* Orders two values of one type as DTrace does: integers unsigned, the rest as raw bytes. */
-int item_compare(const struct namers *namers, struct item left, struct item right);
+int item_compare(const struct store *store, struct item left, struct item right);
 
 #endif

@@ -16,6 +16,7 @@
 #include "base/table.h"
 #include "base/text.h"
 #include "binary/source_map.h"
+#include "frames/print.h"
 #include "output/annotate/code.h"
 #include "output/report/cell.h"
 #include "output/report/report.h"
@@ -186,7 +187,7 @@ static const char *source_files_line(struct source_files *files, const struct so
 struct heat {
 	struct tally self;
 	struct tally under; /* in what was called from here, or in the kernel on its behalf */
-	const struct profile_stack *last_seen; /* so that recursion counts once */
+	const struct stack *last_seen; /* so that recursion counts once */
 };
 
 struct block {
@@ -323,7 +324,6 @@ static void listing_print(FILE *out, const struct listing *listing, struct sourc
 struct annotator {
 	const struct annotation *wanted;
 	const struct profile *profile;
-	struct tally *stacks;
 	bool *is_waiting; /* by function: has the name and samples, and is not listed yet */
 	struct source_files files;
 };
@@ -331,7 +331,7 @@ struct annotator {
 /* One function of one build, from whichever paths it was loaded. */
 struct copy {
 	bool *has_function;
-	const struct profile_module *module;
+	const struct code_module *module;
 	struct binary *binary;
 	uint64_t start, bias;
 	struct listing listing;
@@ -342,23 +342,23 @@ struct copy {
 static void find_functions(struct annotator *annotator)
 {
 	const struct profile *profile = annotator->profile;
-	const uint32_t *rows = annotator->wanted->functions->place_rows;
+	const uint32_t *rows = annotator->wanted->functions->frame_rows;
 
 	for (size_t i = 0; i < profile->stack_count; i++) {
-		const struct profile_stack *stack = &profile->stacks[i];
+		const struct stack *stack = &profile->store->stacks[i];
 
-		for (size_t at = 0; annotator->stacks[i].samples && at < profile_depth(stack); at++)
-			if (rows[stack->places[at]] == annotator->wanted->row)
-				annotator->is_waiting[profile->places[stack->places[at]].function] =
-					true;
+		for (size_t at = 0; profile->by_stack[i].samples && at < stack_depth(stack); at++)
+			if (rows[stack->frames[at]] == annotator->wanted->row)
+				annotator->is_waiting[profile->store->frames[stack->frames[at]]
+							      .function] = true;
 	}
 }
 
-static bool is_same_code(const struct profile *profile, const struct profile_function *a,
-			 const struct profile_function *b)
+static bool is_same_code(const struct profile *profile, const struct code_function *a,
+			 const struct code_function *b)
 {
-	const struct build_id *x = &profile->modules[a->module].build_id;
-	const struct build_id *y = &profile->modules[b->module].build_id;
+	const struct build_id *x = &profile->store->modules[a->module].build_id;
+	const struct build_id *y = &profile->store->modules[b->module].build_id;
 
 	return x->size == y->size && !memcmp(x->bytes, y->bytes, x->size) &&
 	       (!x->size || a->start == b->start);
@@ -366,20 +366,20 @@ static bool is_same_code(const struct profile *profile, const struct profile_fun
 
 static void gather(struct annotator *annotator, struct copy *copy, size_t first)
 {
-	struct binaries *binaries = annotator->wanted->binaries;
 	const struct profile *profile = annotator->profile;
 
-	copy->has_function = xcalloc(profile->function_count, sizeof(bool));
-	for (size_t i = first; i < profile->function_count; i++) {
-		const struct profile_function *function = &profile->functions[i];
+	copy->has_function = xcalloc(profile->store->function_ids.count, sizeof(bool));
+	for (size_t i = first; i < profile->store->function_ids.count; i++) {
+		const struct code_function *function = &profile->store->functions[i];
 
 		if (!annotator->is_waiting[i] ||
-		    !is_same_code(profile, function, &profile->functions[first]))
+		    !is_same_code(profile, function, &profile->store->functions[first]))
 			continue;
 		if (!copy->binary || !binary_code(copy->binary)) {
 			binary_release(copy->binary);
-			copy->binary = module_find_binary(binaries, profile, function->module);
-			copy->module = &profile->modules[function->module];
+			copy->binary =
+				module_find_binary(annotator->wanted->files, function->module);
+			copy->module = &profile->store->modules[function->module];
 		}
 		copy->has_function[i] = true;
 		annotator->is_waiting[i] = false;
@@ -393,11 +393,11 @@ static uint64_t find_size(const struct profile *profile, const struct copy *copy
 
 	if (binary_find_function(copy->binary, copy->start, &symbol) && symbol.start == copy->start)
 		size = symbol.size;
-	for (size_t i = 0; i < profile->place_count; i++) {
-		const struct profile_place *place = &profile->places[i];
-		uint64_t offset = place->address - place->is_return - copy->bias - copy->start;
+	for (size_t i = 0; i < profile->store->frame_ids.count; i++) {
+		const struct frame *frame = &profile->store->frames[i];
+		uint64_t offset = frame->address - frame->is_return - copy->bias - copy->start;
 
-		if (copy->has_function[place->function] && offset < MAX_FUNCTION_BYTES)
+		if (copy->has_function[frame->function] && offset < MAX_FUNCTION_BYTES)
 			sampled = MAX(sampled, offset);
 	}
 	return sampled < size ? MIN(size, MAX_FUNCTION_BYTES) : sampled + BYTES_AFTER_LAST_SAMPLE;
@@ -419,8 +419,7 @@ static void split_into_blocks(struct copy *copy)
 }
 
 /* The leaf comes first, so what is counted as self is not counted again under a call. */
-static void warm(struct heat *heat, const struct profile_stack *stack, bool is_leaf,
-		 struct tally tally)
+static void warm(struct heat *heat, const struct stack *stack, bool is_leaf, struct tally tally)
 {
 	if (heat->last_seen != stack)
 		tally_add(is_leaf ? &heat->self : &heat->under, tally);
@@ -428,31 +427,30 @@ static void warm(struct heat *heat, const struct profile_stack *stack, bool is_l
 }
 
 /* A task in a system call has its PC after that instruction, as if it were a return address. */
-static size_t find_instruction(const struct copy *copy, const struct profile_place *place,
-			       bool is_leaf)
+static size_t find_instruction(const struct copy *copy, const struct frame *frame, bool is_leaf)
 {
 	const struct code *code = &copy->listing.code;
-	size_t found = code_find(code, place->address - place->is_return - copy->bias);
+	size_t found = code_find(code, frame->address - frame->is_return - copy->bias);
 
-	if (!is_leaf && !place->is_return && found && found < code->count &&
+	if (!is_leaf && !frame->is_return && found && found < code->count &&
 	    instruction_is_system_call(&code->instructions[found - 1]))
 		return found - 1;
 	return found;
 }
 
-static void count_stack(const struct profile *profile, struct copy *copy,
-			const struct profile_stack *stack, struct tally tally)
+static void count_stack(const struct profile *profile, struct copy *copy, const struct stack *stack,
+			struct tally tally)
 {
 	struct listing *listing = &copy->listing;
 
-	for (size_t at = 0; at < profile_depth(stack); at++) {
-		const struct profile_place *place = &profile->places[stack->places[at]];
+	for (size_t at = 0; at < stack_depth(stack); at++) {
+		const struct frame *frame = &profile->store->frames[stack->frames[at]];
 		size_t found;
 
-		if (!copy->has_function[place->function])
+		if (!copy->has_function[frame->function])
 			continue;
 		warm(&copy->heat, stack, !at, tally);
-		found = find_instruction(copy, place, !at);
+		found = find_instruction(copy, frame, !at);
 		if (found == listing->code.count)
 			continue;
 		warm(&listing->heats[found], stack, !at, tally);
@@ -485,7 +483,7 @@ static void count_and_print(FILE *out, struct annotator *annotator, struct copy 
 
 	split_into_blocks(copy);
 	for (size_t i = 0; i < profile->stack_count; i++)
-		count_stack(profile, copy, &profile->stacks[i], annotator->stacks[i]);
+		count_stack(profile, copy, &profile->store->stacks[i], profile->by_stack[i]);
 	copy->listing.whole = copy->heat.self;
 	tally_add(&copy->listing.whole, copy->heat.under);
 	if (copy->listing.sources)
@@ -494,8 +492,8 @@ static void count_and_print(FILE *out, struct annotator *annotator, struct copy 
 	listing_print(out, &copy->listing, &annotator->files, annotator->wanted->top);
 }
 
-static struct error *disassemble(const struct profile *profile, struct copy *copy,
-				 const struct profile_function *function)
+static struct error *disassemble(const struct annotator *annotator, struct copy *copy,
+				 const struct code_function *function)
 {
 	const struct object *code = binary_code(copy->binary);
 
@@ -507,10 +505,10 @@ static struct error *disassemble(const struct profile *profile, struct copy *cop
 		return text_wrap_error(error, module_display_name(copy->module));
 	}
 	copy->listing.sources = binary_source_map(copy->binary);
-	copy->bias = module_bias(copy->binary, profile, function->module);
+	module_bias(annotator->wanted->files, function->module, copy->binary, &copy->bias);
 	copy->start = function->start - copy->bias;
 	return code_disassemble(&copy->listing.code, object_fd(code), copy->start,
-				copy->start + find_size(profile, copy));
+				copy->start + find_size(annotator->profile, copy));
 }
 
 static struct error *print_copy(FILE *out, struct annotator *annotator, size_t first, int *listed)
@@ -519,7 +517,7 @@ static struct error *print_copy(FILE *out, struct annotator *annotator, size_t f
 	struct error *error;
 
 	gather(annotator, &copy, first);
-	error = disassemble(annotator->profile, &copy, &annotator->profile->functions[first]);
+	error = disassemble(annotator, &copy, &annotator->profile->store->functions[first]);
 	if (!error && (*listed)++)
 		fputc('\n', out);
 	if (!error)
@@ -538,15 +536,14 @@ struct error *annotate_print(FILE *out, const struct annotation *annotation)
 	const struct profile *profile = annotation->profile;
 	struct annotator annotator = { .wanted = annotation,
 				       .profile = profile,
-				       .stacks = tally_stacks(profile),
-				       .is_waiting =
-					       xcalloc(profile->function_count, sizeof(bool)) };
+				       .is_waiting = xcalloc(profile->store->function_ids.count,
+							     sizeof(bool)) };
 	struct error *first = NULL;
 	int listed = 0;
 
 	source_files_init(&annotator.files, annotation->source_folder);
 	find_functions(&annotator);
-	for (size_t i = 0; i < profile->function_count; i++) {
+	for (size_t i = 0; i < profile->store->function_ids.count; i++) {
 		struct error *error =
 			annotator.is_waiting[i] ? print_copy(out, &annotator, i, &listed) : NULL;
 
@@ -557,6 +554,5 @@ struct error *annotate_print(FILE *out, const struct annotation *annotation)
 	}
 	source_files_deinit(&annotator.files);
 	free(annotator.is_waiting);
-	free(annotator.stacks);
 	return error_wrap(first, "cannot annotate");
 }

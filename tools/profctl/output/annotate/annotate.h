@@ -5,14 +5,14 @@
 
 #include <stdio.h>
 
-#include "profile/binaries.h"
+#include "frames/module_files.h"
 #include "profile/totals.h"
 
 struct annotation {
 	const struct profile *profile;
 	const struct totals *functions;
 	uint32_t row;
-	struct binaries *binaries;
+	const struct module_files *files;
 	const char *source_folder; /* or NULL */
 	size_t top; /* of the hottest blocks; 0 for all */
 };

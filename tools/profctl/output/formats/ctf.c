@@ -17,39 +17,12 @@
 #include "base/paths.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "frames/print.h"
 #include "output/embed.h"
-#include "output/frames.h"
-#include "profile/calls.h"
 
 /* The contents of the files of a CTF trace. */
 
 #define CTF_SIGNATURE "/* CTF 1.8 */\n/* Written by profctl. */\n"
-
-/* At the same time a loss comes first: it is reported with the sample that follows it. */
-enum ctf_item_kind {
-	ITEM_LOSS,
-	ITEM_HIT_LOSS,
-	ITEM_SAMPLE,
-	ITEM_HIT,
-};
-
-struct ctf_item {
-	uint64_t time;
-	uint32_t position; /* in the profile's list of its kind */
-	uint16_t cpu;
-	uint8_t kind;
-};
-
-struct ctf_trace {
-	struct frames frames;
-	struct ctf_item *items; /* by CPU, and then by time */
-	size_t count;
-	struct ctf_stack {
-		uint32_t first_sample;
-		uint32_t leaf; /* a frame */
-	} * stacks;
-	char **texts; /* for each frame */
-};
 
 #define UNKNOWN_CONTEXT 4
 #define PACKET_MAGIC 0xc1fc1fc1
@@ -71,13 +44,30 @@ struct bytes {
 	size_t length, capacity;
 };
 
+/* The events of one CPU. */
 struct stream {
-	FILE *out;
-	struct ctf_trace *trace;
 	uint32_t cpu;
+	bool has_begun, has_file;
 	uint64_t begin, now; /* of the packet */
-	uint64_t packets, discarded; /* so far */
-	struct bytes head, events;
+	uint64_t packet_count, discarded; /* so far */
+	struct bytes packets; /* that have yet to be written */
+	struct bytes events; /* of the packet in hand */
+};
+
+struct ctf_trace {
+	const struct profile *profile;
+	const struct store *store;
+	/* Appends to a stream's file. A trace can have more of those than may be open at once. */
+	struct error *(*write)(void *context, const struct stream *stream);
+	void *context;
+	struct error *error;
+	struct stream *streams; /* by CPU */
+	size_t stream_capacity;
+	size_t next_hit, next_gap; /* in the timeline */
+	char **texts; /* for each frame */
+	uint32_t *stack_numbers; /* by id: 1 + its place in the order of first use, or 0 */
+	uint32_t stack_count;
+	struct shown_stack shown;
 };
 
 static void print_setting(FILE *out, const char *name, const char *value)
@@ -107,11 +97,11 @@ static void ctf_print_metadata(FILE *out, const struct profile *profile)
 {
 	fprintf(out, CTF_SIGNATURE "%s\nenv {\n", ctf_types);
 	print_setting(out, "tracer_name", "profctl");
-	print_setting(out, "hostname", profile->header.host);
-	print_setting(out, "kernel_release", profile->header.kernel_release);
-	print_setting(out, "target", profile->header.target);
+	print_setting(out, "hostname", profile->run.host);
+	print_setting(out, "kernel_release", profile->run.kernel_release);
+	print_setting(out, "target", profile->run.target);
 	fputs("};\n\n", out);
-	print_clock(out, profile->header.wall_offset_ns);
+	print_clock(out, profile->run.wall_offset_ns);
 	fputs(ctf_events, out);
 }
 
@@ -138,95 +128,52 @@ static void end_packet(struct stream *stream)
 {
 	const size_t head_bytes = 4 + 4 + 6 * 8 + 4;
 	uint64_t bits = (head_bytes + stream->events.length) * 8;
-	uint64_t context[] = { stream->begin, stream->now,	 bits,
-			       bits,	      stream->packets++, stream->discarded };
+	uint64_t context[] = { stream->begin,	       stream->now,	 bits, bits,
+			       stream->packet_count++, stream->discarded };
 
-	put_number(&stream->head, PACKET_MAGIC, 4);
-	put_number(&stream->head, 0, 4);
+	put_number(&stream->packets, PACKET_MAGIC, 4);
+	put_number(&stream->packets, 0, 4);
 	for (size_t i = 0; i < ARRAY_SIZE(context); i++)
-		put_number(&stream->head, context[i], 8);
-	put_number(&stream->head, stream->cpu, 4);
-	fwrite(stream->head.data, 1, stream->head.length, stream->out);
+		put_number(&stream->packets, context[i], 8);
+	put_number(&stream->packets, stream->cpu, 4);
 	if (stream->events.length)
-		fwrite(stream->events.data, 1, stream->events.length, stream->out);
-	stream->head.length = stream->events.length = 0;
+		put(&stream->packets, stream->events.data, stream->events.length);
+	stream->events.length = 0;
 	stream->begin = stream->now;
 }
 
-static const char *frame_text(struct ctf_trace *trace, uint32_t number)
+static void write_packets(struct ctf_trace *trace, struct stream *stream)
 {
-	if (!trace->texts[number]) {
-		struct frame frame = frames_get(&trace->frames, number);
-		char *text = frame.place ? xasprintf("%s`%s", module_display_name(frame.module),
-						     frame.name) :
-					   xstrdup(frame.name);
-
-		trace->texts[number] = text_escaped(text);
-		free(text);
-	}
-	return trace->texts[number];
+	trace->error = trace->error ?: trace->write(trace->context, stream);
+	stream->has_file = true;
+	stream->packets.length = 0;
 }
 
-static void begin_event(struct stream *stream, uint8_t id)
+/* A stream's time cannot go back. */
+static struct stream *stream_at(struct ctf_trace *trace, uint32_t cpu, uint64_t time)
 {
+	struct stream *stream = ARRAY_REACH(trace, stream, cpu);
+
+	if (!stream->has_begun) {
+		stream->has_begun = true;
+		stream->cpu = cpu;
+		stream->begin = stream->now = MIN(trace->profile->run.start_time, time);
+	}
 	if (stream->events.length >= PACKET_BYTES)
 		end_packet(stream);
+	if (stream->packets.length >= PACKET_BYTES)
+		write_packets(trace, stream);
+	return stream;
+}
+
+static struct bytes *begin_event(struct ctf_trace *trace, uint8_t id, uint32_t cpu, uint64_t time)
+{
+	struct stream *stream = stream_at(trace, cpu, time);
+
+	stream->now = MAX(stream->now, time);
 	put_number(&stream->events, id, 1);
 	put_number(&stream->events, stream->now, 8);
-}
-
-static void put_stack(struct stream *stream, uint32_t stack)
-{
-	struct frames *frames = &stream->trace->frames;
-	size_t depth = frames_list(frames, stack);
-
-	begin_event(stream, CTF_STACK);
-	put_number(&stream->events, stack, 4);
-	put_number(&stream->events, depth, 4);
-	for (size_t i = 0; i < depth; i++)
-		put_string(&stream->events, frame_text(stream->trace, frames->list[i]));
-}
-
-static void put_thread(struct stream *stream, const struct profile_thread *thread)
-{
-	char name[TASK_NAME_SIZE], safe[4 * TASK_NAME_SIZE];
-
-	text_escape_into(safe, sizeof(safe), frames_task_name(thread, name));
-	put_number(&stream->events, thread->pid, 4);
-	put_number(&stream->events, thread->tid, 4);
-	put_string(&stream->events, safe);
-}
-
-static void put_sample(struct stream *stream, const struct ctf_item *item)
-{
-	struct ctf_trace *trace = stream->trace;
-	const struct profile_sample *sample = &trace->frames.profile->samples[item->position];
-	bool is_unsampled = trace->frames.profile->stacks[sample->stack].loss == STACKS_UNSAMPLED;
-
-	stream->now = item->time;
-	if (trace->stacks[sample->stack].first_sample == item->position)
-		put_stack(stream, sample->stack);
-	begin_event(stream, CTF_SAMPLE);
-	put_thread(stream, &trace->frames.profile->threads[sample->thread]);
-	put_number(&stream->events, is_unsampled ? UNKNOWN_CONTEXT : sample->context, 1);
-	put_number(&stream->events, sample->interval_ns, 8);
-	put_string(&stream->events, frame_text(trace, trace->stacks[sample->stack].leaf));
-	put_number(&stream->events, sample->stack, 4);
-}
-
-/* Readers see a loss as a rise in the count between the ends of two packets. */
-static void put_loss(struct stream *stream, const struct ctf_item *item)
-{
-	const struct profile *profile = stream->trace->frames.profile;
-	const struct loss *loss = &profile->losses[item->position].loss;
-	uint64_t count = loss->dropped + loss->missed + loss->throttled;
-
-	if (!count)
-		return;
-	end_packet(stream);
-	stream->discarded += count;
-	stream->now = item->time;
-	end_packet(stream);
+	return &stream->events;
 }
 
 static void put_escaped(struct bytes *bytes, const char *text)
@@ -237,139 +184,179 @@ static void put_escaped(struct bytes *bytes, const char *text)
 	free(safe);
 }
 
-static void put_arguments(struct bytes *out, const struct profile *profile,
-			  const struct profile_hit *hit)
+static const char *frame_text(struct ctf_trace *trace, uint32_t frame)
 {
-	put_number(out, hit->unread, 4);
-	put_number(out, hit->argument_count, 1);
-	for (size_t i = 0; i < hit->argument_count; i++)
-		put_number(out, profile->arguments[hit->first_argument + i], 8);
+	char *name, *text;
+
+	if (trace->texts[frame])
+		return trace->texts[frame];
+	name = function_display_name(frame_function(trace->store, frame));
+	text = frame_is_mark(frame) ?
+		       xstrdup(name) :
+		       xasprintf("%s`%s", module_display_name(frame_module(trace->store, frame)),
+				 name);
+	trace->texts[frame] = text_escaped(text);
+	free(text);
+	free(name);
+	return trace->texts[frame];
 }
 
-static void put_hit(struct stream *stream, const struct ctf_item *item)
+static void put_stack(struct ctf_trace *trace, const struct event *sample)
 {
-	const struct profile *profile = stream->trace->frames.profile;
-	const struct profile_hit *hit = &profile->hits[item->position];
-	const struct profile_probe *probe = &profile->probes[hit->probe];
-	char *function = hit_function(profile, hit), *call_site = hit_call_site(profile, hit);
+	struct bytes *out = begin_event(trace, CTF_STACK, sample->cpu, sample->time);
 
-	stream->now = item->time;
-	begin_event(stream, call_site ? CTF_HOOK : CTF_HIT);
-	put_thread(stream, &profile->threads[hit->thread]);
-	put_escaped(&stream->events, call_site ? probe->function : probe->provider);
-	put_escaped(&stream->events, hit_module(profile, hit));
-	put_escaped(&stream->events, function);
-	put_escaped(&stream->events, call_site ?: probe->name);
-	if (!call_site)
-		put_arguments(&stream->events, profile, hit);
+	put_number(out, trace->stack_count, 4);
+	trace->stack_numbers[sample->stack] = ++trace->stack_count;
+	put_number(out, trace->shown.depth, 4);
+	for (size_t i = 0; i < trace->shown.depth; i++)
+		put_string(out, frame_text(trace, trace->shown.frames[i]));
+}
+
+static void put_thread(struct bytes *out, const struct thread *thread)
+{
+	char safe[4 * TASK_NAME_BYTES];
+
+	text_escape_into(safe, sizeof(safe), thread_display_name(thread));
+	put_number(out, thread->pid, 4);
+	put_number(out, thread->tid, 4);
+	put_string(out, safe);
+}
+
+static void put_sample(struct ctf_trace *trace, const struct event *sample)
+{
+	struct bytes *out;
+
+	stack_show(&trace->shown, trace->store, sample->stack);
+	if (!trace->stack_numbers[sample->stack])
+		put_stack(trace, sample);
+	out = begin_event(trace, CTF_SAMPLE, sample->cpu, sample->time);
+	put_thread(out, &trace->store->threads[sample->thread]);
+	put_number(out, sample->stack == STACKS_UNSAMPLED ? UNKNOWN_CONTEXT : sample->context, 1);
+	put_number(out, sample->weight_ns, 8);
+	put_string(out, frame_text(trace, trace->shown.frames[0]));
+	put_number(out, trace->stack_numbers[sample->stack] - 1, 4);
+}
+
+/* Readers see a loss as a rise in the count between the ends of two packets. */
+static void put_loss(struct ctf_trace *trace, const struct event *event)
+{
+	uint64_t count = event->loss.dropped + event->loss.missed + event->loss.throttled;
+	struct stream *stream = stream_at(trace, event->cpu, event->time);
+
+	if (!count)
+		return;
+	end_packet(stream);
+	stream->discarded += count;
+	stream->now = MAX(stream->now, event->time);
+	end_packet(stream);
+}
+
+static void put_hit(struct ctf_trace *trace, const struct timeline_hit *hit)
+{
+	const struct timeline *timeline = &trace->profile->timeline;
+	const struct user_probe *probe = &timeline->probes[hit->probe];
+	char *function = hit_function(timeline, hit), *call_site = hit_call_site(timeline, hit);
+	struct bytes *out = begin_event(trace, call_site ? CTF_HOOK : CTF_HIT, hit->cpu, hit->time);
+
+	put_thread(out, &trace->store->threads[hit->thread]);
+	put_escaped(out, call_site ? probe->function : probe->provider);
+	put_escaped(out, hit_module(timeline, hit));
+	put_escaped(out, function);
+	put_escaped(out, call_site ?: probe->name);
+	if (!call_site) {
+		put_number(out, hit->unread, 4);
+		put_number(out, hit->argument_count, 1);
+		for (size_t i = 0; i < hit->argument_count; i++)
+			put_number(out, timeline->arguments[hit->first_argument + i], 8);
+	}
 	free(call_site);
 	free(function);
 }
 
 /* An event of its own, since the count of discarded events is that of the samples. */
-static void put_hit_loss(struct stream *stream, const struct ctf_item *item)
+static void put_gap(struct ctf_trace *trace, const struct event *gap)
 {
-	const struct profile_hit_loss *loss =
-		&stream->trace->frames.profile->hit_losses[item->position];
+	struct bytes *out = begin_event(trace, CTF_HITS_LOST, gap->cpu, gap->time);
 
-	stream->now = item->time;
-	begin_event(stream, CTF_HITS_LOST);
-	put_number(&stream->events, loss->dropped, 8);
-	put_number(&stream->events, loss->missed_returns, 8);
+	put_number(out, gap->loss.dropped, 8);
+	put_number(out, gap->loss.missed, 8);
 }
 
-static void (*const putters[])(struct stream *stream, const struct ctf_item *item) = {
-	[ITEM_LOSS] = put_loss,
-	[ITEM_HIT_LOSS] = put_hit_loss,
-	[ITEM_SAMPLE] = put_sample,
-	[ITEM_HIT] = put_hit,
-};
-
-/* Writes the stream of the CPU whose items start there, and returns where the next one's do. */
-static size_t ctf_print_stream(FILE *out, struct ctf_trace *trace, size_t first)
+/* At one time a loss comes first: it is reported with the hit that follows it. */
+static void put_timeline_before(struct ctf_trace *trace, uint64_t time)
 {
-	const struct profile *profile = trace->frames.profile;
-	const struct ctf_item *item = trace->items + first;
-	struct stream stream = { .out = out, .trace = trace, .cpu = item->cpu };
+	const struct timeline *timeline = &trace->profile->timeline;
 
-	stream.begin = stream.now = MIN(profile->header.start_time, item->time);
-	for (; item < trace->items + trace->count && item->cpu == stream.cpu; item++)
-		putters[item->kind](&stream, item);
-	end_packet(&stream);
-	free(stream.head.data);
-	free(stream.events.data);
-	return item - trace->items;
-}
+	for (;;) {
+		bool has_hit = trace->next_hit < timeline->hit_count;
+		uint64_t hit_time = has_hit ? timeline->hits[trace->next_hit].time : UINT64_MAX;
 
-static int compare_items(const void *first, const void *second)
-{
-	const struct ctf_item *a = first, *b = second;
-
-	if (a->cpu != b->cpu)
-		return a->cpu < b->cpu ? -1 : 1;
-	if (a->time != b->time)
-		return a->time < b->time ? -1 : 1;
-	if (a->kind != b->kind)
-		return a->kind < b->kind ? -1 : 1;
-	return a->position < b->position ? -1 : 1;
-}
-
-static struct ctf_stack *find_stacks(struct frames *frames)
-{
-	const struct profile *profile = frames->profile;
-	struct ctf_stack *stacks = xcalloc(profile->stack_count, sizeof(*stacks));
-
-	for (size_t i = profile->sample_count; i--;)
-		stacks[profile->samples[i].stack].first_sample = i;
-	for (size_t i = 0; i < profile->stack_count; i++) {
-		frames_list(frames, i);
-		stacks[i].leaf = frames->list[0];
+		if (trace->next_gap < timeline->gap_count &&
+		    timeline->gaps[trace->next_gap].time <= MIN(hit_time, time))
+			put_gap(trace, &timeline->gaps[trace->next_gap++]);
+		else if (hit_time < time)
+			put_hit(trace, &timeline->hits[trace->next_hit++]);
+		else
+			return;
 	}
-	return stacks;
 }
 
-#define ADD_ITEMS(trace, list, length, kind) \
-	for (uint32_t i = 0; i < (length); i++) \
-		(trace)->items[(trace)->count++] = (struct ctf_item) \
-		{ \
-			(list)[i].time, i, (list)[i].cpu, kind \
-		}
-
-static void ctf_trace_init(struct ctf_trace *trace, const struct profile *profile)
+static bool put_event(void *context, const struct event *event)
 {
-	frames_init(&trace->frames, profile);
-	trace->count = 0;
-	trace->items = xcalloc(profile->sample_count + profile->loss_count + profile->hit_count +
-				       profile->hit_loss_count,
-			       sizeof(*trace->items));
-	trace->stacks = find_stacks(&trace->frames);
-	trace->texts = xcalloc(trace->frames.count, sizeof(*trace->texts));
-	ADD_ITEMS(trace, profile->samples, profile->sample_count, ITEM_SAMPLE);
-	ADD_ITEMS(trace, profile->losses, profile->loss_count, ITEM_LOSS);
-	ADD_ITEMS(trace, profile->hits, profile->hit_count, ITEM_HIT);
-	ADD_ITEMS(trace, profile->hit_losses, profile->hit_loss_count, ITEM_HIT_LOSS);
-	qsort(trace->items, trace->count, sizeof(*trace->items), compare_items);
+	struct ctf_trace *trace = context;
+
+	put_timeline_before(trace, event->time);
+	if (event->type == EVENT_SAMPLE)
+		put_sample(trace, event);
+	else if (event->type == EVENT_LOSS)
+		put_loss(trace, event);
+	return !trace->error;
 }
 
-static void ctf_trace_deinit(struct ctf_trace *trace)
+static struct error *write_streams(const struct profile *profile,
+				   struct error *(*write)(void *, const struct stream *),
+				   void *context)
 {
-	for (size_t i = 0; i < trace->frames.count; i++)
-		free(trace->texts[i]);
-	free(trace->texts);
-	free(trace->stacks);
-	free(trace->items);
-	frames_deinit(&trace->frames);
+	size_t frame_count = profile->store->frame_ids.count;
+	struct ctf_trace trace = { .profile = profile,
+				   .store = profile->store,
+				   .write = write,
+				   .context = context,
+				   .texts = xcalloc(frame_count, sizeof(*trace.texts)),
+				   .stack_numbers =
+					   xcalloc(profile->stack_count, sizeof(uint32_t)) };
+
+	profile_replay(profile, &(struct sink){ .event = put_event, .context = &trace });
+	put_timeline_before(&trace, UINT64_MAX);
+	for (size_t cpu = 0; cpu < trace.stream_capacity; cpu++) {
+		struct stream *stream = &trace.streams[cpu];
+
+		if (!stream->has_begun)
+			continue;
+		end_packet(stream);
+		write_packets(&trace, stream);
+		free(stream->packets.data);
+		free(stream->events.data);
+	}
+	for (size_t i = 0; i < frame_count; i++)
+		free(trace.texts[i]);
+	free(trace.texts);
+	free(trace.stack_numbers);
+	free(trace.streams);
+	free(trace.shown.frames);
+	return trace.error;
+}
+
+static struct error *print_packets(void *out, const struct stream *stream)
+{
+	fwrite(stream->packets.data, 1, stream->packets.length, out);
+	return NULL;
 }
 
 void ctf_print(FILE *out, const struct profile *profile)
 {
-	struct ctf_trace trace;
-
 	ctf_print_metadata(out, profile);
-	ctf_trace_init(&trace, profile);
-	for (size_t next = 0; next < trace.count && !ferror(out);)
-		next = ctf_print_stream(out, &trace, next);
-	ctf_trace_deinit(&trace);
+	error_destroy(write_streams(profile, print_packets, out));
 }
 
 #define METADATA "metadata"
@@ -463,9 +450,10 @@ static struct error *replace_trace(DIR *folder)
 	return error;
 }
 
-static FILE *create_file(DIR *folder, const char *name)
+static FILE *open_file(DIR *folder, const char *name, bool exists)
 {
-	int fd = openat(dirfd(folder), name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+	int flags = exists ? O_APPEND | O_NOFOLLOW : O_CREAT | O_EXCL;
+	int fd = openat(dirfd(folder), name, O_WRONLY | O_CLOEXEC | flags, 0600);
 
 	return fd < 0 ? NULL : fdopen(fd, "w");
 }
@@ -482,31 +470,23 @@ static struct error *close_file(FILE *file, const char *draft)
 
 static struct error *write_metadata(DIR *folder, const struct profile *profile)
 {
-	FILE *file = create_file(folder, DRAFT METADATA);
+	FILE *file = open_file(folder, DRAFT METADATA, false);
 
 	if (file)
 		ctf_print_metadata(file, profile);
 	return close_file(file, DRAFT METADATA);
 }
 
-static struct error *write_streams(DIR *folder, const struct profile *profile)
+static struct error *append_packets(void *folder, const struct stream *stream)
 {
-	struct error *error = NULL;
-	struct ctf_trace trace;
+	char name[sizeof(DRAFT "cpu4294967295")];
+	FILE *file;
 
-	ctf_trace_init(&trace, profile);
-	for (size_t next = 0; next < trace.count && !error;) {
-		char name[sizeof(DRAFT "cpu4294967295")];
-		FILE *file;
-
-		snprintf(name, sizeof(name), DRAFT "cpu%" PRIu16, trace.items[next].cpu);
-		file = create_file(folder, name);
-		if (file)
-			next = ctf_print_stream(file, &trace, next);
-		error = close_file(file, name);
-	}
-	ctf_trace_deinit(&trace);
-	return error;
+	snprintf(name, sizeof(name), DRAFT "cpu%" PRIu32, stream->cpu);
+	file = open_file(folder, name, stream->has_file);
+	if (file)
+		fwrite(stream->packets.data, 1, stream->packets.length, file);
+	return close_file(file, name);
 }
 
 struct error *ctf_write(const struct profile *profile, const char *path)
@@ -526,7 +506,7 @@ struct error *ctf_write(const struct profile *profile, const char *path)
 	error = check_folder(folder);
 	error = error ?: remove_files(folder, is_draft);
 	error = error ?: write_metadata(folder, profile);
-	error = error ?: write_streams(folder, profile);
+	error = error ?: write_streams(profile, append_packets, folder);
 	error = error ?: replace_trace(folder);
 	if (error)
 		error_destroy(remove_files(folder, is_draft));

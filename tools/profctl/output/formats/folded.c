@@ -7,11 +7,13 @@
 #include <sys/param.h>
 
 #include "base/memory.h"
+#include "base/text.h"
+#include "frames/print.h"
 #include "output/paths.h"
 
 static char *task_label(const char *name)
 {
-	return frames_escaped_first(name, ";");
+	return text_escaped_for_first(name, ";");
 }
 
 /* A leaf that ends so would be read as a line with two counts. */
@@ -22,31 +24,20 @@ static bool ends_like_a_count(const char *name)
 	return space && !space[1 + strspn(space + 1, "0123456789.")];
 }
 
-static char *frame_label(const struct frame *frame)
+static char *frame_label(const struct store *store, uint32_t frame)
 {
-	const char *suffix = frame->kind == CODE_KERNEL ? "_[k]" :
-			     frame->kind == CODE_JIT	? "_[j]" :
-							  "";
-	char *name = frames_escaped(frame->name,
-				    !*suffix && ends_like_a_count(frame->name) ? "; " : ";");
-	char *label = xasprintf("%s%s", name, suffix);
+	enum code_kind kind = frame_module(store, frame)->kind;
+	const char *suffix = kind == CODE_KERNEL ? "_[k]" : kind == CODE_JIT ? "_[j]" : "";
+	char *name = function_display_name(frame_function(store, frame));
+	char *safe = text_escaped_for(name, !*suffix && ends_like_a_count(name) ? "; " : ";");
+	char *label = xasprintf("%s%s", safe, suffix);
 
+	free(safe);
 	free(name);
 	return label;
 }
 
-/* The format has one number, so a sample with twice the shortest interval must count as two. */
-static uint64_t shortest_interval(const struct profile *profile)
-{
-	uint64_t shortest = UINT64_MAX;
-
-	for (size_t i = 0; i < profile->sample_count; i++)
-		shortest = MIN(shortest,
-			       profile->samples[i].interval_ns >> profile->samples[i].doublings ?:
-				       UINT64_MAX);
-	return shortest;
-}
-
+/* The format has one number, so a sample with twice the shortest period must count as two. */
 static void print_path(FILE *out, const struct paths *paths, const struct path *path, uint64_t unit)
 {
 	uint64_t count = path->tally.weight / unit + (path->tally.weight % unit > unit / 2);
@@ -61,7 +52,7 @@ static void print_path(FILE *out, const struct paths *paths, const struct path *
 
 void folded_write(FILE *out, const struct profile *profile)
 {
-	uint64_t unit = shortest_interval(profile);
+	uint64_t unit = profile->counts.shortest_period_ns;
 	struct paths paths;
 
 	paths_init(&paths, profile, &(struct path_labeller){ task_label, frame_label });

@@ -12,8 +12,7 @@
 #include "base/arena.h"
 #include "base/memory.h"
 #include "base/text.h"
-#include "output/frames.h"
-#include "profile/lost_time.h"
+#include "frames/print.h"
 
 /* Protocol buffers: messages built in memory, and compressed into a file. */
 
@@ -130,7 +129,7 @@ static void gzip_finish(struct gzip *gzip, struct message *message)
 
 /* Code of one module in which addresses and file offsets go up together. */
 struct pprof_mapping {
-	const struct profile_module *module;
+	const struct code_module *module;
 	uint64_t first, last;
 	uint64_t first_offset; /* 0 where there is no file */
 };
@@ -154,17 +153,19 @@ static void pprof_mappings_deinit(struct pprof_mappings *mappings)
 }
 
 /* pprof expects a caller's address to be inside the call. */
-static uint64_t pprof_address(const struct profile_place *place)
+static uint64_t pprof_address(const struct frame *frame)
 {
-	return place->address - (place->is_return && place->address);
+	return frame->address - (frame->is_return && frame->address);
 }
 
 /* Adds or widens a mapping for a frame that is no mark, and returns its position plus 1. */
-static uint64_t pprof_mappings_cover(struct pprof_mappings *mappings, const struct frame *frame)
+static uint64_t pprof_mappings_cover(struct pprof_mappings *mappings, const struct store *store,
+				     uint32_t frame_id)
 {
-	uint64_t address = pprof_address(frame->place), offset = frame->place->file_offset;
-	uint64_t bias = offset ? frame->place->address - offset : 0;
-	uint64_t words[] = { frame->function->module, !offset, bias };
+	const struct frame *frame = &store->frames[frame_id];
+	uint64_t address = pprof_address(frame), offset = frame->file_offset;
+	uint64_t bias = offset ? frame->address - offset : 0;
+	uint64_t words[] = { frame_function(store, frame_id)->module, !offset, bias };
 	struct table_key key = table_key(words, ARRAY_SIZE(words));
 	uint64_t *id = table_find(&mappings->ids, &key);
 	struct pprof_mapping *mapping;
@@ -173,7 +174,8 @@ static uint64_t pprof_mappings_cover(struct pprof_mappings *mappings, const stru
 		mappings->items = xgrow(mappings->items, &mappings->capacity, mappings->count + 1,
 					sizeof(*mapping));
 		mappings->items[mappings->count++] =
-			(struct pprof_mapping){ .module = frame->module, .first = UINT64_MAX };
+			(struct pprof_mapping){ .module = frame_module(store, frame_id),
+						.first = UINT64_MAX };
 		id = table_add(&mappings->ids, &key);
 		*id = mappings->count;
 	}
@@ -242,7 +244,8 @@ static const char *const label_keys[] = { "pid", "tid", "comm" };
 
 /* Only what samples refer to is written, so that what a filter took out stays out. */
 struct pprof {
-	struct frames frames;
+	const struct store *store;
+	struct shown_stack shown;
 	struct gzip gzip;
 	struct message top, item, part; /* each is nested in the one before */
 	struct names strings;
@@ -286,7 +289,7 @@ static void put_type(struct pprof *pprof, unsigned int field, const char *name, 
 
 static void put_losses(struct pprof *pprof, const struct profile *profile)
 {
-	struct sample_counts sum = lost_time_counts(profile);
+	const struct profile_counts sum = profile->counts;
 	char *text;
 
 	if (!sum.dropped && !sum.missed && !sum.throttled)
@@ -299,47 +302,45 @@ static void put_losses(struct pprof *pprof, const struct profile *profile)
 
 static void put_header(struct pprof *pprof, const struct profile *profile)
 {
-	const struct profile_header *header = &profile->header;
+	const struct run *run = &profile->run;
 
 	string(pprof, "");
 	put_type(pprof, PROFILE_SAMPLE_TYPE, "samples", "count");
 	put_type(pprof, PROFILE_SAMPLE_TYPE, "cpu", "nanoseconds");
 	put_type(pprof, PROFILE_PERIOD_TYPE, "cpu", "nanoseconds");
-	message_number(&pprof->top, PROFILE_PERIOD, header->interval_ns);
-	message_number(&pprof->top, PROFILE_TIME, header->start_time + header->wall_offset_ns);
-	message_number(&pprof->top, PROFILE_DURATION, frames_duration(profile));
-	if (*header->target)
-		message_number(&pprof->top, PROFILE_COMMENT, string(pprof, header->target));
+	message_number(&pprof->top, PROFILE_PERIOD, run->interval_ns);
+	message_number(&pprof->top, PROFILE_TIME, run->start_time + run->wall_offset_ns);
+	message_number(&pprof->top, PROFILE_DURATION, run_duration(&profile->run));
+	if (*run->target)
+		message_number(&pprof->top, PROFILE_COMMENT, string(pprof, run->target));
 	put_losses(pprof, profile);
 }
 
-static uint64_t function_of(struct pprof *pprof, const struct frame *frame, uint32_t number)
+static void put_function(struct pprof *pprof, uint32_t function)
 {
-	const struct profile *profile = pprof->frames.profile;
-	size_t index = frame->place ? frame->place->function :
-				      profile->function_count + number - profile->place_count;
+	char *name = function_display_name(&pprof->store->functions[function]);
 
-	if (!pprof->has_function[index]) {
-		pprof->has_function[index] = true;
-		message_number(&pprof->item, FUNCTION_ID, index + 1);
-		/* No system name: with one, pprof would strip the arguments from this. */
-		message_number(&pprof->item, FUNCTION_NAME, string(pprof, frame->name));
-		end_item(pprof, PROFILE_FUNCTION);
-	}
-	return index + 1;
+	pprof->has_function[function] = true;
+	message_number(&pprof->item, FUNCTION_ID, function + 1);
+	/* No system name: with one, pprof would strip the arguments from this. */
+	message_number(&pprof->item, FUNCTION_NAME, string(pprof, name));
+	end_item(pprof, PROFILE_FUNCTION);
+	free(name);
 }
 
-static void put_location(struct pprof *pprof, uint32_t number)
+static void put_location(struct pprof *pprof, uint32_t id)
 {
-	struct frame frame = frames_get(&pprof->frames, number);
+	const struct frame *frame = &pprof->store->frames[id];
 
-	pprof->has_location[number] = true;
-	message_number(&pprof->part, LINE_FUNCTION, function_of(pprof, &frame, number));
-	message_number(&pprof->item, LOCATION_ID, number + 1);
-	if (frame.place) {
+	pprof->has_location[id] = true;
+	if (!pprof->has_function[frame->function])
+		put_function(pprof, frame->function);
+	message_number(&pprof->part, LINE_FUNCTION, frame->function + 1);
+	message_number(&pprof->item, LOCATION_ID, id + 1);
+	if (!frame_is_mark(id)) {
 		message_number(&pprof->item, LOCATION_MAPPING,
-			       pprof_mappings_cover(&pprof->mappings, &frame));
-		message_number(&pprof->item, LOCATION_ADDRESS, pprof_address(frame.place));
+			       pprof_mappings_cover(&pprof->mappings, pprof->store, id));
+		message_number(&pprof->item, LOCATION_ADDRESS, pprof_address(frame));
 	}
 	message_nest(&pprof->item, LOCATION_LINE, &pprof->part);
 	end_item(pprof, PROFILE_LOCATION);
@@ -363,14 +364,13 @@ static uint64_t number_string(struct pprof *pprof, uint32_t number)
 /* Ids are texts: viewers scale numeric labels as amounts, and drop those that are 0. */
 static void put_labels(struct pprof *pprof, uint32_t number)
 {
-	const struct profile_thread *thread = &pprof->frames.profile->threads[number];
+	const struct thread *thread = &pprof->store->threads[number];
 	uint32_t *texts = pprof->labels[number];
-	char name[TASK_NAME_SIZE];
 
 	if (!texts[0]) {
 		texts[0] = number_string(pprof, thread->pid);
 		texts[1] = number_string(pprof, thread->tid);
-		texts[2] = string(pprof, frames_task_name(thread, name));
+		texts[2] = string(pprof, thread_display_name(thread));
 	}
 	for (size_t i = 0; i < LABEL_COUNT; i++)
 		put_label(pprof, pprof->keys[i], texts[i]);
@@ -379,13 +379,13 @@ static void put_labels(struct pprof *pprof, uint32_t number)
 static void put_sample(void *context, uint32_t stack, uint32_t thread, struct tally tally)
 {
 	struct pprof *pprof = context;
-	size_t depth = frames_list(&pprof->frames, stack);
 
-	for (size_t i = 0; i < depth; i++)
-		if (!pprof->has_location[pprof->frames.list[i]])
-			put_location(pprof, pprof->frames.list[i]);
-	for (size_t i = 0; i < depth; i++)
-		message_varint(&pprof->part, pprof->frames.list[i] + 1);
+	stack_show(&pprof->shown, pprof->store, stack);
+	for (size_t i = 0; i < pprof->shown.depth; i++)
+		if (!pprof->has_location[pprof->shown.frames[i]])
+			put_location(pprof, pprof->shown.frames[i]);
+	for (size_t i = 0; i < pprof->shown.depth; i++)
+		message_varint(&pprof->part, pprof->shown.frames[i] + 1);
 	message_nest(&pprof->item, SAMPLE_LOCATIONS, &pprof->part);
 	message_varint(&pprof->part, tally.samples);
 	message_varint(&pprof->part, tally.weight);
@@ -402,7 +402,7 @@ static uint64_t build_id_string(struct pprof *pprof, const struct build_id *id)
 static void put_mapping(struct pprof *pprof, size_t index)
 {
 	const struct pprof_mapping *mapping = &pprof->mappings.items[index];
-	const struct profile_module *module = mapping->module;
+	const struct code_module *module = mapping->module;
 	uint64_t slack = MIN(mapping->first_offset % PAGE_BYTES, mapping->first);
 
 	message_number(&pprof->item, MAPPING_ID, index + 1);
@@ -416,7 +416,7 @@ static void put_mapping(struct pprof *pprof, size_t index)
 	end_item(pprof, PROFILE_MAPPING);
 }
 
-static bool is_program(const struct profile_module *module)
+static bool is_program(const struct code_module *module)
 {
 	return module->kind == CODE_USER && *module->name != '[' && !strstr(module->name, ".so");
 }
@@ -434,7 +434,7 @@ static void put_mappings(struct pprof *pprof)
 
 static void pprof_deinit(struct pprof *pprof)
 {
-	frames_deinit(&pprof->frames);
+	free(pprof->shown.frames);
 	message_deinit(&pprof->top);
 	message_deinit(&pprof->item);
 	message_deinit(&pprof->part);
@@ -449,19 +449,19 @@ static void pprof_deinit(struct pprof *pprof)
 void pprof_write(FILE *out, const struct profile *profile)
 {
 	struct pprof pprof = {
+		.store = profile->store,
 		.labels = xcalloc(profile->thread_count, sizeof(*pprof.labels)),
-		.has_location = xcalloc(profile->place_count + MARK_COUNT, sizeof(bool)),
-		.has_function = xcalloc(profile->function_count + MARK_COUNT, sizeof(bool)),
+		.has_location = xcalloc(profile->store->frame_ids.count, sizeof(bool)),
+		.has_function = xcalloc(profile->store->function_ids.count, sizeof(bool)),
 	};
 
-	frames_init(&pprof.frames, profile);
 	names_init(&pprof.strings);
 	pprof_mappings_init(&pprof.mappings);
 	gzip_init(&pprof.gzip, out);
 	put_header(&pprof, profile);
 	for (size_t i = 0; i < LABEL_COUNT; i++)
 		pprof.keys[i] = string(&pprof, label_keys[i]);
-	frames_visit(profile, put_sample, &pprof);
+	profile_visit_pairs(profile, NULL, put_sample, &pprof);
 	put_mappings(&pprof);
 	gzip_finish(&pprof.gzip, &pprof.top);
 	pprof_deinit(&pprof);

@@ -9,8 +9,7 @@
 
 #include "base/text.h"
 #include "base/units.h"
-#include "output/frames.h"
-#include "profile/calls.h"
+#include "frames/print.h"
 #include "profile/profile.h"
 
 /* The events of a Trace Event file, as its two charts write them. */
@@ -24,6 +23,7 @@ enum trace_phase {
 struct trace {
 	FILE *out;
 	const struct profile *profile;
+	const struct timeline *timeline;
 	bool has_events, has_arguments;
 	/* The track in hand, and its last begin or end. */
 	uint32_t pid;
@@ -55,14 +55,14 @@ static void print_track(const struct trace *trace)
 
 static void print_time(const struct trace *trace, uint64_t time)
 {
-	time -= trace->profile->header.start_time;
+	time -= trace->profile->run.start_time;
 	fprintf(trace->out, ",\"ts\":%" PRIu64 ".%03" PRIu64, time / NS_PER_US, time % NS_PER_US);
 }
 
 /* A filter can leave a call that reaches past either end. */
 static uint64_t clip(const struct profile *profile, uint64_t time)
 {
-	return MAX(MIN(time, profile->end_time), profile->header.start_time);
+	return MAX(MIN(time, profile->run.end_time), profile->run.start_time);
 }
 
 /* Viewers sort by time, and guess the order of a begin and an end that share one. */
@@ -152,148 +152,154 @@ static void trace_begin_track(struct trace *trace, uint32_t pid, uint64_t tid, c
 #define SAMPLE_TRACKS 1000000000
 #define CPU_TRACKS 2000000000
 
-struct turn {
-	uint64_t track;
-	uint32_t pid;
-	const struct profile_sample *sample;
-};
-
 struct chart {
 	struct trace *trace;
-	struct frames frames;
-	struct frame *opens; /* the outermost first */
-	size_t open_count, open_capacity;
+	const struct store *store;
+	char **names; /* of the functions, each made when first needed */
+	struct shown_stack shown;
+	ARRAY(uint32_t, open_function); /* the outermost first */
+	uint64_t end, slack; /* of the last sample's time; a longer pause means that it stopped */
 };
 
-static int compare_turns(const void *first, const void *second)
-{
-	const struct turn *a = first, *b = second;
-
-	if (a->pid != b->pid)
-		return a->pid < b->pid ? -1 : 1;
-	if (a->track != b->track)
-		return a->track < b->track ? -1 : 1;
-	return (a->sample > b->sample) - (a->sample < b->sample);
-}
-
 /* Tid 0 is the idle loop or a foreign task, and runs on many CPUs at once. */
-static struct turn *sort_samples(const struct profile *profile)
+static bool track_of(void *context, const struct event *event, struct event_group *group)
 {
-	struct turn *turns = xcalloc(profile->sample_count + 1, sizeof(*turns));
-	uint64_t base = profile->probe_count ? SAMPLE_TRACKS : 0;
+	const struct chart *chart = context;
+	uint64_t base = chart->trace->profile->timeline.probe_count ? SAMPLE_TRACKS : 0;
+	const struct thread *thread;
 
-	for (size_t i = 0; i < profile->sample_count; i++) {
-		const struct profile_sample *sample = &profile->samples[i];
-		const struct profile_thread *thread = &profile->threads[sample->thread];
-		uint64_t track =
-			thread->tid ? base + thread->tid : CPU_TRACKS + (uint64_t)sample->cpu;
-
-		turns[i] = (struct turn){ track, thread->pid, sample };
-	}
-	qsort(turns, profile->sample_count, sizeof(*turns), compare_turns);
-	return turns;
+	if (event->type != EVENT_SAMPLE)
+		return false;
+	thread = &chart->store->threads[event->thread];
+	group->major = thread->pid;
+	group->minor = thread->tid ? base + thread->tid : CPU_TRACKS + (uint64_t)event->cpu;
+	return true;
 }
 
-static void begin_track(struct trace *trace, const struct turn *last)
+static const char *function_name(struct chart *chart, uint32_t function)
 {
-	const struct profile_thread *thread = &trace->profile->threads[last->sample->thread];
-	char buffer[TASK_NAME_SIZE], *name;
+	char **name = &chart->names[function];
 
-	if (thread->tid)
-		name = xasprintf("%s%s", frames_task_name(thread, buffer),
-				 trace->profile->probe_count ? " (samples)" : "");
-	else if (last->sample->cpu == UNKNOWN_CPU)
-		name = xstrdup("[unknown]");
-	else
-		name = xasprintf("CPU %u", last->sample->cpu);
-	trace_begin_track(trace, last->pid, last->track, name);
-	free(name);
+	return *name ?: (*name = function_display_name(&chart->store->functions[function]));
 }
 
-static void put_frame(struct trace *trace, enum trace_phase phase, uint64_t time,
-		      const struct frame *frame)
+static void put_function(struct chart *chart, enum trace_phase phase, uint64_t time,
+			 uint32_t function)
 {
-	trace_open(trace, phase, time, frame->kind == CODE_KERNEL ? "kernel" : "user", frame->name);
-	trace_close(trace);
+	const struct store *store = chart->store;
+	bool is_kernel = store->modules[store->functions[function].module].kind == CODE_KERNEL;
+
+	trace_open(chart->trace, phase, time, is_kernel ? "kernel" : "user",
+		   function_name(chart, function));
+	trace_close(chart->trace);
 }
 
-static void close_frames(struct chart *chart, size_t kept, uint64_t time)
+static void close_functions(struct chart *chart, size_t kept, uint64_t time)
 {
-	while (chart->open_count > kept)
-		put_frame(chart->trace, PHASE_END, time, &chart->opens[--chart->open_count]);
+	while (chart->open_function_count > kept)
+		put_function(chart, PHASE_END, time,
+			     chart->open_functions[--chart->open_function_count]);
+}
+
+static bool is_open(struct chart *chart, size_t level, uint32_t function)
+{
+	const struct code_function *functions = chart->store->functions;
+	uint32_t open;
+
+	if (level >= chart->open_function_count)
+		return false;
+	open = chart->open_functions[level];
+	return functions[open].module == functions[function].module &&
+	       !strcmp(function_name(chart, open), function_name(chart, function));
 }
 
 static void draw_stack(struct chart *chart, uint32_t stack, uint64_t time)
 {
-	size_t depth = frames_list(&chart->frames, stack);
+	struct shown_stack *shown = &chart->shown;
 
-	for (size_t level = 0; level < depth; level++) {
-		struct frame frame =
-			frames_get(&chart->frames, chart->frames.list[depth - 1 - level]);
+	stack_show(shown, chart->store, stack);
+	for (size_t level = 0; level < shown->depth; level++) {
+		uint32_t frame = shown->frames[shown->depth - 1 - level];
+		uint32_t function = chart->store->frames[frame].function;
 
-		if (level < chart->open_count && chart->opens[level].module == frame.module &&
-		    !strcmp(chart->opens[level].name, frame.name))
+		if (is_open(chart, level, function))
 			continue;
-		close_frames(chart, level, time);
-		put_frame(chart->trace, PHASE_BEGIN, time, &frame);
-		PROFILE_APPEND(chart, open, frame);
+		close_functions(chart, level, time);
+		put_function(chart, PHASE_BEGIN, time, function);
+		ARRAY_APPEND(chart, open_function, function);
 	}
-	close_frames(chart, depth, time);
+	close_functions(chart, shown->depth, time);
+}
+
+static void begin_track(void *context, struct event_group track, const struct event *last)
+{
+	struct chart *chart = context;
+	const struct thread *thread = &chart->store->threads[last->thread];
+	char *name;
+
+	close_functions(chart, 0, chart->end);
+	chart->end = 0;
+	if (thread->tid)
+		name = xasprintf("%s%s", thread_display_name(thread),
+				 chart->trace->profile->timeline.probe_count ? " (samples)" : "");
+	else if (last->cpu == UNKNOWN_CPU)
+		name = xstrdup("[unknown]");
+	else
+		name = xasprintf("CPU %u", last->cpu);
+	trace_begin_track(chart->trace, track.major, track.minor, name);
+	free(name);
 }
 
 /*
  * Samples come at random times, and each stands for one interval. So one that comes over half an
  * interval early waits its turn, which keeps the widths true. If it is as late, the thread stopped.
  */
-static void draw_track(struct chart *chart, const struct turn *turns, size_t count)
+static bool draw_sample(void *context, const struct event *sample)
 {
-	uint64_t end = 0;
+	struct chart *chart = context;
+	uint64_t slack = sample->weight_ns / 2;
+	uint64_t start = sample->time + slack < chart->end ? chart->end : sample->time;
 
-	begin_track(chart->trace, &turns[count - 1]);
-	for (size_t i = 0; i < count && !ferror(chart->trace->out); i++) {
-		const struct profile_sample *sample = turns[i].sample;
-		uint64_t start = sample->time + sample->interval_ns / 2 < end ? end : sample->time;
-
-		end = start + sample->interval_ns;
-		draw_stack(chart, sample->stack, start);
-		if (i + 1 == count || turns[i + 1].sample->time > end + sample->interval_ns / 2)
-			close_frames(chart, 0, end);
-	}
+	if (sample->time > chart->end + chart->slack)
+		close_functions(chart, 0, chart->end);
+	draw_stack(chart, sample->stack, start);
+	chart->end = start + sample->weight_ns;
+	chart->slack = slack;
+	return !ferror(chart->trace->out);
 }
 
-/* The chart of the samples. Where threads have hits too, it goes on tracks of its own. */
+/* Where threads have hits too, this goes on tracks of its own. */
 static void trace_draw_samples(struct trace *trace)
 {
-	struct turn *turns = sort_samples(trace->profile);
-	size_t count = trace->profile->sample_count;
-	struct chart chart = { .trace = trace };
+	const struct store *store = trace->profile->store;
+	struct chart chart = { .trace = trace,
+			       .store = store,
+			       .names = xcalloc(store->function_ids.count, sizeof(char *)) };
 
-	frames_init(&chart.frames, trace->profile);
-	for (size_t first = 0, end = 0; first < count; first = end) {
-		while (end < count && turns[end].pid == turns[first].pid &&
-		       turns[end].track == turns[first].track)
-			end++;
-		draw_track(&chart, turns + first, end - first);
-	}
-	frames_deinit(&chart.frames);
-	free(chart.opens);
-	free(turns);
+	profile_replay_groups(trace->profile,
+			      &(struct group_sink){ track_of, begin_track, draw_sample, &chart });
+	close_functions(&chart, 0, chart.end);
+	for (size_t i = 0; i < store->function_ids.count; i++)
+		free(chart.names[i]);
+	free(chart.names);
+	free(chart.shown.frames);
+	free(chart.open_functions);
 }
 
-static void add_argument(struct trace *trace, const char *key, const struct profile_hit *hit,
+static void add_argument(struct trace *trace, const char *key, const struct timeline_hit *hit,
 			 size_t index)
 {
 	if (hit->unread & 1 << index)
 		trace_add_text(trace, key, "unreadable");
 	else
 		trace_add_number(trace, key,
-				 trace->profile->arguments[hit->first_argument + index]);
+				 trace->timeline->arguments[hit->first_argument + index]);
 }
 
-static void add_arguments(struct trace *trace, const struct profile_hit *hit)
+static void add_arguments(struct trace *trace, const struct timeline_hit *hit)
 {
-	bool is_return = trace->profile->probes[hit->probe].role == ROLE_RETURN;
-	char *call_site = hit_call_site(trace->profile, hit), key[sizeof("arg255")];
+	bool is_return = trace->timeline->probes[hit->probe].kind == PROBE_RETURN;
+	char *call_site = hit_call_site(trace->timeline, hit), key[sizeof("arg255")];
 
 	if (call_site)
 		trace_add_text(trace, "call_site", call_site);
@@ -304,24 +310,24 @@ static void add_arguments(struct trace *trace, const struct profile_hit *hit)
 	free(call_site);
 }
 
-static char *name_marker(const struct profile_probe *probe, const char *function)
+static char *name_marker(const struct user_probe *probe, const char *function)
 {
-	bool is_return = probe->role == ROLE_RETURN || !strcmp(probe->function, EXIT_HOOK);
+	bool is_return = probe->kind == PROBE_RETURN || !strcmp(probe->function, EXIT_HOOK);
 
-	if (probe->role == ROLE_STATIC)
+	if (probe->kind == PROBE_STATIC)
 		return xstrdup(probe->name);
 	return xasprintf("%s:%s", function, is_return ? "return" : "entry");
 }
 
-static void draw_marker(struct trace *trace, const struct profile_hit *hit)
+static void draw_marker(struct trace *trace, const struct timeline_hit *hit)
 {
-	const struct profile_probe *probe = &trace->profile->probes[hit->probe];
-	char *function = hit_function(trace->profile, hit), *name = name_marker(probe, function);
+	const struct user_probe *probe = &trace->timeline->probes[hit->probe];
+	char *function = hit_function(trace->timeline, hit), *name = name_marker(probe, function);
 
-	trace_open(trace, PHASE_INSTANT, hit->time, probe->role == ROLE_STATIC ? "static" : "call",
+	trace_open(trace, PHASE_INSTANT, hit->time, probe->kind == PROBE_STATIC ? "static" : "call",
 		   name);
-	trace_add_text(trace, "module", hit_module(trace->profile, hit));
-	if (probe->role == ROLE_STATIC) {
+	trace_add_text(trace, "module", hit_module(trace->timeline, hit));
+	if (probe->kind == PROBE_STATIC) {
 		trace_add_text(trace, "provider", probe->provider);
 		trace_add_text(trace, "function", function);
 	}
@@ -331,9 +337,9 @@ static void draw_marker(struct trace *trace, const struct profile_hit *hit)
 	free(function);
 }
 
-static void open_edge(struct trace *trace, enum trace_phase phase, const struct profile_call *call)
+static void open_edge(struct trace *trace, enum trace_phase phase, const struct timeline_call *call)
 {
-	char *name = hit_function(trace->profile, &call->entry);
+	char *name = hit_function(trace->timeline, &call->entry);
 
 	trace_open(trace, phase, phase == PHASE_BEGIN ? call->entry.time : call->exit.time, "call",
 		   name);
@@ -341,26 +347,24 @@ static void open_edge(struct trace *trace, enum trace_phase phase, const struct 
 }
 
 /* The arguments go on the end: speedscope would make those of a begin part of the name. */
-static void end_call(struct trace *trace, const struct profile_call *call)
+static void end_call(struct trace *trace, const struct timeline_call *call)
 {
 	open_edge(trace, PHASE_END, call);
-	trace_add_text(trace, "module", hit_module(trace->profile, &call->entry));
+	trace_add_text(trace, "module", hit_module(trace->timeline, &call->entry));
 	add_arguments(trace, &call->entry);
 	if (call->shape != CALL_WHOLE)
 		trace_add_text(trace, "missing", call->shape == CALL_NO_ENTRY ? "entry" : "return");
-	else if (trace->profile->probes[call->exit.probe].role == ROLE_RETURN)
+	else if (trace->timeline->probes[call->exit.probe].kind == PROBE_RETURN)
 		add_arguments(trace, &call->exit);
 	trace_close(trace);
 }
 
-static void draw_thread(struct trace *trace, const struct profile_call *calls, size_t count)
+static void draw_thread(struct trace *trace, const struct timeline_call *calls, size_t count)
 {
-	const struct profile_thread *thread =
-		&trace->profile->threads[calls[count - 1].exit.thread];
+	const struct thread *thread = &trace->profile->store->threads[calls[count - 1].exit.thread];
 	size_t *open = xcalloc(count, sizeof(*open)), depth = 0;
-	char name[TASK_NAME_SIZE];
 
-	trace_begin_track(trace, calls->pid, calls->tid, frames_task_name(thread, name));
+	trace_begin_track(trace, calls->pid, calls->tid, thread_display_name(thread));
 	for (size_t i = 0; i < count && !ferror(trace->out); i++) {
 		while (depth && !call_is_inside(&calls[i], &calls[open[depth - 1]]))
 			end_call(trace, &calls[open[--depth]]);
@@ -379,8 +383,8 @@ static void draw_thread(struct trace *trace, const struct profile_call *calls, s
 
 static void draw_calls(struct trace *trace)
 {
-	const struct profile_call *calls = trace->profile->calls;
-	size_t count = trace->profile->call_count;
+	const struct timeline_call *calls = trace->timeline->calls;
+	size_t count = trace->timeline->call_count;
 
 	for (size_t first = 0, end = 0; first < count; first = end) {
 		while (end < count && calls[end].pid == calls[first].pid &&
@@ -392,15 +396,15 @@ static void draw_calls(struct trace *trace)
 
 static void draw_losses(struct trace *trace)
 {
-	const struct profile *profile = trace->profile;
+	const struct timeline *timeline = trace->timeline;
 
-	for (size_t i = 0; i < profile->hit_loss_count; i++) {
-		const struct profile_hit_loss *loss = &profile->hit_losses[i];
+	for (size_t i = 0; i < timeline->gap_count; i++) {
+		const struct event *gap = &timeline->gaps[i];
 
-		trace_open_global(trace, loss->time, "hits lost");
-		trace_add_number(trace, "cpu", loss->cpu);
-		trace_add_number(trace, "dropped", loss->dropped);
-		trace_add_number(trace, "missed_returns", loss->missed_returns);
+		trace_open_global(trace, gap->time, "hits lost");
+		trace_add_number(trace, "cpu", gap->cpu);
+		trace_add_number(trace, "dropped", gap->loss.dropped);
+		trace_add_number(trace, "missed_returns", gap->loss.missed);
 		trace_close(trace);
 	}
 }
@@ -409,34 +413,34 @@ static bool *mark_drawn_threads(const struct profile *profile)
 {
 	bool *marks = xcalloc(profile->thread_count + 1, sizeof(*marks));
 
-	for (size_t i = 0; i < profile->sample_count; i++)
-		marks[profile->samples[i].thread] = true;
-	for (size_t i = 0; i < profile->call_count; i++)
-		marks[profile->calls[i].exit.thread] = true;
+	for (size_t i = 0; i < profile->thread_count; i++)
+		marks[i] = profile->by_thread[i].samples;
+	for (size_t i = 0; i < profile->timeline.call_count; i++)
+		marks[profile->timeline.calls[i].exit.thread] = true;
 	return marks;
 }
 
-/* A process has the latest name of its main thread, or failing that of any. */
+/* A process has the latest name that it is known to have had, or failing that of any thread. */
 static void name_processes(struct trace *trace)
 {
 	const struct profile *profile = trace->profile;
 	bool *is_drawn = mark_drawn_threads(profile);
-	char name[TASK_NAME_SIZE];
 	struct table named;
 
 	table_init(&named, 1);
 	for (int any = 0; any < 2; any++) {
 		for (size_t i = profile->thread_count; i--;) {
-			const struct profile_thread *thread = &profile->threads[i];
+			const struct thread *thread = &profile->store->threads[i];
 			uint64_t pid = thread->pid;
 			struct table_key key = table_key(&pid, 1);
 
-			if (!is_drawn[i] || (!any && thread->tid != pid) ||
+			if (!is_drawn[i] ||
+			    (!any && thread->tid != pid && !*thread->process_name) ||
 			    table_find(&named, &key))
 				continue;
 			table_add(&named, &key);
 			trace_name_process(trace, pid,
-					   pid ? frames_task_name(thread, name) : "[no process]");
+					   pid ? process_display_name(thread) : "[no process]");
 		}
 	}
 	table_deinit(&named);
@@ -445,7 +449,7 @@ static void name_processes(struct trace *trace)
 
 void trace_json_write(FILE *out, const struct profile *profile)
 {
-	struct trace trace = { .out = out, .profile = profile };
+	struct trace trace = { .out = out, .profile = profile, .timeline = &profile->timeline };
 
 	fputs("{\"traceEvents\":[", out);
 	name_processes(&trace);
@@ -453,8 +457,8 @@ void trace_json_write(FILE *out, const struct profile *profile)
 	trace_draw_samples(&trace);
 	draw_losses(&trace);
 	fputs("\n],\"displayTimeUnit\":\"ns\",\"otherData\":{\"host\":", out);
-	trace_print_text(out, profile->header.host);
+	trace_print_text(out, profile->run.host);
 	fputs(",\"target\":", out);
-	trace_print_text(out, profile->header.target);
-	fprintf(out, ",\"monotonic_start_ns\":\"%" PRIu64 "\"}}\n", profile->header.start_time);
+	trace_print_text(out, profile->run.target);
+	fprintf(out, ",\"monotonic_start_ns\":\"%" PRIu64 "\"}}\n", profile->run.start_time);
 }

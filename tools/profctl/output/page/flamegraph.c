@@ -7,9 +7,9 @@
 
 #include "base/memory.h"
 #include "base/text.h"
+#include "frames/print.h"
 #include "output/embed.h"
 #include "output/paths.h"
-#include "profile/lost_time.h"
 
 EMBED(flamegraph_page, "page/flamegraph.html");
 EMBED(flamegraph_style, "page/flamegraph.css");
@@ -33,7 +33,7 @@ static char *task_label(const char *name)
 	return make_label(name, "task", "");
 }
 
-static char *frame_label(const struct frame *frame)
+static char *frame_label(const struct store *store, uint32_t frame)
 {
 	static const char *const kinds[] = {
 		[CODE_UNKNOWN] = "user",
@@ -41,10 +41,14 @@ static char *frame_label(const struct frame *frame)
 		[CODE_USER] = "user",
 		[CODE_JIT] = "jit",
 	};
+	const struct code_module *module = frame_module(store, frame);
+	char *name = function_display_name(frame_function(store, frame));
+	char *label = frame_is_mark(frame) ?
+			      make_label(name, "mark", "") :
+			      make_label(name, kinds[module->kind], module_display_name(module));
 
-	if (!frame->place)
-		return make_label(frame->name, "mark", "");
-	return make_label(frame->name, kinds[frame->kind], module_display_name(frame->module));
+	free(name);
+	return label;
 }
 
 /* With no "<" in it, nothing can end the script element or start a comment. */
@@ -76,12 +80,12 @@ static void print_text(FILE *out, const char *key, const char *text)
 
 static void print_facts(FILE *out, const struct profile *profile)
 {
-	struct sample_counts loss = lost_time_counts(profile);
+	const struct profile_counts loss = profile->counts;
 
-	print_text(out, "target", profile->header.target);
-	print_text(out, "host", profile->header.host);
-	fprintf(out, "\"interval\":%" PRIu64 ",\"duration\":%" PRIu64 ",",
-		profile->header.interval_ns, frames_duration(profile));
+	print_text(out, "target", profile->run.target);
+	print_text(out, "host", profile->run.host);
+	fprintf(out, "\"interval\":%" PRIu64 ",\"duration\":%" PRIu64 ",", profile->run.interval_ns,
+		run_duration(&profile->run));
 	fprintf(out, "\"damaged\":%" PRIu64 ",", loss.damaged);
 	fprintf(out, "\"dropped\":%" PRIu64 ",\"missed\":%" PRIu64 ",\"throttled\":%" PRIu64 ",",
 		loss.dropped, loss.missed, loss.throttled);

@@ -9,9 +9,7 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "base/units.h"
-#include "output/frames.h"
 #include "output/report/cell.h"
-#include "profile/lost_time.h"
 
 #define MAX_MODULE_WIDTH 24
 
@@ -97,15 +95,9 @@ void report_print_function(FILE *out, const struct total *function)
 	text_print(out, function->name, strlen(function->name));
 }
 
-static bool has_unnamed_leaf(const struct profile *profile, const struct profile_stack *stack)
-{
-	return !profile_depth(stack) ||
-	       !*profile->functions[profile->places[stack->places[0]].function].name;
-}
-
 static void print_counts(FILE *out, const struct profile *profile)
 {
-	struct sample_counts sum = lost_time_counts(profile);
+	const struct profile_counts sum = profile->counts;
 
 	fprintf(out,
 		"%" PRIu64 " taken, %" PRIu64 " dropped, %" PRIu64 " missed, %" PRIu64 " throttled",
@@ -116,31 +108,37 @@ static void print_counts(FILE *out, const struct profile *profile)
 
 static void print_flaws(FILE *out, const struct profile *profile)
 {
-	size_t truncated = 0, incomplete = 0, unnamed = 0;
+	uint64_t truncated = 0, incomplete = 0, unnamed = 0;
 
-	for (size_t i = 0; i < profile->sample_count; i++) {
-		const struct profile_stack *stack = &profile->stacks[profile->samples[i].stack];
+	for (size_t i = 0; i < profile->stack_count; i++) {
+		const struct stack *stack = &profile->store->stacks[i];
+		uint64_t samples = profile->by_stack[i].samples;
 
-		truncated += stack->kernel_truncated || stack->user_truncated;
-		incomplete += stack->user_incomplete;
-		unnamed += has_unnamed_leaf(profile, stack);
+		if (stack->kernel.truncated || stack->user.truncated)
+			truncated += samples;
+		if (stack->user.incomplete)
+			incomplete += samples;
+		if (!stack_depth(stack) || !*frame_function(profile->store, stack->frames[0])->name)
+			unnamed += samples;
 	}
-	fprintf(out, "%zu truncated, %zu incomplete, %zu unnamed", truncated, incomplete, unnamed);
+	fprintf(out, "%" PRIu64 " truncated, %" PRIu64 " incomplete, %" PRIu64 " unnamed",
+		truncated, incomplete, unnamed);
 }
 
 static void print_hits(FILE *out, const struct profile *profile)
 {
-	struct profile_hit_loss lost = profile_lost_hits(profile);
+	const struct profile_counts *counts = &profile->counts;
 
-	fprintf(out, "Hits:    %zu taken, %" PRIu64 " dropped, %" PRIu64 " returns missed\n",
-		profile->hit_count, lost.dropped, lost.missed_returns);
+	fprintf(out,
+		"Hits:    %" PRIu64 " taken, %" PRIu64 " dropped, %" PRIu64 " returns missed\n",
+		counts->hits, counts->dropped_hits, counts->missed_returns);
 }
 
 void report_print_run(FILE *out, const struct profile *profile)
 {
-	uint64_t interval = profile->header.interval_ns;
+	uint64_t interval = profile->run.interval_ns;
 
-	fprintf(out, "Run:     %.3f s", (double)frames_duration(profile) / NS_PER_SECOND);
+	fprintf(out, "Run:     %.3f s", (double)run_duration(&profile->run) / NS_PER_SECOND);
 	if (interval)
 		fprintf(out, " at %.5g Hz", (double)NS_PER_SECOND / (double)interval);
 	fputc('\n', out);
@@ -153,7 +151,7 @@ void report_print_footer(FILE *out, const struct profile *profile)
 	fputs("\nStacks:  ", out);
 	print_flaws(out, profile);
 	fputc('\n', out);
-	if (profile->probe_count)
+	if (profile->timeline.probe_count)
 		print_hits(out, profile);
 }
 
@@ -161,7 +159,7 @@ void report_print_hottest(FILE *out, const struct profile *profile, size_t top)
 {
 	struct totals totals;
 
-	totals_init_functions(&totals, profile);
+	totals_init_by(&totals, profile, BY_FUNCTION);
 	report_print_table(out, &totals,
 			   &(struct report_layout){ .heading = "FUNCTION", .top = top });
 	fputc('\n', out);
@@ -173,24 +171,23 @@ void report_print_hottest(FILE *out, const struct profile *profile, size_t top)
 
 struct count {
 	struct tally tally;
-	const struct profile_stack *last_seen;
+	const struct stack *last_seen;
 };
 
 /* Counts are by row, with one more for the end of the stack. */
 static void count_stack(struct count *counts, const struct totals *functions, uint32_t row,
-			enum report_side side, const struct profile_stack *stack,
-			struct tally tally)
+			enum report_side side, const struct stack *stack, struct tally tally)
 {
-	long depth = profile_depth(stack);
+	long depth = stack_depth(stack);
 
 	for (long at = 0, next = side; at < depth; at++, next++) {
 		bool is_end = next < 0 || next == depth;
 		struct count *count;
 
-		if (functions->place_rows[stack->places[at]] != row)
+		if (functions->frame_rows[stack->frames[at]] != row)
 			continue;
 		count = &counts[is_end ? functions->count :
-					 functions->place_rows[stack->places[next]]];
+					 functions->frame_rows[stack->frames[next]]];
 		if (count->last_seen != stack)
 			tally_add(&count->tally, tally);
 		count->last_seen = stack;
@@ -211,18 +208,18 @@ static void init_neighbours(struct totals *neighbours, const struct profile *pro
 			    const struct totals *functions, uint32_t row, enum report_side side)
 {
 	struct count *counts = xcalloc(functions->count + 1, sizeof(*counts));
-	struct tally *tallies = tally_stacks(profile);
 
 	totals_init(neighbours);
 	neighbours->all = functions->rows[row].total;
 	for (size_t i = 0; i < profile->stack_count; i++)
-		count_stack(counts, functions, row, side, &profile->stacks[i], tallies[i]);
+		if (profile->by_stack[i].samples)
+			count_stack(counts, functions, row, side, &profile->store->stacks[i],
+				    profile->by_stack[i]);
 	for (size_t i = 0; i < functions->count; i++)
 		add_row(neighbours, functions->rows[i].module, functions->rows[i].name,
 			counts[i].tally);
 	add_row(neighbours, "", side == REPORT_CALLERS ? "[no caller]" : "[self]",
 		counts[functions->count].tally);
-	free(tallies);
 	free(counts);
 }
 
@@ -378,8 +375,8 @@ void diff_print(FILE *out, const struct profile *before, const struct profile *a
 	struct comparison comparison = { .line_width = cell_line_width(out) };
 	struct totals totals[SIDES];
 
-	totals_init_functions(&totals[BEFORE], before);
-	totals_init_functions(&totals[AFTER], after);
+	totals_init_by(&totals[BEFORE], before, BY_FUNCTION);
+	totals_init_by(&totals[AFTER], after, BY_FUNCTION);
 	match(&comparison, totals, order);
 	comparison.module_width = measure_modules(&comparison);
 	print_direction(out, &comparison, 1, top);

@@ -151,7 +151,7 @@ void top_screen_draw(struct top_view *view, const char *notice)
 	erase();
 	if (view->helping)
 		draw_help();
-	else if (view->profile)
+	else if (view->window)
 		draw_table(view, LINES - has_status);
 	else
 		draw(0, A_NORMAL, "Sampling...");

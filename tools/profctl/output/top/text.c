@@ -10,8 +10,6 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "base/units.h"
-#include "output/frames.h"
-#include "profile/lost_time.h"
 
 #define PLAIN_OWNER_WIDTH 32
 
@@ -34,25 +32,9 @@ static const struct {
 	[TOP_PROCESSES] = { "Processes", "COMMAND", "PID" },
 };
 
-static struct tally weigh(const struct profile *profile, bool user, bool kernel)
-{
-	struct tally sum = {};
-
-	for (size_t i = 0; i < profile->sample_count; i++) {
-		const struct profile_sample *sample = &profile->samples[i];
-
-		/* Where there was no sample, the mode is not known. */
-		if (profile->stacks[sample->stack].loss == STACKS_UNSAMPLED ? user && kernel :
-		    sample->context == DTP_CONTEXT_USER			    ? user :
-									      kernel)
-			tally_add(&sum, tally_of(sample));
-	}
-	return sum;
-}
-
 static void print_losses(FILE *out, const struct profile *profile)
 {
-	struct sample_counts sum = lost_time_counts(profile);
+	const struct profile_counts sum = profile->counts;
 
 	fprintf(out, "%" PRIu64 " dropped, %" PRIu64 " missed", sum.dropped, sum.missed);
 	if (sum.throttled)
@@ -61,18 +43,17 @@ static void print_losses(FILE *out, const struct profile *profile)
 
 char *top_text_summary(const struct top_view *view)
 {
-	const struct profile *profile = view->profile;
-	struct tally whole = weigh(profile, true, true);
+	const struct profile *profile = &view->window->profile;
+	struct tally whole = profile->all;
 	struct buffer text;
 
 	buffer_init(&text);
 	fprintf(text.stream,
 		"%.5g Hz, %" PRIu64 " sample%s in %.1f s: %.0f%% user, %.0f%% kernel; ",
-		(double)NS_PER_SECOND / (double)profile->header.interval_ns, whole.samples,
-		whole.samples == 1 ? "" : "s",
-		(double)(profile->end_time - profile->header.start_time) / NS_PER_SECOND,
-		tally_percent(weigh(profile, true, false), whole),
-		tally_percent(weigh(profile, false, true), whole));
+		(double)NS_PER_SECOND / (double)profile->run.interval_ns, whole.samples,
+		whole.samples == 1 ? "" : "s", (double)run_duration(&profile->run) / NS_PER_SECOND,
+		tally_percent((struct tally){ .weight = profile->counts.user_ns }, whole),
+		tally_percent((struct tally){ .weight = profile->counts.kernel_ns }, whole));
 	print_losses(text.stream, profile);
 	return buffer_finish(&text);
 }
@@ -98,7 +79,7 @@ static void print_trail(FILE *out, const struct top_view *view)
 char *top_text_subject(const struct top_view *view)
 {
 	static const char *const orders[] = { "self", "total", "name" };
-	const char *target = view->profile->header.target;
+	const char *target = view->window->profile.run.target;
 	struct buffer text;
 
 	buffer_init(&text);
@@ -131,8 +112,8 @@ struct top_columns top_text_columns(const struct top_view *view, size_t most_own
 		columns_fit(view->rows.items[i].label.owner, SIZE_MAX, &width);
 		widest = MAX(widest, width);
 	}
-	return (struct top_columns){ weigh(view->profile, true, true),
-				     MIN(widest, most_owner_width), grouping };
+	return (struct top_columns){ view->window->profile.all, MIN(widest, most_owner_width),
+				     grouping };
 }
 
 static char *join(const struct top_columns *columns, const char *numbers, const char *owner,

@@ -16,7 +16,7 @@ struct top_columns {
 	enum top_grouping grouping;
 };
 
-/* These need a view that has a profile. */
+/* These need a view that has a window. */
 char *top_text_summary(const struct top_view *view);
 char *top_text_subject(const struct top_view *view);
 struct top_columns top_text_columns(const struct top_view *view, size_t most_owner_width);

@@ -8,13 +8,38 @@
 #include "base/memory.h"
 #include "base/text.h"
 
+void top_window_close(struct top_window *window, struct store *store, const struct run *run)
+{
+	profile_init_from_events(&window->profile, store, run, window->events, window->event_count,
+				 &(struct selection){});
+}
+
+void top_window_keep(const struct top_window *window, struct store *store)
+{
+	for (size_t i = 0; window && i < window->event_count; i++) {
+		if (event_is_loss(&window->events[i]))
+			continue;
+		store_keep_stack(store, window->events[i].stack);
+		store_keep_thread(store, window->events[i].thread);
+	}
+}
+
+void top_window_destroy(struct top_window *window)
+{
+	if (!window)
+		return;
+	profile_deinit(&window->profile);
+	free(window->events);
+	free(window);
+}
+
 /* The functions that have been drilled into, the callee first. */
 struct chain {
 	const struct top_label *steps;
 	size_t length;
-	const uint32_t *place_rows;
+	const uint32_t *frame_rows;
 	struct top_row *rows;
-	const struct profile_stack **last_seen; /* by row, so that recursion counts once */
+	const struct stack **last_seen; /* by row, so that recursion counts once */
 };
 
 void top_label_init(struct top_label *label, const struct top_label *original)
@@ -61,22 +86,22 @@ static void copy_totals(struct top_rows *rows, const struct totals *totals,
 	}
 }
 
-static bool chain_starts_at(const struct chain *chain, const uint32_t *places)
+static bool chain_starts_at(const struct chain *chain, const uint32_t *frames)
 {
 	for (size_t i = 0; i < chain->length; i++)
-		if (!top_label_equal(&chain->rows[chain->place_rows[places[i]]].label,
+		if (!top_label_equal(&chain->rows[chain->frame_rows[frames[i]]].label,
 				     &chain->steps[i]))
 			return false;
 	return true;
 }
 
-static void count_stack(struct chain *chain, const struct profile_stack *stack, struct tally tally)
+static void count_stack(struct chain *chain, const struct stack *stack, struct tally tally)
 {
-	for (size_t frame = 0; frame + chain->length < profile_depth(stack); frame++) {
-		uint32_t caller = chain->place_rows[stack->places[frame + chain->length]];
+	for (size_t frame = 0; frame + chain->length < stack_depth(stack); frame++) {
+		uint32_t caller = chain->frame_rows[stack->frames[frame + chain->length]];
 
 		if (chain->last_seen[caller] == stack ||
-		    !chain_starts_at(chain, stack->places + frame))
+		    !chain_starts_at(chain, stack->frames + frame))
 			continue;
 		chain->last_seen[caller] = stack;
 		tally_add(&chain->rows[caller].total, tally);
@@ -87,29 +112,24 @@ static void count_stack(struct chain *chain, const struct profile_stack *stack, 
 
 static void count_callers(struct chain *chain, size_t row_count, const struct profile *profile)
 {
-	struct tally *tallies = tally_stacks(profile);
-
-	chain->last_seen = xcalloc(row_count + 1, sizeof(const struct profile_stack *));
+	chain->last_seen = xcalloc(row_count + 1, sizeof(const struct stack *));
 	for (size_t i = 0; i < row_count; i++)
 		chain->rows[i].self = chain->rows[i].total = (struct tally){};
 	for (size_t i = 0; i < profile->stack_count; i++)
-		count_stack(chain, &profile->stacks[i], tallies[i]);
+		if (profile->by_stack[i].samples)
+			count_stack(chain, &profile->store->stacks[i], profile->by_stack[i]);
 	free(chain->last_seen);
-	free(tallies);
 }
 
-/* Shares all but the samples with the whole. The caller frees those. */
-static struct profile part_of(const struct profile *whole, const struct top_label *process)
+/* A profile of the same events, or of one process's. */
+static void init_part(struct profile *part, const struct profile *whole,
+		      const struct top_label *process)
 {
 	uint32_t pid = process ? strtoul(process->owner, NULL, 10) : 0;
-	struct profile part = *whole;
+	const struct selection selection = { .pids = { &pid, !!process } };
 
-	part.samples = xcalloc(whole->sample_count + 1, sizeof(*part.samples));
-	part.sample_count = 0;
-	for (size_t i = 0; i < whole->sample_count; i++)
-		if (!process || whole->threads[whole->samples[i].thread].pid == pid)
-			part.samples[part.sample_count++] = whole->samples[i];
-	return part;
+	profile_init_from_events(part, whole->store, &whole->run, whole->events, whole->event_count,
+				 &selection);
 }
 
 static void drop_unwanted(struct top_rows *rows, const struct top_label *module)
@@ -135,25 +155,26 @@ static const struct top_label *first_step(const struct top_trail *trail, enum to
 void top_rows_init(struct top_rows *rows, const struct profile *profile, enum top_grouping grouping,
 		   const struct top_trail *trail)
 {
-	static void (*const count[])(struct totals *, const struct profile *) = {
-		[TOP_FUNCTIONS] = totals_init_functions,
-		[TOP_MODULES] = totals_init_modules,
-		[TOP_PROCESSES] = totals_init_processes,
+	static const enum grouping groupings[] = {
+		[TOP_FUNCTIONS] = BY_FUNCTION,
+		[TOP_MODULES] = BY_MODULE,
+		[TOP_PROCESSES] = BY_PROCESS,
 	};
-	struct profile part = part_of(profile, first_step(trail, TOP_PROCESSES));
 	size_t skipped = trail->count && !first_step(trail, TOP_FUNCTIONS);
 	size_t length = trail->count - skipped;
 	struct totals totals;
+	struct profile part;
 
-	count[grouping](&totals, &part);
+	init_part(&part, profile, first_step(trail, TOP_PROCESSES));
+	totals_init_by(&totals, &part, groupings[grouping]);
 	copy_totals(rows, &totals, grouping);
 	if (length)
-		count_callers(&(struct chain){ trail->steps + skipped, length, totals.place_rows,
+		count_callers(&(struct chain){ trail->steps + skipped, length, totals.frame_rows,
 					       rows->items, NULL },
 			      rows->count, &part);
 	drop_unwanted(rows, length ? NULL : first_step(trail, TOP_MODULES));
 	totals_deinit(&totals);
-	free(part.samples);
+	profile_deinit(&part);
 }
 
 void top_rows_deinit(struct top_rows *rows)
@@ -170,13 +191,6 @@ void top_view_init(struct top_view *view)
 	*view = (struct top_view){ .page = 1, .callers_order = TOP_BY_TOTAL };
 }
 
-static void destroy_profile(struct profile *profile)
-{
-	if (profile)
-		profile_deinit(profile);
-	free(profile);
-}
-
 static void clear_trail(struct top_trail *trail)
 {
 	while (trail->count)
@@ -189,7 +203,7 @@ void top_view_deinit(struct top_view *view)
 	free(view->trail.steps);
 	top_label_deinit(&view->chosen);
 	top_rows_deinit(&view->rows);
-	destroy_profile(view->profile);
+	top_window_destroy(view->window);
 }
 
 enum top_grouping top_view_grouping(const struct top_view *view)
@@ -266,19 +280,21 @@ static void arrange_from_top(struct top_view *view)
 
 static void recount(struct top_view *view)
 {
-	if (!view->profile)
+	if (!view->window)
 		return;
 	top_rows_deinit(&view->rows);
-	top_rows_init(&view->rows, view->profile, top_view_grouping(view), &view->trail);
+	top_rows_init(&view->rows, &view->window->profile, top_view_grouping(view), &view->trail);
 	arrange(view);
 }
 
-void top_view_show(struct top_view *view, struct profile *profile)
+void top_view_show(struct top_view *view, struct top_window *window)
 {
-	destroy_profile(view->paused ? profile : view->profile);
-	if (view->paused)
+	if (view->paused) {
+		top_window_destroy(window);
 		return;
-	view->profile = profile;
+	}
+	top_window_destroy(view->window);
+	view->window = window;
 	recount(view);
 }
 

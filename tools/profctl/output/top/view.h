@@ -5,6 +5,19 @@
 
 #include "profile/totals.h"
 
+/* The events of a second or so. */
+struct top_window {
+	ARRAY(struct event, event);
+	struct profile profile; /* once it is closed */
+};
+
+/* Starts from a zeroed window from malloc(). */
+void top_window_close(struct top_window *window, struct store *store, const struct run *run);
+
+/* These take NULL. The first is for a store that is forgetting. */
+void top_window_keep(const struct top_window *window, struct store *store);
+void top_window_destroy(struct top_window *window);
+
 enum top_grouping {
 	TOP_FUNCTIONS,
 	TOP_MODULES,
@@ -72,7 +85,7 @@ enum top_order {
 #define TOP_FILTER_BYTES 128
 
 struct top_view {
-	struct profile *profile; /* NULL before the first window */
+	struct top_window *window; /* NULL before the first */
 	struct top_rows rows; /* in order; those that pass the filter come first */
 	size_t shown; /* how many pass */
 	size_t selected;
@@ -89,8 +102,8 @@ struct top_view {
 void top_view_init(struct top_view *view);
 void top_view_deinit(struct top_view *view);
 
-/* Takes over the profile and its allocation. While paused, it drops them. */
-void top_view_show(struct top_view *view, struct profile *profile);
+/* Takes over the window, which must be closed. While paused, it drops it. */
+void top_view_show(struct top_view *view, struct top_window *window);
 
 void top_view_press(struct top_view *view, int key);
 

@@ -8,24 +8,23 @@
 #include "source/device/merge.h"
 #include "source/device/resolver.h"
 #include "source/device/sites.h"
-#include "source/event.h"
 
 struct drainer;
 
 struct feed {
 	struct merge merge;
 	struct ledger ledger;
-	struct resolver *resolver; /* the caller's; NULL if no probe has a user side */
-	struct sites *sites; /* likewise; NULL if there is no DTP_UPROBE */
-	struct drainer *drainer; /* likewise; has the records that come after those in the rings */
+	struct resolver *resolver; /* the caller's, as are the next two */
+	struct sites *sites; /* NULL if there is no DTP_UPROBE */
+	struct drainer *drainer; /* has the records that come after those in the rings; or NULL */
 	uint64_t time; /* of the last record */
 	uint64_t watermark; /* of the last drain */
 	uint64_t lost_notices;
 	bool ended; /* by the sink */
-	uint64_t guest_frames[DTP_MAX_FRAMES];
 };
 
-void feed_init(struct feed *feed, struct ring *rings, uint32_t cpu_count, uint32_t probe_count);
+void feed_init(struct feed *feed, struct resolver *resolver, struct ring *rings, uint32_t cpu_count,
+	       uint32_t request_count);
 void feed_deinit(struct feed *feed);
 
 /*
@@ -36,11 +35,11 @@ must_check struct error *feed_drain(struct feed *feed, const struct sink *sink,
 				    const struct dtp_sync *sync);
 
 /* After the last drain: says how many periods passed the probe's filter. */
-void feed_total(struct feed *feed, const struct sink *sink, uint32_t probe,
+void feed_total(struct feed *feed, const struct sink *sink, uint32_t request,
 		const struct dtp_counts *counts);
 
 /* After the last drain: passes on the losses that no record told of. */
-void feed_settle(struct feed *feed, const struct sink *sink, uint32_t probe, uint32_t cpu,
+void feed_settle(struct feed *feed, const struct sink *sink, uint32_t request, uint32_t cpu,
 		 const struct dtp_counts *counts);
 
 #endif

@@ -19,7 +19,7 @@ void ledger_deinit(struct ledger *ledger)
 
 static struct ledger_entry *entry_for(struct ledger *ledger, const struct event *event)
 {
-	return &ledger->entries[(size_t)event->probe * ledger->cpu_count + event->cpu];
+	return &ledger->entries[(size_t)event->request * ledger->cpu_count + event->cpu];
 }
 
 bool ledger_add(struct ledger *ledger, const struct event *event)

@@ -6,53 +6,41 @@
 #include <stdlib.h>
 #include <sys/param.h>
 #include <sys/sysinfo.h>
+#include <sys/utsname.h>
+#include <signal.h>
 
 #include "base/memory.h"
+#include "base/units.h"
 #include "source/device/device.h"
 #include "source/device/drainer.h"
 #include "source/device/feed.h"
-#include "source/device/layout_queue.h"
 #include "source/device/rings.h"
 #include "source/device/sizing.h"
-#include "target/spaces.h"
+#include "target/clocks.h"
 
 #define RETIRED_WAIT_MS 100
 
 struct live {
+	struct event_source source; /* first, so that a pointer to it is one to the whole */
+	struct utsname names;
+	struct clocks clocks;
+	uint64_t next_refresh; /* of the run's facts, and of late names */
+	struct resolver *resolver;
+	size_t probe_count; /* if there are none, nothing below is set up */
+	bool has_layouts;
 	struct device device;
 	struct rings rings;
 	struct drainer *drainer;
 	struct feed feed;
-	struct spaces *spaces; /* NULL, like the next two, if no probe needs layouts */
-	struct resolver *resolver;
-	struct user_names *own_names; /* if the caller gave none */
 	struct sites *sites; /* NULL if there is no DTP_UPROBE */
-	size_t probe_count;
 	uint64_t ring_bytes;
 	uint64_t last_now;
 	uint64_t fed_until; /* the watermark of the last batch */
 };
 
-static bool any_needs_layouts(const struct probe_request *probes, size_t count)
+static struct live *own(struct event_source *source)
 {
-	for (size_t i = 0; i < count; i++)
-		if (probe_needs_layouts(&probes[i]))
-			return true;
-	return false;
-}
-
-/* Unwinding takes the spaces even when nobody wants names. */
-static void set_up_user_side(struct live *live, struct user_names *names,
-			     const struct probe_request *probes)
-{
-	if (!names)
-		names = live->own_names = user_names_create(NULL, NULL);
-	live->spaces = user_names_spaces(names);
-	live->resolver = resolver_create(live->spaces, probes, live->probe_count);
-	if (!device_trusts_us(&live->device))
-		host_report(
-			&live->spaces->host,
-			"without CAP_SYS_ADMIN, user stacks follow frame pointers, and names come only from files that can be opened by path");
+	return (struct live *)source;
 }
 
 /* The probes, less what the module would not give us. The caller frees them. */
@@ -96,7 +84,7 @@ static struct error *set_up_rings(struct live *live, const struct live_options *
 	struct buffer_sizes sizes = {
 		.ring_bytes = options->ring_bytes ? wish :
 						    sizing_default(probes, live->probe_count, cpus),
-		.layout_bytes = live->spaces ? sizing_layouts(cpus) : 0,
+		.layout_bytes = live->has_layouts ? sizing_layouts(cpus) : 0,
 	};
 	struct dtp_setup layout;
 	struct error *error;
@@ -123,15 +111,16 @@ static struct error *set_up_drainer(struct live *live, const struct probe_reques
 	return drainer_create(&live->drainer, &live->device, &live->rings, bytes);
 }
 
-static struct error *set_up(struct live *live, const struct live_options *options,
-			    const struct probe_request *probes)
+static struct error *add_probes(struct live *live, const struct live_options *options)
 {
-	struct probe_request *granted;
+	struct probe_request *granted = grant(live, options->requests);
 	struct error *error;
 
-	if (any_needs_layouts(probes, live->probe_count))
-		set_up_user_side(live, options->user_names, probes);
-	granted = grant(live, probes);
+	for (size_t i = 0; i < live->probe_count; i++)
+		live->has_layouts |= probe_needs_layouts(&granted[i]);
+	if (live->has_layouts && !device_trusts_us(&live->device))
+		notice(&options->notifier,
+		       "without CAP_SYS_ADMIN, user stacks follow frame pointers, and names come only from files that can be opened by path");
 	error = set_up_rings(live, options, granted) ?: set_up_drainer(live, granted);
 	for (size_t i = 0; !error && i < live->probe_count; i++) {
 		error = device_add_probe(&live->device, &granted[i]);
@@ -142,65 +131,67 @@ static struct error *set_up(struct live *live, const struct live_options *option
 	return !error && live->sites ? sites_place(live->sites) : error;
 }
 
-struct error *live_create(struct live **result, const struct live_options *options,
-			  const struct probe_request *probes, size_t probe_count)
+static struct error *open_device(struct live *live, const struct live_options *options)
 {
-	struct live *live = xcalloc(1, sizeof(*live));
 	struct error *error;
 
 	/* A backlog only puts a loss off, unless the thread that reads it gets a CPU too. */
 	if (priority_is_ours_to_raise() && priority_keep_from_children())
 		priority_raise_nice();
-	live->probe_count = probe_count;
-	error = device_open(&live->device) ?: set_up(live, options, probes);
-	if (error) {
-		live_destroy(live);
-		*result = NULL;
+	error = device_open(&live->device) ?: add_probes(live, options);
+	if (error)
 		return error;
-	}
-	feed_init(&live->feed, live->rings.per_cpu, live->rings.count, probe_count);
-	live->feed.resolver = live->resolver;
+	feed_init(&live->feed, live->resolver, live->rings.per_cpu, live->rings.count,
+		  live->probe_count);
 	live->feed.sites = live->sites;
 	live->feed.drainer = live->drainer;
-	*result = live;
 	return NULL;
 }
 
-void live_destroy(struct live *live)
+/* This takes the breakpoints out, so it does not wait for the source's end. */
+static void close_device(struct live *live)
 {
-	if (!live)
+	if (!live->probe_count)
 		return;
+	live->probe_count = 0;
 	drainer_destroy(live->drainer);
 	feed_deinit(&live->feed);
 	sites_destroy(live->sites);
-	resolver_destroy(live->resolver);
-	user_names_destroy(live->own_names);
+	live->sites = NULL;
 	rings_deinit(&live->rings);
 	device_close(&live->device);
-	free(live);
 }
 
-uint64_t live_ring_bytes(const struct live *live)
+/* Asks the module if it can, since a time namespace would shift our own clock. */
+static uint64_t now(struct event_source *source)
 {
-	return live->ring_bytes;
-}
-
-/* Asks the module, since a time namespace would shift our own clock. */
-uint64_t live_now(struct live *live)
-{
+	struct live *live = own(source);
 	struct dtp_sync sync;
 
+	if (!live->probe_count)
+		return MAX(live->last_now, clocks_now(&live->clocks));
 	error_destroy(device_sync(&live->device, &sync));
 	live->last_now = MAX(live->last_now, sync.watermark);
 	return live->last_now;
 }
 
-/* A loader is held only while the probes run, so it may have been at work just before. */
-struct error *live_start(struct live *live)
+static void refresh_if_due(struct live *live, uint64_t time)
 {
-	struct error *error = device_start(&live->device);
+	if (time < live->next_refresh)
+		return;
+	live->next_refresh = time + NS_PER_SECOND;
+	live->source.run.wall_offset_ns = clocks_wall_offset(&live->clocks);
+	live->source.run.online_cpus = sysconf(_SC_NPROCESSORS_ONLN);
+	namer_catch_up(live->resolver->namer);
+}
 
-	if (error)
+/* A loader is held only while the probes run, so it may have been at work just before. */
+static struct error *start(struct event_source *source)
+{
+	struct live *live = own(source);
+	struct error *error = live->probe_count ? device_start(&live->device) : NULL;
+
+	if (error || !live->probe_count)
 		return error;
 	drainer_start(live->drainer);
 	if (live->sites)
@@ -214,6 +205,64 @@ static void pause_sink(const struct sink *sink)
 		sink->pause(sink->context);
 }
 
+/* The oldest layout in the module's queue. */
+struct queued_layout {
+	struct device *device;
+	struct dtp_layout header;
+	struct dtp_mapping mappings[DTP_MAX_MAPPINGS];
+};
+
+static int ask_for_file(const struct queued_layout *layout, uint32_t mapping, uint32_t flags,
+			uint32_t path_bytes, struct file_offer *offer)
+{
+	struct dtp_mapped_file file = {
+		.flags = flags,
+		.layout = layout->header.id,
+		.mapping = mapping,
+		.path_bytes = path_bytes,
+		.path = path_bytes ? (uintptr_t)offer->path : 0,
+	};
+	int code = device_mapped_file(layout->device, &file);
+
+	offer->fd = code ? -1 : file.fd;
+	offer->stat_device = code ? 0 : file.stat_device;
+	offer->stat_inode = code ? 0 : file.stat_inode;
+	if (code || !path_bytes)
+		offer->path[0] = '\0';
+	return code;
+}
+
+/* A path without the file still names the module, and the file without a path its functions. */
+static void offer_file(void *context, uint32_t mapping, struct file_offer *offer)
+{
+	const struct queued_layout *layout = context;
+	uint32_t flags = device_trusts_us(layout->device) ? DTP_MAPPED_FILE_OPEN : 0;
+	int code = ask_for_file(layout, mapping, flags, sizeof(offer->path), offer);
+
+	if (code == ENAMETOOLONG)
+		ask_for_file(layout, mapping, flags, 0, offer);
+	else if (code && flags)
+		ask_for_file(layout, mapping, 0, sizeof(offer->path), offer);
+}
+
+static struct error *take_layouts(struct live *live, uint64_t count)
+{
+	struct queued_layout *layout = xreallocarray(NULL, 1, sizeof(*layout));
+	const struct file_source files = { offer_file, layout };
+	struct error *error = NULL;
+
+	layout->device = &live->device;
+	for (uint64_t i = 0; !error && i < count; i++) {
+		error = device_layout(&live->device, &layout->header, layout->mappings);
+		if (error)
+			break;
+		layouts_add(&live->resolver->layouts, &layout->header, layout->mappings, &files);
+		error = device_drop_layout(&live->device, layout->header.id);
+	}
+	free(layout);
+	return error;
+}
+
 /* Holds and layouts do not wait their turn: the module has them, whichever batch is next. */
 static struct error *serve_module(struct live *live)
 {
@@ -222,10 +271,10 @@ static struct error *serve_module(struct live *live)
 
 	if (!error && live->sites)
 		error = sites_serve_holds(live->sites, &sync);
-	if (error || !live->spaces)
+	if (error || !live->has_layouts)
 		return error;
-	spaces_begin(live->spaces, sync.watermark);
-	return layout_queue_drain(&live->device, &sync, live->spaces);
+	layouts_begin(&live->resolver->layouts, sync.watermark);
+	return sync.layouts ? take_layouts(live, sync.layouts) : NULL;
 }
 
 /* The batch comes first: its layouts are then among those that wait. */
@@ -234,17 +283,17 @@ static struct error *feed_batch(struct live *live, const struct sink *sink)
 	struct batch *batch;
 	struct error *error = drainer_next(live->drainer, &batch);
 
-	if (!error && (live->sites || live->spaces))
+	if (!error && (live->sites || live->has_layouts))
 		error = serve_module(live);
 	if (error)
 		return error;
+	refresh_if_due(live, batch->sync.watermark);
 	live->feed.merge.rings = batch->rings;
 	live->feed.merge.ring_count = batch->ring_count;
 	error = feed_drain(&live->feed, sink, &batch->sync);
 	live->fed_until = batch->sync.watermark;
 	drainer_release(live->drainer);
-	if (live->spaces)
-		spaces_pass(live->spaces, live->fed_until);
+	layouts_pass(&live->resolver->layouts, live->fed_until);
 	return error;
 }
 
@@ -256,7 +305,7 @@ static struct error *wait_for_records(struct live *live, int interrupt_fd, bool 
 		{ .fd = drainer_fd(live->drainer), .events = POLLIN },
 	};
 	/* A retired layout holds files until the next batch, and no record need ever come. */
-	int timeout = live->spaces && live->spaces->retired ? RETIRED_WAIT_MS : -1;
+	int timeout = live->resolver->layouts.retired ? RETIRED_WAIT_MS : -1;
 
 	if (TEMP_FAILURE_RETRY(poll(fds, ARRAY_SIZE(fds), timeout)) < 0)
 		return error_from_errno(errno, "cannot wait for samples");
@@ -269,12 +318,12 @@ static struct error *wait_for_records(struct live *live, int interrupt_fd, bool 
 /* Feeds the sink all that is older than this moment, or until it ends the stream. */
 static struct error *catch_up(struct live *live, const struct sink *sink)
 {
-	uint64_t now = live_now(live);
+	uint64_t time = now(&live->source);
 	struct error *error;
 
 	do
 		error = feed_batch(live, sink);
-	while (!error && live->fed_until < now && !live->feed.ended);
+	while (!error && live->fed_until < time && !live->feed.ended);
 	return error;
 }
 
@@ -284,11 +333,17 @@ static struct error *stop(struct live *live)
 	return device_stop(&live->device);
 }
 
-struct error *live_pump(struct live *live, const struct sink *sink, int interrupt_fd, bool *ended)
+static struct error *pump(struct event_source *source, const struct sink *sink, int interrupt_fd,
+			  bool *ended)
 {
+	struct live *live = own(source);
 	struct error *error = NULL;
 	bool interrupted = false;
 
+	if (!live->probe_count) {
+		poll(&(struct pollfd){ .fd = interrupt_fd, .events = POLLIN }, 1, -1);
+		return NULL;
+	}
 	while (!error && !interrupted && !live->feed.ended) {
 		error = wait_for_records(live, interrupt_fd, &interrupted);
 		if (!error)
@@ -320,19 +375,111 @@ static struct error *settle_probe(struct live *live, const struct sink *sink, ui
 	return NULL;
 }
 
-struct error *live_finish(struct live *live, const struct sink *sink)
+static struct error *finish(struct event_source *source, const struct sink *sink)
 {
-	struct error *error = stop(live);
-	uint64_t end = live_now(live);
+	struct live *live = own(source);
+	struct error *error = live->probe_count ? stop(live) : NULL;
+	uint64_t end = now(source);
 
-	while (!error && live->fed_until < end)
+	while (!error && live->probe_count && live->fed_until < end)
 		error = feed_batch(live, sink);
 	if (live->sites)
 		sites_finish(live->sites);
-	if (live->spaces)
-		spaces_end_all(live->spaces);
+	layouts_end_all(&live->resolver->layouts);
 	for (uint32_t probe = 0; !error && probe < live->probe_count; probe++)
 		error = settle_probe(live, sink, probe);
 	pause_sink(sink);
+	close_device(live);
 	return error;
+}
+
+static struct event own_event(struct event_source *source)
+{
+	struct event event = local_threads_own_event(own(source)->resolver->threads);
+
+	event.time = now(source);
+	own(source)->resolver->layout = NULL;
+	refresh_if_due(own(source), event.time);
+	return event;
+}
+
+static uint32_t find_frame(struct event_source *source, const struct event *event,
+			   enum stack_side side, uint64_t address)
+{
+	return resolver_find_frame(own(source)->resolver, event, side, address);
+}
+
+static void complete_names(struct event_source *source, bool waits_for_downloads)
+{
+	if (waits_for_downloads)
+		binaries_wait(own(source)->resolver->layouts.files.binaries);
+	namer_catch_up(own(source)->resolver->namer);
+}
+
+static const struct task_facts *task_facts(struct event_source *source, const struct event *event)
+{
+	return local_threads_facts(own(source)->resolver->threads, event->thread);
+}
+
+static bool thread_exists(struct event_source *source, uint32_t tid)
+{
+	(void)source;
+	return kill((pid_t)tid, 0) == 0 || errno != ESRCH;
+}
+
+static void destroy(struct event_source *source)
+{
+	close_device(own(source));
+	resolver_destroy(own(source)->resolver);
+	free(source);
+}
+
+static void describe_machine(struct live *live)
+{
+	uname(&live->names);
+	clocks_init(&live->clocks);
+	live->source.run = (struct run){ live->names.nodename, live->names.release, PROFCTL_VERSION,
+					 "", .hz = clocks_hz() };
+	refresh_if_due(live, 0);
+}
+
+struct error *live_create(struct event_source **source, struct store *store,
+			  const struct live_options *options)
+{
+	static const struct source_ops ops = {
+		.start = start,
+		.pump = pump,
+		.finish = finish,
+		.now = now,
+		.own_event = own_event,
+		.find_frame = find_frame,
+		.complete_names = complete_names,
+		.task_facts = task_facts,
+		.thread_exists = thread_exists,
+		.destroy = destroy,
+	};
+	struct live *live = xcalloc(1, sizeof(*live));
+	struct error *error, *advice;
+
+	live->source = (struct event_source){ .ops = &ops, .store = store };
+	live->probe_count = options->request_count;
+	live->resolver =
+		resolver_create(store, options->requests, live->probe_count, options->notifier);
+	describe_machine(live);
+	error = live->probe_count ? open_device(live, options) : NULL;
+	*source = error ? NULL : &live->source;
+	if (error) {
+		destroy(&live->source);
+		return error;
+	}
+	advice = options->names_kernel_code ? kernel_symbols_load(live->resolver->kernel) : NULL;
+	if (advice)
+		notice(&options->notifier, "%s", advice->message);
+	error_destroy(advice);
+	return NULL;
+}
+
+uint64_t live_ring_bytes(const struct event_source *source)
+{
+	return ((const struct live *)source)->ring_bytes;
 }

@@ -2,105 +2,20 @@
 #include "source/device/record.h"
 
 #include <endian.h>
+#include <stddef.h>
 #include <string.h>
 
-static void decode_stack(const struct dtp_section *section, struct stack *stack)
+static struct frame_chain decode_chain(const struct dtp_section *section)
 {
-	stack->frames = (const uint64_t *)(section + 1);
-	stack->depth = (section->size - sizeof(*section)) / sizeof(uint64_t);
-	stack->truncated = section->flags & DTP_SECTION_TRUNCATED;
-	stack->incomplete = section->flags & DTP_SECTION_INCOMPLETE;
-}
+	struct frame_chain chain = { (const uint64_t *)(section + 1),
+				     (section->size - sizeof(*section)) / sizeof(uint64_t),
+				     STACK_WHOLE };
 
-static void decode_task(const struct dtp_task *task, struct task_details *details)
-{
-	*details = (struct task_details){
-		.start_time = task->start_time,
-		.cpu_time_ns = task->cpu_time_ns,
-		.cgroup_id = task->cgroup_id,
-		.ppid = task->ppid,
-		.uid = task->uid,
-		.gid = task->gid,
-		.policy = task->policy,
-		.priority = task->priority,
-	};
-}
-
-static void decode_regs(const struct dtp_user_regs *raw, struct thread_state *state)
-{
-	state->pc = raw->pc;
-	state->regs = (const uint64_t *)raw->regs;
-	state->reg_count = (raw->section.size - sizeof(*raw)) / sizeof(uint64_t);
-	state->is_32bit = raw->section.flags & DTP_SECTION_32BIT;
-}
-
-static void decode_piece(const struct dtp_user_bytes *raw, struct user_side *side)
-{
-	struct thread_state *state = &side->state;
-	bool fits = state->piece_count < DTP_MAX_USER_PIECES;
-
-	state->pieces_truncated |= !fits || raw->section.flags & DTP_SECTION_TRUNCATED;
-	if (fits)
-		side->pieces[state->piece_count++] = (struct stack_piece){
-			.address = raw->address,
-			.size = raw->section.size - sizeof(*raw),
-			.bytes = raw->bytes,
-		};
-}
-
-static bool decode_section(const struct dtp_section *section, struct sample *sample,
-			   struct user_side *side)
-{
-	switch (section->type) {
-	case DTP_SECTION_KERNEL_STACK:
-		decode_stack(section, &sample->kernel_stack);
-		return true;
-	case DTP_SECTION_USER_STACK:
-		decode_stack(section, &sample->user_stack);
-		return true;
-	case DTP_SECTION_TASK:
-		if (section->size < sizeof(struct dtp_task))
-			return false;
-		decode_task((const struct dtp_task *)section, &sample->task);
-		return true;
-	case DTP_SECTION_USER_REGS:
-		if (section->size < sizeof(struct dtp_user_regs))
-			return false;
-		decode_regs((const struct dtp_user_regs *)section, &side->state);
-		return true;
-	case DTP_SECTION_USER_BYTES:
-		if (section->size < sizeof(struct dtp_user_bytes))
-			return false;
-		decode_piece((const struct dtp_user_bytes *)section, side);
-		return true;
-	case DTP_SECTION_LAYOUT:
-		if (section->size < sizeof(struct dtp_layout_id))
-			return false;
-		side->layout = ((const struct dtp_layout_id *)section)->id;
-		return true;
-	default:
-		return true;
-	}
-}
-
-/* Every size is a multiple of 8, so wherever a section starts there is room for its header. */
-static bool decode_sections(const struct dtp_record *record, struct sample *sample,
-			    struct user_side *side)
-{
-	const void *at = (const void *)record + record->fixed_size;
-
-	side->layout = 0;
-	side->state = (struct thread_state){ .pieces = side->pieces };
-	for (size_t left = record->size - record->fixed_size; left;) {
-		const struct dtp_section *section = at;
-		size_t size = section->size;
-
-		if (size - 1 >= left || size % 8 || !decode_section(section, sample, side))
-			return false;
-		at += size;
-		left -= size;
-	}
-	return true;
+	if (section->flags & DTP_SECTION_TRUNCATED)
+		chain.end = STACK_TRUNCATED;
+	else if (section->flags & DTP_SECTION_INCOMPLETE)
+		chain.end = STACK_INCOMPLETE;
+	return chain;
 }
 
 /* Ones over the bytes of a little-endian word that come before its first NUL. */
@@ -123,6 +38,98 @@ static void decode_comm(const char raw[16], char comm[16])
 	memcpy(comm, words, sizeof(words));
 }
 
+static void decode_task(const struct dtp_task *task, struct thread *thread, struct event *event)
+{
+	event->cpu_time_ns = task->cpu_time_ns;
+	thread->start_time = task->start_time;
+	thread->cgroup_id = task->cgroup_id;
+	thread->ppid = task->ppid;
+	thread->uid = task->uid;
+	thread->gid = task->gid;
+	thread->policy = task->policy;
+	thread->priority = task->priority;
+	if (task->section.size >= sizeof(*task))
+		decode_comm(task->process_comm, thread->process_name);
+}
+
+static void decode_regs(const struct dtp_user_regs *raw, struct thread_state *state)
+{
+	state->pc = raw->pc;
+	state->regs = (const uint64_t *)raw->regs;
+	state->reg_count = (raw->section.size - sizeof(*raw)) / sizeof(uint64_t);
+	state->is_32bit = raw->section.flags & DTP_SECTION_32BIT;
+}
+
+static void decode_piece(const struct dtp_user_bytes *raw, struct capture *capture)
+{
+	struct thread_state *state = &capture->user;
+	bool fits = state->piece_count < DTP_MAX_USER_PIECES;
+
+	state->pieces_truncated |= !fits || raw->section.flags & DTP_SECTION_TRUNCATED;
+	if (fits)
+		capture->pieces[state->piece_count++] = (struct stack_piece){
+			.address = raw->address,
+			.size = raw->section.size - sizeof(*raw),
+			.bytes = raw->bytes,
+		};
+}
+
+static bool decode_section(const struct dtp_section *section, struct event *event,
+			   struct capture *capture)
+{
+	switch (section->type) {
+	case DTP_SECTION_KERNEL_STACK:
+		capture->kernel = decode_chain(section);
+		return true;
+	case DTP_SECTION_USER_STACK:
+		capture->user.chain = decode_chain(section);
+		return true;
+	case DTP_SECTION_TASK:
+		if (section->size < offsetof(struct dtp_task, process_comm))
+			return false;
+		decode_task((const struct dtp_task *)section, &capture->thread, event);
+		return true;
+	case DTP_SECTION_USER_REGS:
+		if (section->size < sizeof(struct dtp_user_regs))
+			return false;
+		decode_regs((const struct dtp_user_regs *)section, &capture->user);
+		return true;
+	case DTP_SECTION_USER_BYTES:
+		if (section->size < sizeof(struct dtp_user_bytes))
+			return false;
+		decode_piece((const struct dtp_user_bytes *)section, capture);
+		return true;
+	case DTP_SECTION_LAYOUT:
+		if (section->size < sizeof(struct dtp_layout_id))
+			return false;
+		capture->layout = ((const struct dtp_layout_id *)section)->id;
+		return true;
+	default:
+		return true;
+	}
+}
+
+/* Every size is a multiple of 8, so wherever a section starts there is room for its header. */
+static bool decode_sections(const struct dtp_record *record, struct event *event,
+			    struct capture *capture)
+{
+	const void *at = (const void *)record + record->fixed_size;
+
+	capture->layout = 0;
+	capture->kernel = (struct frame_chain){};
+	capture->user = (struct thread_state){ .pieces = capture->pieces };
+	for (size_t left = record->size - record->fixed_size; left;) {
+		const struct dtp_section *section = at;
+		size_t size = section->size;
+
+		if (size - 1 >= left || size % 8 || !decode_section(section, event, capture))
+			return false;
+		at += size;
+		left -= size;
+	}
+	return true;
+}
+
 static enum stack_loss decode_stack_loss(uint32_t flags)
 {
 	if (!(flags & DTP_SAMPLE_STRIPPED))
@@ -130,35 +137,28 @@ static enum stack_loss decode_stack_loss(uint32_t flags)
 	return flags & DTP_SAMPLE_THROTTLED ? STACKS_THROTTLED : STACKS_DROPPED;
 }
 
-static enum record_status decode_sample(const struct dtp_sample *raw, struct event *event,
-					struct user_side *side)
+static enum record_kind decode_sample(const struct dtp_sample *raw, struct event *event,
+				      struct capture *capture)
 {
-	struct sample *sample = &event->sample;
-
 	if (raw->record.fixed_size < sizeof(*raw) || raw->context > DTP_CONTEXT_IDLE)
 		return RECORD_CORRUPT;
+	capture->is_guest = raw->flags & DTP_SAMPLE_GUEST;
+	capture->loss = decode_stack_loss(raw->flags);
+	capture->thread = (struct thread){ .pid = raw->pid,
+					   .tid = raw->tid,
+					   .foreign = raw->flags & DTP_SAMPLE_FOREIGN };
+	decode_comm(raw->comm, capture->thread.comm);
 	event->type = EVENT_SAMPLE;
-	sample->arg0 = raw->arg0;
-	sample->arg1 = raw->arg1;
-	sample->lateness_ns = raw->lateness_ns;
-	sample->interval_ns = raw->interval_ns;
-	sample->pid = raw->pid;
-	sample->tid = raw->tid;
-	sample->context = raw->context;
-	sample->foreign = raw->flags & DTP_SAMPLE_FOREIGN;
-	sample->guest = raw->flags & DTP_SAMPLE_GUEST;
-	sample->stack_loss = decode_stack_loss(raw->flags);
-	decode_comm(raw->comm, sample->comm);
-	sample->kernel_stack = sample->user_stack = (struct stack){};
-	sample->user_keys = NULL;
-	sample->layout = NULL;
-	sample->kernel_keys = NULL;
-	sample->hit = NULL;
-	sample->task = (struct task_details){};
-	return decode_sections(&raw->record, sample, side) ? RECORD_EVENT : RECORD_CORRUPT;
+	event->context = raw->context;
+	event->weight_ns = raw->interval_ns;
+	event->periods = 1;
+	event->kernel_pc = capture->is_guest ? GUEST_ADDRESS : raw->arg0;
+	event->user_pc = raw->arg1;
+	event->lateness_ns = raw->lateness_ns;
+	return decode_sections(&raw->record, event, capture) ? RECORD_SAMPLE : RECORD_CORRUPT;
 }
 
-static enum record_status decode_loss(const struct dtp_loss *raw, struct event *event)
+static enum record_kind decode_loss(const struct dtp_loss *raw, struct event *event)
 {
 	if (raw->record.fixed_size < sizeof(*raw))
 		return RECORD_CORRUPT;
@@ -168,26 +168,16 @@ static enum record_status decode_loss(const struct dtp_loss *raw, struct event *
 		.missed = raw->missed,
 		.throttled = raw->throttled,
 	};
-	return RECORD_EVENT;
+	return RECORD_LOSS;
 }
 
-static enum record_status decode_rate(const struct dtp_rate *raw, struct event *event)
-{
-	if (raw->record.fixed_size < sizeof(*raw))
-		return RECORD_CORRUPT;
-	event->type = EVENT_RATE;
-	event->interval_ns = raw->interval_ns;
-	return RECORD_EVENT;
-}
-
-static enum record_status decode_module(const struct dtp_module *raw, struct event *event)
+static enum record_kind decode_module(const struct dtp_module *raw, struct capture *capture)
 {
 	if (raw->record.fixed_size < sizeof(*raw) || !memchr(raw->name, 0, sizeof(raw->name)))
 		return RECORD_CORRUPT;
 	if (raw->state < DTP_MODULE_LOADING || raw->state > DTP_MODULE_GONE)
-		return RECORD_UNKNOWN;
-	event->type = EVENT_MODULE;
-	event->module = (struct module_change){
+		return RECORD_OTHER;
+	capture->module = (struct module_change){
 		.name = raw->name,
 		.state = raw->state,
 		.text_address = raw->text_address,
@@ -195,24 +185,23 @@ static enum record_status decode_module(const struct dtp_module *raw, struct eve
 		.init_address = raw->init_address,
 		.init_bytes = raw->init_bytes,
 	};
-	return RECORD_EVENT;
+	return RECORD_MODULE;
 }
 
-enum record_status record_decode(const struct dtp_record *record, struct event *event,
-				 struct user_side *side)
+enum record_kind record_decode(const struct dtp_record *record, struct event *event,
+			       struct capture *capture)
 {
 	if ((record->size | record->fixed_size) % 8 || record->fixed_size > record->size)
 		return RECORD_CORRUPT;
-	event->probe = record->probe - 1;
-	event->cpu = record->cpu;
-	event->time = record->time;
+	*event = (struct event){ .request = record->probe - 1,
+				 .cpu = record->cpu,
+				 .time = record->time,
+				 .stack = EMPTY_STACK };
 	if (record->type == DTP_RECORD_SAMPLE)
-		return decode_sample((const struct dtp_sample *)record, event, side);
+		return decode_sample((const struct dtp_sample *)record, event, capture);
 	if (record->type == DTP_RECORD_LOSS)
 		return decode_loss((const struct dtp_loss *)record, event);
-	if (record->type == DTP_RECORD_RATE)
-		return decode_rate((const struct dtp_rate *)record, event);
 	if (record->type == DTP_RECORD_MODULE)
-		return decode_module((const struct dtp_module *)record, event);
-	return RECORD_UNKNOWN;
+		return decode_module((const struct dtp_module *)record, capture);
+	return RECORD_OTHER;
 }

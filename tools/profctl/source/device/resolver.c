@@ -2,109 +2,174 @@
 #include "source/device/resolver.h"
 
 #include <stdlib.h>
+#include <string.h>
 #include <sys/param.h>
 
 #include "base/memory.h"
-#include "source/device/record.h"
-#include "target/spaces.h"
 
-struct wish {
-	uint32_t frames;
-	bool names;
-};
-
-struct resolver {
-	struct spaces *spaces;
-	struct unwound_stack stack;
-	uint64_t addresses[MAX_USER_FRAMES], keys[MAX_USER_FRAMES];
-	struct wish wishes[]; /* by probe */
-};
-
-struct resolver *resolver_create(struct spaces *spaces, const struct probe_request *probes,
-				 size_t probe_count)
+struct resolver *resolver_create(struct store *store, const struct probe_request *requests,
+				 size_t request_count, struct notifier notifier)
 {
-	struct resolver *resolver =
-		xcalloc(1, sizeof(*resolver) + probe_count * sizeof(struct wish));
+	struct resolver *resolver = xcalloc(1, sizeof(*resolver));
 	bool wants_names = false;
 
-	resolver->spaces = spaces;
-	for (size_t i = 0; i < probe_count; i++) {
-		resolver->wishes[i].frames = MIN(probes[i].user_frames, MAX_USER_FRAMES);
-		resolver->wishes[i].names = probes[i].user_names;
-		wants_names |= probes[i].user_names;
+	resolver->store = store;
+	resolver->requests = xcalloc(request_count, sizeof(*requests));
+	for (size_t i = 0; i < request_count; i++) {
+		resolver->requests[i] = requests[i];
+		wants_names |= requests[i].user_names;
 	}
-	binaries_skip_names(spaces->files.binaries, !wants_names);
+	layouts_init(&resolver->layouts, notifier);
+	binaries_skip_names(resolver->layouts.files.binaries, !wants_names);
+	resolver->kernel = kernel_symbols_create("/proc");
+	resolver->namer = namer_create(store, resolver->kernel);
+	resolver->threads = local_threads_create(store);
 	return resolver;
 }
 
 void resolver_destroy(struct resolver *resolver)
 {
+	local_threads_destroy(resolver->threads);
+	namer_destroy(resolver->namer);
+	kernel_symbols_destroy(resolver->kernel);
+	layouts_deinit(&resolver->layouts);
+	free(resolver->requests);
 	free(resolver);
 }
 
-static struct frame_chain chain_of(const struct stack *stack)
+static struct stack_part part_of(uint32_t depth, enum stack_end end)
 {
-	struct frame_chain chain = { stack->frames, stack->depth, STACK_WHOLE };
-
-	if (stack->truncated)
-		chain.end = STACK_TRUNCATED;
-	else if (stack->incomplete)
-		chain.end = STACK_INCOMPLETE;
-	return chain;
+	return (struct stack_part){ depth, end == STACK_TRUNCATED, end == STACK_INCOMPLETE };
 }
 
-/* With no layout there is no telling a return address from any other number. */
-static void keep_leaf(struct resolver *resolver, const struct thread_state *state)
+/* The frame under one of x86's or arm64's entry stubs was interrupted, maybe at its first byte. */
+static bool is_interrupt_entry(const struct store *store, uint32_t frame)
 {
-	uint64_t pc = state->regs ? state->pc : state->chain.frames[0];
+	const char *name = frame_function(store, frame)->name;
 
-	resolver->addresses[0] = pc;
-	resolver->keys[0] = keys_pack(&resolver->spaces->keys, &(struct place){ .address = pc });
-	resolver->stack.depth = 1;
-	resolver->stack.end = STACK_INCOMPLETE;
+	/* Each of arm64's calls a handler that is named after it. */
+	if (name[0] == 'e' && !strncmp(name, "el1h_64_", strlen("el1h_64_")))
+		return !strstr(name, "_handler");
+	return frame == FRAME_GUEST || (name[0] == 'a' && !strncmp(name, "asm_", strlen("asm_")));
 }
 
-static void walk(struct resolver *resolver, const struct thread_state *state,
-		 struct user_layout *layout, const struct wish *wish)
+/* A guest's PC is where KVM let the timer's interrupt in, so a frame of its own goes on top. */
+static struct stack_part add_kernel_frames(struct resolver *resolver, const struct capture *capture,
+					   const struct event *event)
 {
-	const struct code_finder code = user_layout_finder(layout);
-	struct unwound_stack *stack = &resolver->stack;
+	struct frame_chain chain = capture->kernel;
+	uint32_t depth = capture->is_guest;
 
-	stack->limit = wish->frames;
-	if (state->regs)
-		unwind(state, &code, stack);
-	else
-		unwind_chain(&state->chain, &code, stack);
-	for (uint32_t i = 0; i < stack->depth; i++) {
-		const struct unwound_frame *frame = &stack->frames[i];
+	if (!chain.frames && event->kernel_pc && !capture->is_guest)
+		chain = (struct frame_chain){ &event->kernel_pc, 1, STACK_WHOLE };
+	if (depth + chain.depth > DTP_MAX_FRAMES)
+		chain = (struct frame_chain){ chain.frames, DTP_MAX_FRAMES - depth,
+					      STACK_TRUNCATED };
+	resolver->addresses[0] = GUEST_ADDRESS;
+	for (uint32_t i = 0; i < chain.depth; i++)
+		resolver->addresses[depth++] = chain.frames[i];
+	for (uint32_t i = 0; i < depth; i++) {
+		bool is_return = i && !is_interrupt_entry(resolver->store, resolver->frames[i - 1]);
 
-		resolver->addresses[i] = frame->address;
-		/* The key of generated code takes reading its process's map. */
-		if (wish->names)
-			resolver->keys[i] = user_layout_key(layout, frame->region, frame->address,
-							    frame->is_return);
+		resolver->frames[i] = namer_kernel_frame(resolver->namer, resolver->addresses[i],
+							 is_return, event->time);
 	}
+	return part_of(depth, chain.end);
 }
 
-void resolver_complete(struct resolver *resolver, struct user_side *side, struct event *event)
+static const struct code_region *region_of(const struct resolver *resolver, uint64_t address)
 {
-	const struct wish *wish = &resolver->wishes[event->probe];
-	const struct unwound_stack *stack = &resolver->stack;
-	struct sample *sample = &event->sample;
+	return resolver->layout ? layout_finder(resolver->layout).find(resolver->layout, address) :
+				  NULL;
+}
 
-	side->state.chain = chain_of(&sample->user_stack);
-	sample->layout = side->layout ? spaces_find(resolver->spaces, side->layout) : NULL;
-	if (!wish->frames || (!side->state.regs && !side->state.chain.depth))
+static void unwind_user_side(struct resolver *resolver, const struct thread_state *state,
+			     uint64_t user_pc)
+{
+	const struct code_finder code = layout_finder(resolver->layout);
+	struct unwound_stack *out = &resolver->unwound;
+	bool has_stack = state->regs || state->chain.depth;
+	uint64_t pc = state->regs ? state->pc : has_stack ? state->chain.frames[0] : user_pc;
+
+	if (has_stack && resolver->layout) {
+		if (state->regs)
+			unwind(state, &code, out);
+		else
+			unwind_chain(&state->chain, &code, out);
 		return;
-	if (sample->layout)
-		walk(resolver, &side->state, sample->layout, wish);
-	else
-		keep_leaf(resolver, &side->state);
-	sample->user_stack = (struct stack){
-		.frames = resolver->addresses,
-		.depth = stack->depth,
-		.truncated = stack->end == STACK_TRUNCATED,
-		.incomplete = stack->end == STACK_INCOMPLETE,
-	};
-	sample->user_keys = wish->names ? resolver->keys : NULL;
+	}
+	/* With no layout there is no telling a return address from any other number. */
+	out->frames[0] = (struct unwound_frame){ .address = pc, .region = region_of(resolver, pc) };
+	out->depth = has_stack || pc;
+	out->end = has_stack ? STACK_INCOMPLETE : STACK_WHOLE;
+}
+
+static struct stack_part add_user_frames(struct resolver *resolver, const struct capture *capture,
+					 const struct event *event, uint32_t start)
+{
+	const struct probe_request *request = &resolver->requests[event->request];
+	struct unwound_stack *unwound = &resolver->unwound;
+
+	unwound->limit = MIN(request->user_frames, MAX_USER_FRAMES);
+	unwind_user_side(resolver, &capture->user, event->user_pc);
+	for (uint32_t i = 0; i < unwound->depth; i++) {
+		const struct unwound_frame *frame = &unwound->frames[i];
+
+		resolver->addresses[start + i] = frame->address;
+		resolver->frames[start + i] =
+			namer_user_frame(resolver->namer, resolver->layout,
+					 request->user_names ? frame->region : NULL, frame->address,
+					 frame->is_return, event->time);
+	}
+	return part_of(unwound->depth, unwound->end);
+}
+
+void resolver_complete(struct resolver *resolver, const struct capture *capture,
+		       struct event *event)
+{
+	const struct probe_request *request = &resolver->requests[event->request];
+	struct stack stack = { .frames = resolver->frames };
+
+	resolver->layout =
+		capture->layout ? layouts_find(&resolver->layouts, capture->layout) : NULL;
+	event->thread = local_threads_intern(resolver->threads, &capture->thread);
+	event->is_unmapped = !resolver->layout;
+	event->stack = capture->loss;
+	if (capture->loss)
+		return;
+	if (request->kernel_frames)
+		stack.kernel = add_kernel_frames(resolver, capture, event);
+	if (request->user_frames)
+		stack.user = add_user_frames(resolver, capture, event, stack.kernel.depth);
+	if (stack_depth(&stack) || stack.kernel.incomplete)
+		event->stack = store_add_stack(resolver->store, &stack);
+	event->addresses = resolver->addresses;
+}
+
+uint32_t resolver_find_frame(struct resolver *resolver, const struct event *event,
+			     enum stack_side side, uint64_t address)
+{
+	const struct stack *stack = &resolver->store->stacks[event->stack];
+	const uint64_t *addresses = resolver->addresses + stack_start(stack, side);
+
+	/* A caller's is a return address, and after a call that never returns, another function's.
+	 */
+	if (stack_part(stack, side).depth > 1 && address == addresses[1] && address != addresses[0])
+		return stack->frames[stack_start(stack, side) + 1];
+	if (side == KERNEL_SIDE)
+		return namer_kernel_frame(resolver->namer, address, false, event->time);
+	return namer_user_frame(resolver->namer, resolver->layout, region_of(resolver, address),
+				address, false, event->time);
+}
+
+void resolver_tidy(struct resolver *resolver, const struct sink *sink)
+{
+	if (!store_should_forget(resolver->store))
+		return;
+	namer_catch_up(resolver->namer);
+	store_begin_forgetting(resolver->store);
+	namer_keep(resolver->namer);
+	if (sink->keep)
+		sink->keep(sink->context);
+	store_forget(resolver->store);
 }

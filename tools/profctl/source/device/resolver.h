@@ -1,21 +1,47 @@
 /* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
-/* Gives a sample its layout, its unwound user stack and its keys. Stack bytes end here. */
+/*
+ * Gives a sample its thread and its stack: unwinds the user side, names each frame, and interns the
+ * result. Stack bytes hold secrets, and go no further than this.
+ */
 #ifndef PROFCTL_SOURCE_DEVICE_RESOLVER_H
 #define PROFCTL_SOURCE_DEVICE_RESOLVER_H
 
+#include "frames/namer.h"
 #include "providers/probe.h"
-#include "source/event.h"
+#include "source/device/record.h"
+#include "source/device/threads.h"
 
-struct resolver;
-struct spaces;
-struct user_side;
+#define MAX_STACK_DEPTH (DTP_MAX_FRAMES + MAX_USER_FRAMES)
 
-/* Keeps nothing of the probes' memory. */
-struct resolver *resolver_create(struct spaces *spaces, const struct probe_request *probes,
-				 size_t probe_count);
+/* It is large, and must not move. */
+struct resolver {
+	struct store *store;
+	struct probe_request *requests; /* copies, whose pointers are not used */
+	struct kernel_symbols *kernel;
+	struct layouts layouts;
+	struct namer *namer;
+	struct local_threads *threads;
+
+	/* Of the latest sample. */
+	struct layout *layout; /* NULL if it is unknown */
+	struct unwound_stack unwound;
+	uint64_t addresses[MAX_STACK_DEPTH];
+	uint32_t frames[MAX_STACK_DEPTH];
+};
+
+struct resolver *resolver_create(struct store *store, const struct probe_request *requests,
+				 size_t request_count, struct notifier notifier);
 void resolver_destroy(struct resolver *resolver);
 
-/* Takes what record_decode() gave. What the event gains lasts until the next call. */
-void resolver_complete(struct resolver *resolver, struct user_side *side, struct event *event);
+/* Takes what record_decode() gave. What the event points to lasts until the next call. */
+void resolver_complete(struct resolver *resolver, const struct capture *capture,
+		       struct event *event);
+
+/* For the latest sample's event, or for one with no stack once the layout has been set to NULL. */
+uint32_t resolver_find_frame(struct resolver *resolver, const struct event *event,
+			     enum stack_side side, uint64_t address);
+
+/* Between samples: lets the store forget what the sink does not keep, if it is time to. */
+void resolver_tidy(struct resolver *resolver, const struct sink *sink);
 
 #endif

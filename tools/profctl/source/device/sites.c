@@ -183,18 +183,12 @@ struct error *sites_serve_holds(struct sites *sites, const struct dtp_sync *sync
 	return device_release(sites->device, sync->holds);
 }
 
-bool sites_own(const struct sites *sites, const struct event *event)
-{
-	return event->type == EVENT_SAMPLE && event->probe == sites->probe;
-}
-
 size_t sites_read(struct sites *sites, const struct dtp_record *record, const struct event *event,
-		  bool *is_repeatable)
+		  const struct capture *capture)
 {
 	const struct dtp_hit *raw = hit_find(record);
-	const struct thread_at at = { event->sample.pid, event->sample.arg1, sites->hit.arguments };
+	const struct thread_at at = { capture->thread.pid, event->user_pc, sites->hit.arguments };
 
-	*is_repeatable = false;
 	if (!raw || raw->site >= sites->capacity || !sites->placed[raw->site].spec)
 		return 0;
 	sites->site = &sites->placed[raw->site];
@@ -206,17 +200,16 @@ size_t sites_read(struct sites *sites, const struct dtp_record *record, const st
 	}
 	if (site_may_restart(sites->site))
 		return !returns_is_restart(&sites->returns, &at);
-	*is_repeatable = true;
 	return 1;
 }
 
 /* The stack then starts in the caller, whichever function's instruction does the returning. */
-static void step_out(struct sites *sites, struct sample *sample, struct thread_state *state)
+static void step_out(struct sites *sites, struct event *event, struct thread_state *state)
 {
 	uint64_t caller = sites->hit.arguments[FLOW_DESTINATION].value;
-	struct stack *chain = &sample->user_stack;
+	struct frame_chain *chain = &state->chain;
 
-	sample->arg1 = caller;
+	event->user_pc = caller;
 	if (state->regs && state->reg_count >= ARCH_REG_COUNT) {
 		state->regs = memcpy(sites->regs, state->regs, sizeof(sites->regs));
 		state->reg_count = ARCH_REG_COUNT;
@@ -230,12 +223,13 @@ static void step_out(struct sites *sites, struct sample *sample, struct thread_s
 	}
 }
 
-void sites_complete(struct sites *sites, size_t index, struct event *event, struct user_side *side)
+void sites_complete(struct sites *sites, size_t index, struct event *event, struct capture *capture)
 {
 	const struct function_return *item;
 	struct hit *hit = &sites->return_hit;
 
-	event->sample.hit = sites->site->flow ? hit : &sites->hit;
+	event->type = EVENT_HIT;
+	event->hit = sites->site->flow ? hit : &sites->hit;
 	if (!sites->site->flow)
 		return;
 	item = &sites->returns.items[index];
@@ -245,7 +239,7 @@ void sites_complete(struct sites *sites, size_t index, struct event *event, stru
 	hit->arguments[1] = sites->hit.arguments[FLOW_VALUE];
 	hit->arguments[1].unsupported = item->probe->spec->arguments[1].unsupported;
 	if (!item->is_in_caller)
-		step_out(sites, &event->sample, &side->state);
+		step_out(sites, event, &capture->user);
 }
 
 void sites_finish(struct sites *sites)

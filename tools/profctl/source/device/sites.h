@@ -22,15 +22,13 @@ void sites_catch_up(struct sites *sites);
 /* The same if threads wait for it, and then lets them go on. */
 must_check struct error *sites_serve_holds(struct sites *sites, const struct dtp_sync *sync);
 
-/* Whether a decoded sample is the DTP_UPROBE's. It then stands for any number of hits. */
-bool sites_own(const struct sites *sites, const struct event *event);
-
-/* Returns the number of its hits, and whether an equal record must mean the same. */
+/* Takes a decoded sample of the DTP_UPROBE, and returns how many hits it stands for. */
 size_t sites_read(struct sites *sites, const struct dtp_record *record, const struct event *event,
-		  bool *is_repeatable);
+		  const struct capture *capture);
 
 /* Makes one of those hits of the sample, as it was decoded. It lasts until the next call. */
-void sites_complete(struct sites *sites, size_t index, struct event *event, struct user_side *side);
+void sites_complete(struct sites *sites, size_t index, struct event *event,
+		    struct capture *capture);
 
 /* After the last record, tells of the returns that were missed. */
 void sites_finish(struct sites *sites);

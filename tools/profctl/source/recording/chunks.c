@@ -7,12 +7,13 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
+#include <sys/stat.h>
 #include <unistd.h>
 #include <zlib.h>
 
 #include "base/memory.h"
 #include "base/paths.h"
-#include "source/recording/format.h"
+#include "base/table.h"
 
 #define COMPRESSION_LEVEL 3
 #define FRAME_HAS_CHECKSUM 4 /* in the byte after a zstd frame's magic number */
@@ -20,6 +21,9 @@
 /* Real files grow 10 to 30 times. */
 #define FREE_BYTES (UINT64_C(256) << 20)
 #define MAX_GROWTH 1024
+
+/* Two chunks with only a clock or an end in them may well be equal. */
+#define MAX_EMPTY_CHUNK_BYTES 11
 
 static uint32_t check_of(const struct chunk_head *head)
 {
@@ -124,7 +128,7 @@ static size_t look_ahead(struct chunk_reader *reader, size_t wanted)
 
 	if (left >= wanted || feof(reader->file) || ferror(reader->file))
 		return left;
-	if (reader->at > left) {
+	if (reader->at > left && reader->is_seekable) {
 		memcpy(window->bytes, window->bytes + reader->at, left);
 		window->length = left;
 		reader->at = 0;
@@ -181,9 +185,10 @@ static struct error *read_file_head(struct chunk_reader *reader)
 	return NULL;
 }
 
-struct error *chunk_reader_init(struct chunk_reader *reader, const char *path)
+static struct error *open_file(struct chunk_reader *reader, const char *path)
 {
 	struct error *error;
+	struct stat status;
 	int fd;
 
 	*reader = (struct chunk_reader){ .zstd = ZSTD_createDCtx() };
@@ -192,6 +197,7 @@ struct error *chunk_reader_init(struct chunk_reader *reader, const char *path)
 	error = safe_open_input(strcmp(path, "-") ? path : "/dev/stdin", &fd);
 	if (error)
 		return error_wrap(error, "cannot open the recording");
+	reader->is_seekable = !fstat(fd, &status) && S_ISREG(status.st_mode);
 	reader->file = fdopen(fd, "r");
 	if (!reader->file) {
 		close(fd);
@@ -206,6 +212,7 @@ void chunk_reader_deinit(struct chunk_reader *reader)
 		fclose(reader->file);
 	ZSTD_freeDCtx(reader->zstd);
 	free(reader->flaw);
+	free(reader->chunks);
 	packer_deinit(&reader->window);
 	packer_deinit(&reader->contents);
 }
@@ -237,25 +244,30 @@ static bool has_checked_frame(struct chunk_reader *reader)
 	       !memcmp(start, &magic, sizeof(magic)) && start[sizeof(magic)] & FRAME_HAS_CHECKSUM;
 }
 
-/* Unpacks the frame of at most that length, and returns its true length, or 0 if it is not sound.
- */
-static size_t decompress(struct chunk_reader *reader, size_t most)
+static bool decompress(struct chunk_reader *reader, const void *frame, size_t length,
+		       struct packer *contents)
+{
+	unsigned long long bytes = ZSTD_getFrameContentSize(frame, length);
+
+	if (bytes > MAX_CHUNK_BYTES)
+		return false;
+	contents->bytes = xgrow(contents->bytes, &contents->capacity, bytes + 1, 1);
+	contents->length = bytes;
+	return ZSTD_decompressDCtx(reader->zstd, contents->bytes, bytes, frame, length) == bytes;
+}
+
+/* Unpacks a frame of at most that length. Returns its true length, or 0 if it is not sound. */
+static size_t try_frame(struct chunk_reader *reader, size_t most)
 {
 	const size_t head = sizeof(struct chunk_head);
 	size_t left = MIN(look_ahead(reader, head + most) - head, most);
 	const uint8_t *frame = reader->window.bytes + reader->at + head;
-	unsigned long long bytes = ZSTD_getFrameContentSize(frame, left);
 	size_t length = ZSTD_findFrameCompressedSize(frame, left);
-	struct packer *contents = &reader->contents;
 
-	if (bytes <= MAX_CHUNK_BYTES && !ZSTD_isError(length)) {
-		contents->bytes = xgrow(contents->bytes, &contents->capacity, bytes + 1, 1);
-		contents->length = bytes;
-		if (ZSTD_decompressDCtx(reader->zstd, contents->bytes, bytes, frame, length) ==
-		    bytes)
-			return length;
-	}
-	reader->wasted += left + MIN(bytes, MAX_CHUNK_BYTES);
+	reader->effort += MIN(ZSTD_getFrameContentSize(frame, left), MAX_CHUNK_BYTES);
+	if (!ZSTD_isError(length) && decompress(reader, frame, length, &reader->contents))
+		return length;
+	reader->effort += left;
 	return 0;
 }
 
@@ -267,7 +279,7 @@ static bool take_chunk(struct chunk_reader *reader)
 	if (!has_checked_frame(reader))
 		return false;
 	stated = peek_length(reader);
-	length = decompress(reader, stated ?: MAX_CHUNK_BYTES);
+	length = try_frame(reader, stated ?: MAX_CHUNK_BYTES);
 	if (!length)
 		return false;
 	if (reader->start != reader->end) {
@@ -281,18 +293,129 @@ static bool take_chunk(struct chunk_reader *reader)
 	return true;
 }
 
-struct error *chunk_read(struct chunk_reader *reader, bool *found)
+/* Fills reader->contents from the next sound chunk, past any damage, or clears *found. */
+static struct error *find_chunk(struct chunk_reader *reader, bool *found)
 {
 	size_t whole = sizeof(struct chunk_head) + peek_length(reader);
 	bool is_cut = look_ahead(reader, whole) < whole;
 
-	reader->start = reader->end;
-	while (!(*found = take_chunk(reader)) && look_ahead(reader, 1)) {
-		if (!chunk_is_affordable(reader, reader->wasted))
+	for (reader->start = reader->end;; advance(reader, 1)) {
+		*found = take_chunk(reader);
+		if (!chunk_is_affordable(reader, reader->effort))
 			return chunk_damage(reader->start, TOO_COSTLY);
-		advance(reader, 1);
+		if (*found || !look_ahead(reader, 1))
+			break;
 	}
 	if (!*found && !is_cut)
 		chunk_note_flaw(reader, reader->start, "fails its check");
 	return !*found && ferror(reader->file) ? read_failure() : NULL;
+}
+
+static bool was_seen(struct table *seen, const struct packer *contents)
+{
+	const uint64_t words[] = { contents->length, crc32(0, contents->bytes, contents->length),
+				   adler32(1, contents->bytes, contents->length) };
+	struct table_key key = table_key(words, ARRAY_SIZE(words));
+
+	if (table_find(seen, &key))
+		return contents->length > MAX_EMPTY_CHUNK_BYTES;
+	table_add(seen, &key);
+	return false;
+}
+
+static uint32_t checksum_before(const uint8_t *frame_end)
+{
+	uint32_t checksum;
+
+	memcpy(&checksum, frame_end - sizeof(checksum), sizeof(checksum));
+	return checksum;
+}
+
+/* Adds the chunk that was just found to the list, if it belongs there. */
+static void list_chunk(struct chunk_reader *reader, struct table *seen)
+{
+	const char *problem = NULL;
+	struct unpacker from = { reader->contents.bytes, reader->contents.length, &problem };
+	bool is_numbered = unpack_number(&from) == ENTRY_CHUNK;
+	struct unpacker fields = unpack_span(&from);
+	uint64_t identity = is_numbered ? unpack_number(&fields) : 0;
+	struct file_chunk chunk = {
+		.number = is_numbered ? unpack_number(&fields) : reader->chunk_count,
+		.start = reader->start,
+		.end = reader->end,
+		.checksum = checksum_before(reader->window.bytes + reader->at)
+	};
+
+	if (!reader->chunk_count) {
+		reader->is_numbered = is_numbered;
+		reader->identity = identity;
+	}
+	if (is_numbered != reader->is_numbered || identity != reader->identity)
+		chunk_note_flaw(reader, chunk.start, "is of another recording");
+	else if (!is_numbered && was_seen(seen, &reader->contents))
+		chunk_note_flaw(reader, chunk.start, "is a repeat");
+	/* Without numbers, nothing says what the chunks after a gap refer to. */
+	else if (!is_numbered && reader->has_skipped)
+		reader->is_stranded |= reader->contents.length > MAX_EMPTY_CHUNK_BYTES;
+	else
+		ARRAY_APPEND(reader, chunk, chunk);
+}
+
+static int compare_chunks(const void *first, const void *second)
+{
+	const struct file_chunk *a = first, *b = second;
+
+	if (a->number != b->number)
+		return a->number < b->number ? -1 : 1;
+	return a->start < b->start ? -1 : 1;
+}
+
+static void put_in_order(struct chunk_reader *reader)
+{
+	struct file_chunk *chunks = reader->chunks;
+	size_t kept = 0;
+
+	qsort(chunks, reader->chunk_count, sizeof(*chunks), compare_chunks);
+	for (size_t i = 0; i < reader->chunk_count; i++) {
+		uint64_t due = kept ? chunks[kept - 1].number + 1 : 0;
+
+		if (chunks[i].number < due) {
+			chunk_note_flaw(reader, chunks[i].start, "is a repeat");
+			continue;
+		}
+		if (chunks[i].number > due)
+			chunk_note_flaw(reader, chunks[i].start, "follows a missing one");
+		else if (kept && chunks[i].start < chunks[kept - 1].start)
+			chunk_note_flaw(reader, chunks[i].start, "is out of order");
+		chunks[kept++] = chunks[i];
+	}
+	reader->chunk_count = kept;
+}
+
+struct error *chunk_reader_init(struct chunk_reader *reader, const char *path)
+{
+	struct error *error = open_file(reader, path);
+	struct table seen;
+	bool found;
+
+	table_init(&seen, 1);
+	while (!error && !(error = find_chunk(reader, &found)) && found)
+		list_chunk(reader, &seen);
+	table_deinit(&seen);
+	if (reader->chunk_count)
+		put_in_order(reader);
+	return error;
+}
+
+bool chunk_read(struct chunk_reader *reader, const struct file_chunk *chunk,
+		struct packer *contents)
+{
+	uint64_t start = chunk->start + sizeof(struct chunk_head);
+	ssize_t length = chunk->end - start;
+	uint8_t *frame = reader->window.bytes + (reader->is_seekable ? 0 : start);
+
+	if (reader->is_seekable && pread(fileno(reader->file), frame, length, start) != length)
+		return false;
+	return checksum_before(frame + length) == chunk->checksum &&
+	       decompress(reader, frame, length, contents);
 }

@@ -7,7 +7,8 @@
 #include <zstd.h>
 
 #include "base/error.h"
-#include "source/recording/bytes.h"
+#include "base/memory.h"
+#include "source/recording/format.h"
 
 struct chunk_writer {
 	int fd;
@@ -22,23 +23,40 @@ void chunk_writer_deinit(struct chunk_writer *writer);
 /* Empties the contents into a chunk, unless there are none. */
 void chunk_write(struct chunk_writer *writer, struct packer *contents);
 
-struct chunk_reader {
-	FILE *file;
-	uint64_t start, end; /* of the last chunk, in the file */
-	ZSTD_DCtx *zstd;
-	struct packer window, contents; /* the window is the part of the file in memory */
-	size_t at; /* where in the window the file's byte at end is */
-	uint64_t wasted; /* bytes that were unpacked in vain */
-	bool has_skipped; /* some bytes before the last chunk are in none */
-	char *flaw; /* the first thing that was found wrong, or NULL */
+struct file_chunk {
+	uint64_t number;
+	uint64_t start, end; /* in the file */
+	uint32_t checksum; /* its last bytes, which tell it from another in its place */
+	bool has_samples, has_hits; /* for the reader's user to note */
 };
 
-/* Checks the start of the file. Deinit it even after an error. */
+struct chunk_reader {
+	ARRAY(struct file_chunk, chunk); /* the sound ones, once each, in the order of writing */
+	bool is_numbered; /* chunks have numbers since version 1.2 */
+	bool is_stranded; /* there are more samples past a gap, which cannot be used */
+	char *flaw; /* the first thing that was found wrong, or NULL */
+
+	FILE *file;
+	bool is_seekable;
+	ZSTD_DCtx *zstd;
+	struct packer window; /* the part of the file that is in memory; all of a pipe's bytes */
+
+	/* These are for the search for chunks. */
+	uint64_t start, end; /* of the last one found */
+	size_t at; /* where in the window the file's byte at end is */
+	struct packer contents;
+	uint64_t identity; /* of the recording, as the first chunk has it */
+	uint64_t effort; /* bytes that have been unpacked or tried */
+	bool has_skipped; /* some bytes before the last chunk are in none */
+};
+
+/* Reads the whole file once, to list its chunks. Deinit it even after an error. */
 must_check struct error *chunk_reader_init(struct chunk_reader *reader, const char *path);
 void chunk_reader_deinit(struct chunk_reader *reader);
 
-/* Fills reader->contents from the next sound chunk, past any damage, or clears *found. */
-must_check struct error *chunk_read(struct chunk_reader *reader, bool *found);
+/* False if the file has been overwritten since. */
+bool chunk_read(struct chunk_reader *reader, const struct file_chunk *chunk,
+		struct packer *contents);
 
 /* The problem goes on from "the chunk at byte N". */
 void chunk_note_flaw(struct chunk_reader *reader, uint64_t start, const char *problem);

@@ -1,118 +1,142 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-#include <inttypes.h>
+#include "source/recording/read.h"
+
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
 
-#include "base/memory.h"
 #include "base/text.h"
 #include "base/units.h"
-#include "profile/calls.h"
-#include "profile/hook_places.h"
-#include "profile/lost_time.h"
-#include "source/recording/format.h"
-#include "source/recording/gaps.h"
-#include "source/recording/hits.h"
-#include "source/recording/order.h"
-#include "source/recording/recording.h"
-#include "source/recording/samples.h"
+#include "source/recording/columns.h"
 #include "unwind/depth.h"
 
-#define ENTRY_COST 256 /* more than any one thing takes, but for its texts, frames or samples */
-
-/* Things that differ only in fields of a later version are equal here, yet each has a position. */
-#define ADD_UNMERGED(profile, name, item) \
-	do { \
-		size_t next = (profile)->name##_count; \
-		uint32_t position = profile_add_##name(profile, &(item)); \
-\
-		(item) = (profile)->name##s[position]; \
-		if (position != next) \
-			PROFILE_APPEND(profile, name, item); \
-	} while (0)
-
-/* A spare takes the place of what was there, which may have been a stand-in. */
-#define STORE(reader, name, item, add) \
-	do { \
-		if ((reader)->spare == NO_SPARE) \
-			add((reader)->profile, name, item); \
-		else if ((reader)->spare < (reader)->profile->name##_count) \
-			(reader)->profile->name##s[(reader)->spare] = (item); \
-	} while (0)
+/* More than any one thing takes in memory, but for its texts or frames. */
+#define THING_COST 256
 
 #define NO_SPARE SIZE_MAX
+#define MAX_DEPTH (DTP_MAX_FRAMES + MAX_USER_FRAMES)
 
-struct reader {
-	struct profile *profile;
-	struct chunk_order order;
-	struct sample_history history;
-	struct hit_history hit_history;
-	uint64_t cost; /* in bytes, but for the samples and hits */
-	size_t longest_frame, deepest_stack; /* some formats hold all of a stack's texts at once */
-	size_t spare; /* the position of the record in hand, if that is a spare */
-	uint64_t lost_periods, lost_hits, clock; /* so far */
-	bool has_header, has_end;
-	bool has_stand_ins, is_past_gap;
+/* What a damaged chunk must not add to. */
+struct progress {
+	uint64_t sample_count, hit_count;
+	uint64_t first_time, end_time;
+	size_t loss_count;
+	bool has_end;
 };
 
-static const char *take_text(struct reader *reader, struct unpacker *from)
+struct reader {
+	struct recording *recording;
+	struct store *store;
+	struct file_chunk *chunk; /* in hand */
+	size_t spare; /* the number of the record in hand, if that is a spare */
+	struct progress progress;
+	struct column_reader samples, hits;
+	struct arena scratch; /* for the texts of the record in hand */
+	uint64_t cost; /* in bytes */
+	size_t longest_frame, deepest_stack; /* some formats hold all of a stack's texts at once */
+	uint64_t lost_periods, lost_hits, clock; /* so far */
+	bool has_header, has_stand_ins, is_past_gap, is_past_total;
+};
+
+static const char *take_text(struct arena *arena, struct unpacker *from)
 {
 	char *text = unpack_text(from);
-	const char *kept = profile_text(reader->profile, text);
+	const char *kept = arena_text(arena, text, strlen(text));
 
 	free(text);
 	return kept;
 }
 
-static uint64_t take_time(struct unpacker *from)
+/* A field that a later version added is 0 or empty in an earlier one. */
+static uint64_t take_later_number(struct unpacker *from)
 {
-	return unpack_below(from, MAX_RECORDED_TIME, "a time is out of range");
+	return from->left ? unpack_number(from) : 0;
+}
+
+static void take_task_name(struct unpacker *from, char name[TASK_NAME_BYTES])
+{
+	size_t length = unpack_into(from, name, TASK_NAME_BYTES);
+
+	unpack_require(from, !memchr(name, 0, length), "a text holds a NUL");
+	name[TASK_NAME_BYTES - 1] = '\0';
+}
+
+/* Returns the id of the thing whose number is next. After a problem, that is 0. */
+static uint32_t take_id(const struct reader *reader, struct unpacker *from, enum list list,
+			const char *problem)
+{
+	size_t number = unpack_below(from, reader->recording->counts[list], problem);
+
+	return unpack_ok(from) ? reader->recording->numberings[list].ids[number] : 0;
+}
+
+/* The number that the record in hand defines, or NO_SPARE for a spare of what never was. */
+static size_t take_number(struct reader *reader, enum list list)
+{
+	size_t *count = &reader->recording->counts[list];
+
+	if (reader->spare == NO_SPARE)
+		return (*count)++;
+	return reader->spare < *count ? reader->spare : NO_SPARE;
+}
+
+static void define(struct reader *reader, enum list list, uint32_t id)
+{
+	struct numbering *numbering = &reader->recording->numberings[list];
+	size_t number = take_number(reader, list);
+
+	if (number < numbering->id_count)
+		numbering->ids[number] = id;
+	else if (number != NO_SPARE)
+		ARRAY_APPEND(numbering, id, id);
 }
 
 static void take_header(struct reader *reader, struct unpacker *from)
 {
-	struct profile_header *header = &reader->profile->header;
+	struct arena *texts = &reader->recording->texts;
+	struct run *run = &reader->recording->run;
 	uint64_t flags;
 
-	header->host = take_text(reader, from);
-	header->kernel_release = take_text(reader, from);
-	header->tool_version = take_text(reader, from);
-	header->target = take_text(reader, from);
-	header->target_pid = unpack_u32(from);
-	header->online_cpus = unpack_below(from, MAX_RECORDED_CPUS + 1, "there are too many CPUs");
-	header->hz = unpack_u32(from);
-	header->interval_ns = unpack_number(from);
+	run->host = take_text(texts, from);
+	run->kernel_release = take_text(texts, from);
+	run->tool_version = take_text(texts, from);
+	run->target = take_text(texts, from);
+	run->target_pid = unpack_u32(from);
+	run->online_cpus = unpack_below(from, MAX_RECORDED_CPUS + 1, "there are too many CPUs");
+	run->hz = unpack_u32(from);
+	run->interval_ns = unpack_number(from);
 	flags = unpack_number(from);
-	header->has_idle = flags & HEADER_HAS_IDLE;
-	header->has_foreign_misses = !(flags & HEADER_FILTERS_MISSES);
-	header->start_time = take_time(from);
-	header->wall_offset_ns = unpack_signed(from);
-	unpack_require(from, header->online_cpus, "there are no CPUs");
-	unpack_require(from, header->interval_ns - 1 < DTP_MAX_INTERVAL_NS,
+	run->has_idle = flags & HEADER_HAS_IDLE;
+	run->has_foreign_misses = !(flags & HEADER_FILTERS_MISSES);
+	run->start_time = unpack_time(from);
+	run->wall_offset_ns = unpack_signed(from);
+	unpack_require(from, run->online_cpus, "there are no CPUs");
+	unpack_require(from, run->interval_ns - 1 < DTP_MAX_INTERVAL_NS,
 		       "an interval is out of range");
-	unpack_require(from, header->wall_offset_ns + MAX_RECORDED_TIME < 2 * MAX_RECORDED_TIME,
+	unpack_require(from, run->wall_offset_ns + MAX_RECORDED_TIME < 2 * MAX_RECORDED_TIME,
 		       "a time is out of range");
 	reader->has_header = true;
 }
 
 static void take_module(struct reader *reader, struct unpacker *from)
 {
-	struct profile_module module = { 0 };
+	struct code_module module = { 0 };
 	uint64_t kind;
 
-	module.name = take_text(reader, from);
-	module.path = take_text(reader, from);
+	module.name = take_text(&reader->scratch, from);
+	module.path = take_text(&reader->scratch, from);
 	module.build_id.size = unpack_into(from, module.build_id.bytes, MAX_BUILD_ID_BYTES);
 	kind = unpack_number(from);
 	module.kind = kind <= CODE_JIT ? kind : CODE_UNKNOWN;
-	module.build_id.is_derived = from->left && unpack_number(from) & MODULE_ID_IS_DERIVED;
-	STORE(reader, module, module, ADD_UNMERGED);
+	module.build_id.is_derived = take_later_number(from) & MODULE_ID_IS_DERIVED;
+	define(reader, LIST_MODULES, store_add_module(reader->store, &module));
 }
 
-/* A text is stored once, but reports make a copy for each function or place that has it. */
-static void charge_texts(struct reader *reader, const struct profile_function *function)
+/* A text is stored once, but reports make a copy for each function or frame that has it. */
+static void charge_texts(struct reader *reader, uint32_t id)
 {
-	const struct profile_module *module = &reader->profile->modules[function->module];
+	const struct code_function *function = &reader->store->functions[id];
+	const struct code_module *module = &reader->store->modules[function->module];
 	size_t bytes = strlen(function->name) + strlen(module->name) + strlen(module->path);
 
 	reader->cost += bytes;
@@ -121,198 +145,263 @@ static void charge_texts(struct reader *reader, const struct profile_function *f
 
 static void take_function(struct reader *reader, struct unpacker *from)
 {
-	struct profile_function function;
+	struct code_function function;
+	uint32_t id;
 
-	function.module =
-		unpack_below(from, reader->profile->module_count, "a function's module is missing");
+	function.module = take_id(reader, from, LIST_MODULES, "a function's module is missing");
 	function.start = unpack_signed(from);
-	function.name = take_text(reader, from);
-	if (!unpack_ok(from))
-		return;
-	STORE(reader, function, function, ADD_UNMERGED);
-	charge_texts(reader, &function);
+	function.name = take_text(&reader->scratch, from);
+	id = store_add_function(reader->store, &function);
+	define(reader, LIST_FUNCTIONS, id);
+	charge_texts(reader, id);
 }
 
-static uint32_t take_function_position(const struct reader *reader, struct unpacker *from)
+static bool is_lost_function(const struct reader *reader, uint32_t function)
 {
-	return unpack_below(from, reader->profile->function_count, "a place's function is missing");
+	return reader->store->functions[function].start == LOST_ADDRESS;
 }
 
-/* Renaming can make two places equal, so they are never looked up by their contents. */
-static void take_place(struct reader *reader, struct unpacker *from)
+static void take_frame(struct reader *reader, struct unpacker *from)
 {
-	struct profile_place place = { .function = take_function_position(reader, from) };
+	struct frame frame = { .function = take_id(reader, from, LIST_FUNCTIONS,
+						   "a frame's function is missing") };
 	uint64_t offset = unpack_signed(from), flags = unpack_number(from);
 	uint64_t to_file = unpack_signed(from);
 
-	if (!unpack_ok(from))
-		return;
-	place.address = reader->profile->functions[place.function].start;
-	if (place.address != LOST_ADDRESS)
-		place.address += offset;
-	place.file_offset = flags & PLACE_HAS_FILE ? place.address + to_file : 0;
-	place.is_return = flags & PLACE_IS_RETURN;
-	STORE(reader, place, place, PROFILE_APPEND);
-	charge_texts(reader, &reader->profile->functions[place.function]);
+	frame.address = reader->store->functions[frame.function].start + offset;
+	frame.file_offset = flags & FRAME_HAS_FILE ? frame.address + to_file : 0;
+	frame.is_return = flags & FRAME_IS_RETURN;
+	if (is_lost_function(reader, frame.function))
+		define(reader, LIST_FRAMES, FRAME_LOST);
+	else
+		define(reader, LIST_FRAMES, store_add_frame(reader->store, &frame));
+	charge_texts(reader, frame.function);
 }
 
 static void take_rename(struct reader *reader, struct unpacker *from)
 {
-	size_t place =
-		unpack_below(from, reader->profile->place_count, "a renamed place is missing");
-	uint32_t function = take_function_position(reader, from);
+	uint32_t frame = take_id(reader, from, LIST_FRAMES, "a renamed frame is missing");
+	uint32_t function = take_id(reader, from, LIST_FUNCTIONS, "a frame's function is missing");
 
-	if (!unpack_ok(from))
-		return;
-	reader->profile->places[place].function = function;
-	charge_texts(reader, &reader->profile->functions[function]);
+	if (unpack_ok(from) && frame >= FIXED_FRAMES && !is_lost_function(reader, function))
+		store_rename(reader->store, frame, function);
+	charge_texts(reader, function);
 }
 
-/* Returns false if its base was lost. */
-static bool take_frames(const struct profile *profile, struct unpacker *from, uint32_t *places,
+/* Returns false if its root was lost. */
+static bool take_frames(const struct reader *reader, struct unpacker *from, uint32_t *frames,
 			size_t depth)
 {
+	const struct recording *recording = reader->recording;
 	size_t own = unpack_below(from, depth + 1, "a stack has too many frames");
-	size_t base = unpack_number(from), shared = depth - own;
-	const struct profile_stack *root;
+	size_t number = unpack_number(from), shared = depth - own;
+	const struct stack *root;
 
 	for (size_t i = 0; i < own; i++)
-		places[i] = unpack_below(from, profile->place_count, "a stack's place is missing");
-	if (!shared ||
-	    !unpack_require(from, base < profile->stack_count, "a stack's root is missing"))
+		frames[i] = take_id(reader, from, LIST_FRAMES, "a stack's frame is missing");
+	if (!shared || !unpack_require(from, number < recording->counts[LIST_STACKS],
+				       "a stack's root is missing"))
 		return true;
-	root = &profile->stacks[base];
+	root = &reader->store->stacks[recording->numberings[LIST_STACKS].ids[number]];
 	if (root->loss == STACKS_DAMAGED)
 		return false;
-	if (unpack_require(from, shared <= profile_depth(root), "a stack's root is too short"))
-		memcpy(places + own, root->places + profile_depth(root) - shared,
-		       shared * sizeof(*places));
+	if (unpack_require(from, shared <= stack_depth(root), "a stack's root is too short"))
+		memcpy(frames + own, root->frames + stack_depth(root) - shared,
+		       shared * sizeof(*frames));
 	return true;
 }
 
 static void take_stack(struct reader *reader, struct unpacker *from)
 {
-	uint32_t places[DTP_MAX_FRAMES + MAX_USER_FRAMES];
+	uint32_t frames[MAX_DEPTH];
 	uint64_t flags = unpack_number(from);
-	struct profile_stack stack = { .places = places,
-				       .kernel_truncated = flags & STACK_KERNEL_TRUNCATED,
-				       .user_truncated = flags & STACK_USER_TRUNCATED,
-				       .user_incomplete = flags & STACK_USER_INCOMPLETE };
+	struct stack stack = { .frames = frames,
+			       .kernel.truncated = flags & STACK_KERNEL_TRUNCATED,
+			       .user.truncated = flags & STACK_USER_TRUNCATED,
+			       .user.incomplete = flags & STACK_USER_INCOMPLETE };
 
-	stack.kernel_depth = unpack_below(from, DTP_MAX_FRAMES + 1, "a stack is too deep");
-	stack.user_depth = unpack_below(from, MAX_USER_FRAMES + 1, "a stack is too deep");
+	stack.kernel.depth = unpack_below(from, DTP_MAX_FRAMES + 1, "a stack is too deep");
+	stack.user.depth = unpack_below(from, MAX_USER_FRAMES + 1, "a stack is too deep");
 	if (flags & (STACK_DROPPED | STACK_THROTTLED))
 		stack.loss = flags & STACK_THROTTLED ? STACKS_THROTTLED : STACKS_DROPPED;
-	if (!take_frames(reader->profile, from, places, profile_depth(&stack)))
-		stack = (struct profile_stack){ places, .loss = STACKS_DAMAGED };
-	reader->cost += profile_depth(&stack) * sizeof(*places);
-	reader->deepest_stack = MAX(reader->deepest_stack, profile_depth(&stack));
-	if (!unpack_ok(from))
-		return;
-	if (reader->spare != NO_SPARE)
-		stack.places = profile_keep_places(reader->profile, &stack);
-	STORE(reader, stack, stack, ADD_UNMERGED);
+	if (!take_frames(reader, from, frames, stack_depth(&stack)))
+		stack.loss = STACKS_DAMAGED;
+	reader->cost += stack_depth(&stack) * sizeof(*frames);
+	reader->deepest_stack = MAX(reader->deepest_stack, stack_depth(&stack));
+	if (unpack_ok(from))
+		define(reader, LIST_STACKS, stack.loss ?: store_add_stack(reader->store, &stack));
 }
 
 static void take_thread(struct reader *reader, struct unpacker *from)
 {
-	struct profile_thread thread = { 0 };
-	size_t length;
+	struct thread thread = { 0 };
 
 	thread.pid = unpack_u32(from);
 	thread.tid = unpack_u32(from);
-	length = unpack_into(from, thread.comm, sizeof(thread.comm));
-	unpack_require(from, !memchr(thread.comm, 0, length), "a text holds a NUL");
+	take_task_name(from, thread.comm);
 	thread.foreign = unpack_number(from) & THREAD_IS_FOREIGN;
-	thread.task.start_time = take_time(from);
-	thread.task.ppid = unpack_u32(from);
-	thread.task.uid = unpack_u32(from);
-	thread.task.gid = unpack_u32(from);
-	thread.task.policy = unpack_u32(from);
-	thread.task.priority = unpack_signed(from);
-	thread.task.cgroup_id = unpack_number(from);
-	thread.cgroup = take_text(reader, from);
-	STORE(reader, thread, thread, ADD_UNMERGED);
-}
-
-static void take_samples(struct reader *reader, struct unpacker *from)
-{
-	samples_unpack(from, &reader->history, reader->profile);
-}
-
-static void take_loss(struct reader *reader, struct unpacker *from)
-{
-	struct profile_loss loss = { 0 };
-
-	loss.time = take_time(from);
-	loss.cpu = unpack_below(from, MAX_RECORDED_CPUS, "a CPU is out of range");
-	loss.loss.dropped = unpack_number(from);
-	loss.loss.missed = unpack_number(from);
-	loss.loss.throttled = unpack_number(from);
-	unpack_number(from);
-	loss.loss.periods = unpack_number(from);
-	reader->lost_periods += loss.loss.dropped + loss.loss.missed + loss.loss.throttled;
-	profile_add_loss(reader->profile, &loss);
+	thread.start_time = unpack_time(from);
+	thread.ppid = unpack_u32(from);
+	thread.uid = unpack_u32(from);
+	thread.gid = unpack_u32(from);
+	thread.policy = unpack_u32(from);
+	thread.priority = unpack_signed(from);
+	thread.cgroup_id = unpack_number(from);
+	thread.cgroup = take_text(&reader->scratch, from);
+	if (from->left)
+		take_task_name(from, thread.process_name);
+	define(reader, LIST_THREADS, store_add_thread(reader->store, &thread));
 }
 
 static void take_probe(struct reader *reader, struct unpacker *from)
 {
-	struct profile_probe probe = { .pid = unpack_u32(from) };
-	uint64_t role = unpack_number(from);
+	struct recording *recording = reader->recording;
+	struct user_probe probe = { .pid = unpack_u32(from) };
+	uint64_t kind = unpack_number(from);
+	size_t number = take_number(reader, LIST_PROBES);
 
-	probe.role = role <= ROLE_RETURN ? role : ROLE_STATIC;
-	probe.provider = take_text(reader, from);
-	probe.module = take_text(reader, from);
-	probe.function = take_text(reader, from);
-	probe.name = take_text(reader, from);
-	STORE(reader, probe, probe, PROFILE_APPEND);
+	probe.kind = kind <= PROBE_RETURN ? kind : PROBE_STATIC;
+	probe.provider = take_text(&recording->texts, from);
+	probe.module = take_text(&recording->texts, from);
+	probe.function = probe.symbol = take_text(&recording->texts, from);
+	probe.name = take_text(&recording->texts, from);
+	probe.is_in_program = !strstr(probe.module, ".so"); /* all that version 1.1 can tell */
+	if (from->left) {
+		probe.is_in_program = unpack_number(from) & PROBE_IS_IN_PROGRAM;
+		probe.symbol = take_text(&recording->texts, from);
+	}
+	if (number < recording->probe_count)
+		recording->probes[number] = probe;
+	else if (number != NO_SPARE)
+		ARRAY_APPEND(recording, probe, probe);
 }
 
+static void note_event_time(struct progress *progress, uint64_t time)
+{
+	progress->first_time = MIN(progress->first_time, time);
+	progress->end_time = MAX(progress->end_time, time);
+}
+
+static void take_samples(struct reader *reader, struct unpacker *from)
+{
+	struct sample_row row;
+
+	reader->chunk->has_samples = true;
+	columns_open_samples(&reader->samples, from);
+	while (columns_next_sample(&reader->samples, reader->recording->counts, &row)) {
+		reader->progress.sample_count++;
+		note_event_time(&reader->progress, row.time);
+	}
+}
+
+/* Timelines hold their hits in memory. */
 static void take_hits(struct reader *reader, struct unpacker *from)
 {
-	hits_unpack(from, &reader->hit_history, reader->profile);
+	struct hit_row row;
+
+	reader->chunk->has_hits = true;
+	columns_open_hits(&reader->hits, from);
+	while (columns_next_hit(&reader->hits, reader->recording->counts, &row)) {
+		reader->progress.hit_count++;
+		reader->cost += THING_COST;
+		note_event_time(&reader->progress, row.time);
+	}
+}
+
+/* The total of periods has the last sample's time, and what follows it was lost after that. */
+static void add_loss(struct reader *reader, const struct event *event)
+{
+	struct recording *recording = reader->recording;
+	size_t position = reader->progress.loss_count++;
+	struct recorded_loss loss = { event->time + !!event->loss.periods, position, *event };
+
+	if (event->type == EVENT_LOSS && reader->is_past_total)
+		loss.turn = UINT64_MAX;
+	reader->is_past_total |= event->loss.periods;
+	recording->losses =
+		xgrow(recording->losses, &recording->loss_capacity, position + 1, sizeof(loss));
+	recording->losses[position] = loss;
+}
+
+static struct event take_loss_start(struct unpacker *from, enum event_type type)
+{
+	struct event event = { .type = type, .time = unpack_time(from) };
+
+	event.cpu = unpack_cpu(from);
+	event.loss.dropped = unpack_number(from);
+	event.loss.missed = unpack_number(from);
+	return event;
+}
+
+static void take_loss(struct reader *reader, struct unpacker *from)
+{
+	struct event event = take_loss_start(from, EVENT_LOSS);
+
+	event.loss.throttled = unpack_number(from);
+	unpack_number(from);
+	event.loss.periods = unpack_number(from);
+	reader->lost_periods += event.loss.dropped + event.loss.missed + event.loss.throttled;
+	add_loss(reader, &event);
 }
 
 static void take_hit_loss(struct reader *reader, struct unpacker *from)
 {
-	struct profile_hit_loss loss;
+	struct event event = take_loss_start(from, EVENT_HIT_LOSS);
 
-	loss.time = take_time(from);
-	loss.cpu = unpack_below(from, MAX_RECORDED_CPUS, "a CPU is out of range");
-	loss.dropped = unpack_number(from);
-	loss.missed_returns = unpack_number(from);
-	reader->lost_hits += loss.dropped;
-	profile_add_hit_loss(reader->profile, &loss);
+	reader->lost_hits += event.loss.dropped;
+	add_loss(reader, &event);
 }
 
 static void take_clock(struct reader *reader, struct unpacker *from)
 {
-	uint64_t time = take_time(from);
+	uint64_t time = unpack_time(from);
 
 	/* Chunks with no numbers have nothing else to show their order. */
-	if (!unpack_require(from, reader->order.is_numbered || time >= reader->clock,
+	if (!unpack_require(from, reader->recording->file.is_numbered || time >= reader->clock,
 			    "time goes backwards"))
 		return;
 	reader->clock = time;
-	reader->profile->end_time = MAX(reader->profile->end_time, time);
-	reader->profile->has_gap |= reader->is_past_gap;
+	reader->progress.end_time = MAX(reader->progress.end_time, time);
+	reader->recording->run.has_gap |= reader->is_past_gap;
 }
 
 static void take_end(struct reader *reader, struct unpacker *from)
 {
 	(void)from;
-	reader->has_end = true;
+	reader->progress.has_end = true;
 }
 
 static bool is_affordable(const struct reader *reader)
 {
-	const struct profile *profile = reader->profile;
-	uint64_t events = profile->sample_count * sizeof(*profile->samples) +
-			  profile->hit_count * (sizeof(*profile->hits) + sizeof(*profile->calls)) +
-			  profile->argument_count * sizeof(*profile->arguments);
 	uint64_t one_stack = (uint64_t)reader->longest_frame * reader->deepest_stack;
 
-	return chunk_is_affordable(&reader->order.chunks, reader->cost + events + one_stack);
+	return chunk_is_affordable(&reader->recording->file, reader->cost + one_stack);
+}
+
+/* What a lost chunk defined gets stand-ins, so that the things after them keep their numbers. */
+static void fill_gap(struct reader *reader, enum list list, size_t count)
+{
+	const uint32_t lost_function = reader->store->frames[FRAME_LOST].function;
+	const uint32_t stand_ins[] = {
+		[LIST_MODULES] = reader->store->functions[lost_function].module,
+		[LIST_FUNCTIONS] = lost_function,
+		[LIST_FRAMES] = FRAME_LOST,
+		[LIST_STACKS] = STACKS_DAMAGED,
+		[LIST_THREADS] = UNKNOWN_THREAD,
+	};
+	const struct user_probe lost_probe = { .provider = LOST_NAME,
+					       .module = LOST_NAME,
+					       .function = LOST_NAME,
+					       .symbol = LOST_NAME,
+					       .name = LOST_NAME };
+	struct recording *recording = reader->recording;
+
+	while (list == LIST_PROBES && recording->probe_count < count)
+		ARRAY_APPEND(recording, probe, lost_probe);
+	while (list != LIST_PROBES && recording->numberings[list].id_count < count)
+		ARRAY_APPEND(&recording->numberings[list], id, stand_ins[list]);
+	recording->counts[list] = count;
+	reader->has_stand_ins = true;
 }
 
 static uint64_t excess(uint64_t written, uint64_t read)
@@ -323,45 +412,48 @@ static uint64_t excess(uint64_t written, uint64_t read)
 /* What was written before this chunk and has not been read was lost, and keeps its weight. */
 static void take_totals(struct reader *reader, struct unpacker *from)
 {
-	struct profile *profile = reader->profile;
+	struct progress *progress = &reader->progress;
 	uint64_t periods =
-		excess(unpack_number(from), profile->sample_count + reader->lost_periods);
-	uint64_t hits = excess(unpack_number(from), profile->hit_count + reader->lost_hits);
-	uint64_t time = take_time(from);
+		excess(unpack_number(from), progress->sample_count + reader->lost_periods);
+	uint64_t hits = excess(unpack_number(from), progress->hit_count + reader->lost_hits);
+	uint64_t time = unpack_time(from);
 
 	if (periods)
-		profile_add_loss(profile,
-				 &(struct profile_loss){ time, UNKNOWN_CPU, .damaged = periods,
-							 .damaged_since = profile->end_time });
+		add_loss(reader,
+			 &(struct event){ .type = EVENT_LOSS,
+					  .cpu = UNKNOWN_CPU,
+					  .time = time,
+					  .loss = { .damaged = periods,
+						    .damaged_since = progress->end_time } });
 	if (hits)
-		profile_add_hit_loss(
-			profile, &(struct profile_hit_loss){ time, UNKNOWN_CPU, .dropped = hits });
+		add_loss(reader, &(struct event){ .type = EVENT_HIT_LOSS,
+						  .cpu = UNKNOWN_CPU,
+						  .time = time,
+						  .loss.dropped = hits });
 	reader->lost_periods += periods;
 	reader->lost_hits += hits;
 	reader->is_past_gap |= periods || hits;
-	profile->end_time = MAX(profile->end_time, time);
+	progress->end_time = MAX(progress->end_time, time);
 }
 
 static void take_chunk_start(struct reader *reader, struct unpacker *from)
 {
-	size_t counts[LIST_COUNT], missing;
+	unpack_number(from);
+	unpack_number(from);
+	for (enum list list = 0; list < LIST_COUNT; list++) {
+		size_t count = unpack_u32(from);
+		size_t missing = excess(count, reader->recording->counts[list]);
 
-	unpack_number(from);
-	unpack_number(from);
-	for (size_t i = 0; i < LIST_COUNT; i++)
-		counts[i] = unpack_u32(from);
-	missing = gaps_count(reader->profile, counts);
-	reader->cost += missing * ENTRY_COST;
-	if (missing && unpack_require(from, is_affordable(reader), TOO_COSTLY)) {
-		unpack_require(from, gaps_fill(reader->profile, counts), "its counts do not agree");
-		reader->has_stand_ins = true;
+		reader->cost += missing * THING_COST;
+		if (missing && unpack_require(from, is_affordable(reader), TOO_COSTLY))
+			fill_gap(reader, list, count);
 	}
 	take_totals(reader, from);
 }
 
 static void (*const takers[])(struct reader *reader, struct unpacker *from) = {
 	[ENTRY_HEADER] = take_header,	  [ENTRY_MODULE] = take_module,
-	[ENTRY_FUNCTION] = take_function, [ENTRY_PLACE] = take_place,
+	[ENTRY_FUNCTION] = take_function, [ENTRY_FRAME] = take_frame,
 	[ENTRY_RENAME] = take_rename,	  [ENTRY_STACK] = take_stack,
 	[ENTRY_THREAD] = take_thread,	  [ENTRY_SAMPLES] = take_samples,
 	[ENTRY_LOSS] = take_loss,	  [ENTRY_CLOCK] = take_clock,
@@ -373,29 +465,29 @@ static void (*const takers[])(struct reader *reader, struct unpacker *from) = {
 static void take_spare(struct reader *reader, struct unpacker *from)
 {
 	uint64_t type = unpack_number(from);
-	uint32_t position = unpack_u32(from);
+	uint32_t number = unpack_u32(from);
 	struct unpacker fields = unpack_span(from);
 	bool is_definition = type == ENTRY_PROBE ||
 			     (type >= ENTRY_MODULE && type <= ENTRY_THREAD && type != ENTRY_RENAME);
 
-	reader->spare = position;
+	reader->spare = number;
 	if (type == ENTRY_HEADER ? !reader->has_header : is_definition && reader->has_stand_ins)
 		takers[type](reader, &fields);
 }
 
-static void take_entry(struct reader *reader, struct unpacker *from)
+static void take_record(struct reader *reader, struct unpacker *from)
 {
 	uint64_t type = unpack_number(from);
 	struct unpacker fields = unpack_span(from);
 
-	reader->cost += ENTRY_COST + fields.left;
+	reader->cost += THING_COST + fields.left;
 	reader->spare = NO_SPARE;
 	if (type == ENTRY_CHUNK)
 		take_chunk_start(reader, &fields);
 	else if (type == ENTRY_SPARE)
 		take_spare(reader, &fields);
 	else if (type < ARRAY_SIZE(takers) && takers[type] &&
-		 unpack_require(from, !reader->has_end, "there is more after the end") &&
+		 unpack_require(from, !reader->progress.has_end, "there is more after the end") &&
 		 unpack_require(from, reader->has_header == (type != ENTRY_HEADER),
 				"the header is missing or repeated"))
 		takers[type](reader, &fields);
@@ -403,84 +495,96 @@ static void take_entry(struct reader *reader, struct unpacker *from)
 }
 
 /* Returns the problem, if there is one. The chunk then adds no event. */
-static const char *take_chunk(struct reader *reader, const struct packer *contents)
+static const char *take_chunk(struct reader *reader, struct packer *contents)
 {
-	struct profile *profile = reader->profile, before = *profile;
+	const struct progress before = reader->progress;
 	const char *problem = NULL;
-	struct unpacker from = { contents->bytes, contents->length, &problem };
+	struct unpacker from;
 
+	if (!chunk_read(&reader->recording->file, reader->chunk, contents))
+		return "it changed while it was being read";
+	from = (struct unpacker){ contents->bytes, contents->length, &problem };
 	while (from.left && !problem)
-		take_entry(reader, &from);
-	if (!problem)
-		return NULL;
-	profile->sample_count = before.sample_count;
-	profile->loss_count = before.loss_count;
-	profile->hit_count = before.hit_count;
-	profile->hit_loss_count = before.hit_loss_count;
-	profile->end_time = before.end_time;
+		take_record(reader, &from);
+	arena_deinit(&reader->scratch);
+	reader->scratch = (struct arena){};
+	if (problem)
+		reader->progress = before;
 	return problem;
+}
+
+/* Leaves out the chunk in hand, and all after it. */
+static void stop_at_chunk(struct reader *reader, const char *problem)
+{
+	struct chunk_reader *file = &reader->recording->file;
+	char *flaw = xasprintf("cannot be used, as %s", problem);
+
+	chunk_note_flaw(file, reader->chunk->start, flaw);
+	free(flaw);
+	file->chunk_count = reader->chunk - file->chunks;
+	reader->recording->run.has_gap |= !reader->progress.has_end;
 }
 
 static struct error *take_chunks(struct reader *reader)
 {
-	struct chunk_reader *chunks = &reader->order.chunks;
-	const struct numbered_chunk *chunk;
-	struct error *error;
+	struct chunk_reader *file = &reader->recording->file;
+	struct packer contents = {};
+	struct error *error = NULL;
 
-	while (!(error = chunk_order_next(&reader->order, &chunk)) && chunk) {
-		bool had_header = reader->has_header, had_end = reader->has_end;
-		const char *problem = take_chunk(reader, &chunk->contents);
-		char *flaw;
+	for (size_t i = 0; !error && i < file->chunk_count; i++) {
+		bool had_header = reader->has_header;
+		const char *problem;
 
-		if (!problem)
-			continue;
-		if (!had_header || !is_affordable(reader))
-			return chunk_damage(chunk->start, problem);
-		flaw = xasprintf("cannot be used, as %s", problem);
-		chunk_note_flaw(chunks, chunk->start, flaw);
-		free(flaw);
-		reader->has_end = had_end;
-		reader->profile->has_gap |= !had_end;
-		return NULL;
+		reader->chunk = &file->chunks[i];
+		problem = take_chunk(reader, &contents);
+		if (problem && (!had_header || !is_affordable(reader)))
+			error = chunk_damage(reader->chunk->start, problem);
+		else if (problem)
+			stop_at_chunk(reader, problem);
 	}
-	if (error)
+	packer_deinit(&contents);
+	column_reader_deinit(&reader->samples);
+	column_reader_deinit(&reader->hits);
+	if (error || reader->has_header)
 		return error;
-	if (!reader->has_header && chunks->flaw)
-		return error_create("the recording is damaged, and has no header: %s",
-				    chunks->flaw);
-	if (!reader->has_header)
-		return error_create(
-			"the recording was cut short before its first chunk: it holds nothing");
-	reader->profile->has_gap |= chunk_order_is_stranded(&reader->order);
-	return NULL;
+	if (file->flaw)
+		return error_create("the recording is damaged, and has no header: %s", file->flaw);
+	return error_create("the recording was cut short before its first chunk: it holds nothing");
 }
 
-/* Whoever uses the profile may count on every sample and hit being within these. */
-static void settle_ends(struct profile *profile)
+static struct error *read_through(struct reader *reader, struct recording *recording)
 {
-	if (profile->sample_count)
-		profile->header.start_time =
-			MIN(profile->header.start_time, profile->samples[0].time);
-	if (profile->hit_count)
-		profile->header.start_time = MIN(profile->header.start_time, profile->hits[0].time);
-	profile->end_time = MAX(profile->end_time, profile->header.start_time);
+	*reader = (struct reader){ .recording = recording,
+				   .store = recording->store,
+				   .progress.first_time = UINT64_MAX };
+	memset(recording->counts, 0, sizeof(recording->counts));
+	return take_chunks(reader);
 }
 
-static char *describe_damage(const struct reader *reader, const char *path)
+static int compare_losses(const void *first, const void *second)
 {
-	const struct profile *profile = reader->profile;
-	double seconds = (double)(profile->end_time - profile->header.start_time) / NS_PER_SECOND;
-	const char *flaw = reader->order.chunks.flaw;
-	char *name = text_escaped(path), *warning = NULL;
+	const struct recorded_loss *a = first, *b = second;
 
-	if (flaw && reader->has_end)
+	if (a->turn != b->turn)
+		return a->turn < b->turn ? -1 : 1;
+	return a->position < b->position ? -1 : 1;
+}
+
+static char *describe_damage(const struct reader *reader)
+{
+	const struct recording *recording = reader->recording;
+	double seconds = (double)run_duration(&recording->run) / NS_PER_SECOND;
+	const char *flaw = recording->file.flaw;
+	char *name = text_escaped(recording->path), *warning = NULL;
+
+	if (flaw && reader->progress.has_end)
 		warning =
 			xasprintf("%s is damaged: %s; %s", name, flaw,
 				  reader->is_past_gap ? "using all the rest" : "no sample is lost");
 	else if (flaw)
 		warning =
 			xasprintf("%s is damaged: %s; using its first %.1f s", name, flaw, seconds);
-	else if (!reader->has_end)
+	else if (!reader->progress.has_end)
 		warning = xasprintf(
 			"%s was cut short, or is still being written: using its first %.1f s", name,
 			seconds);
@@ -488,30 +592,55 @@ static char *describe_damage(const struct reader *reader, const char *path)
 	return warning;
 }
 
-struct error *recording_read_as_is(struct profile *profile, const char *path, char **warning)
+static void conclude(const struct reader *reader)
 {
-	struct reader reader = { .profile = profile };
-	struct error *error = chunk_reader_init(&reader.order.chunks, path) ?: take_chunks(&reader);
+	struct recording *recording = reader->recording;
+	const struct progress *progress = &reader->progress;
+	struct run *run = &recording->run;
 
-	settle_ends(profile);
+	run->start_time = MIN(run->start_time, progress->first_time);
+	run->end_time = MAX(progress->end_time, run->start_time);
+	run->has_gap |= recording->file.is_stranded;
+	recording->sample_count = progress->sample_count;
+	recording->hit_count = progress->hit_count;
+	recording->hits_have_task_details = recording->file.is_numbered;
+	recording->loss_count = progress->loss_count;
+	if (recording->loss_count)
+		qsort(recording->losses, recording->loss_count, sizeof(*recording->losses),
+		      compare_losses);
+	recording->warning = describe_damage(reader);
+}
+
+struct error *recording_init(struct recording *recording, struct store *store, const char *path)
+{
+	struct reader reader;
+	struct error *error;
+
+	*recording = (struct recording){ .path = path, .store = store };
+	error = chunk_reader_init(&recording->file, path) ?: read_through(&reader, recording);
+	/* A spare can come after what was built on its stand-in, so that is built once more. */
 	if (!error && reader.has_stand_ins)
-		gaps_mark(profile);
-	if (!error) {
-		hook_places_share(profile);
-		calls_pair(profile);
-	}
-	*warning = error ? NULL : describe_damage(&reader, path);
-	chunk_order_deinit(&reader.order);
-	sample_history_deinit(&reader.history);
-	hit_history_deinit(&reader.hit_history);
+		error = read_through(&reader, recording);
+	if (!error)
+		conclude(&reader);
 	return text_wrap_error(error, path);
 }
 
-struct error *recording_read(struct profile *profile, const char *path, char **warning)
+void recording_deinit(struct recording *recording)
 {
-	struct error *error = recording_read_as_is(profile, path, warning);
+	for (size_t i = 0; i < ARRAY_SIZE(recording->numberings); i++)
+		free(recording->numberings[i].ids);
+	chunk_reader_deinit(&recording->file);
+	arena_deinit(&recording->texts);
+	free(recording->probes);
+	free(recording->losses);
+	free(recording->warning);
+}
 
-	if (!error)
-		lost_time_add(profile);
-	return error;
+struct error *recording_check(const struct recording *recording)
+{
+	if (!recording->has_changed)
+		return NULL;
+	return text_wrap_error(error_create("it was overwritten while it was being read"),
+			       recording->path);
 }

@@ -11,14 +11,14 @@
 #include <stdint.h>
 
 #define JITDUMP_MAGIC 0x4A695444
-#define JIT_MAX_RECORD_BYTES \
-	4096 /* of a line, or a record up to its name's end; the rest is cut \
-	      */
+/* Of a line, or of a record up to the end of its name. The rest is cut. */
+#define JIT_MAX_RECORD_BYTES 4096
 #define JIT_MAX_BYTES (256U << 20)
 
 enum jit_format {
+	JIT_DUMP, /* first, since it knows more */
 	JIT_PERF_MAP,
-	JIT_DUMP,
+	JIT_FORMATS,
 };
 
 /* Both ends are included. */

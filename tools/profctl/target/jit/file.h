@@ -10,6 +10,9 @@
 #include "target/clocks.h"
 #include "target/jit/code.h"
 
+#define PERF_MAP_PATH "/tmp/perf-%u.map"
+#define JITDUMP_NAME "jit-%u.dump"
+
 /* The process that a file must belong to. */
 struct jit_owner {
 	uint32_t uid;

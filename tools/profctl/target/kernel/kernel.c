@@ -10,7 +10,6 @@
 #include "base/memory.h"
 #include "base/pacer.h"
 #include "binary/object.h"
-#include "source/event.h"
 #include "target/clocks.h"
 #include "target/kernel/bpf.h"
 #include "target/kernel/kallsyms.h"
@@ -28,7 +27,6 @@ struct image {
 	uint64_t since, until; /* it is known to have been here between these times */
 	uint32_t program; /* BPF's id; 0 for a trampoline, or without CAP_SYS_ADMIN */
 	bool is_final; /* asking the kernel again cannot move until */
-	uint32_t key_id;
 };
 
 /* By address, and never overlapping. */
@@ -48,8 +46,6 @@ struct kernel_symbols {
 	struct bpf_functions bpf;
 	struct clocks clocks;
 	struct pacer refreshes;
-	struct images keyed; /* copies, by key_id less 1 */
-	uint64_t passing_keys;
 };
 
 static void image_deinit(struct image *image)
@@ -145,7 +141,6 @@ void kernel_symbols_destroy(struct kernel_symbols *symbols)
 	ksyms_deinit(&symbols->vmlinux.ksyms);
 	images_deinit(&symbols->modules);
 	images_deinit(&symbols->generated);
-	images_deinit(&symbols->keyed);
 	kallsyms_deinit(&symbols->kallsyms);
 	bpf_functions_deinit(&symbols->bpf);
 	free(symbols->proc);
@@ -547,139 +542,4 @@ struct build_id kernel_build_id(const char *module)
 		;
 	fclose(notes);
 	return id;
-}
-
-/*
- * Keys. The kernel's own text never changes, so there, and where nothing is known, the key is the
- * address. Any other key is a tag that no address has, an image's id, and an offset in the image.
- */
-#define KEY_TAG UINT64_C(0x80)
-#define KEY_TAG_SHIFT 56
-#define KEY_ID_SHIFT 32
-#define MAX_KEYED (1U << 24)
-
-static bool is_tagged(uint64_t key)
-{
-	return key >> KEY_TAG_SHIFT == KEY_TAG;
-}
-
-static uint64_t image_key(const struct image *image)
-{
-	return KEY_TAG << KEY_TAG_SHIFT | (uint64_t)(image->key_id - 1) << KEY_ID_SHIFT;
-}
-
-static bool is_copy(const struct image *copy, const struct image *image)
-{
-	if (copy->start != image->start || copy->end != image->end)
-		return false;
-	if (!copy->module || !image->module)
-		return copy->module == image->module;
-	return !strcmp(copy->module, image->module) && copy->ksyms.count == 1 &&
-	       image->ksyms.count == 1 && image->ksyms.names && copy->ksyms.names &&
-	       !strcmp(copy->ksyms.names + 1, image->ksyms.names + 1);
-}
-
-static void keep_image(struct images *keyed, struct image *image)
-{
-	struct image *copy;
-
-	for (size_t i = 0; i < keyed->count && !image->key_id; i++)
-		if (is_copy(&keyed->items[i], image))
-			image->key_id = i + 1;
-	if (image->key_id || keyed->count == MAX_KEYED)
-		return;
-	shift(keyed, keyed->count, keyed->count + 1);
-	image->key_id = keyed->count;
-	copy = &keyed->items[keyed->count - 1];
-	*copy = (struct image){ .start = image->start, .end = image->end, .key_id = image->key_id };
-	copy->module = image->module ? xstrdup(image->module) : NULL;
-	ksyms_copy(&copy->ksyms, &image->ksyms, image->start, image->end);
-}
-
-uint64_t kernel_symbols_key(struct kernel_symbols *symbols, uint64_t address)
-{
-	struct image lookalike = { .start = address, .end = address + 1 }, *image = &lookalike;
-	bool is_volatile = false;
-
-	if (is_in_vmlinux(symbols, address) || address <= INT64_MAX || address == GUEST_ADDRESS)
-		return address;
-	if (!is_tagged(address))
-		image = find_image(symbols, address, clocks_now(&symbols->clocks), &is_volatile);
-	symbols->passing_keys += is_volatile;
-	if (image)
-		keep_image(&symbols->keyed, image);
-	return image && image->key_id ? image_key(image) | (address - image->start) : address;
-}
-
-void kernel_symbols_keys(struct kernel_symbols *symbols, const uint64_t *addresses, size_t count,
-			 uint64_t *keys)
-{
-	for (size_t i = 0; i < count; i++)
-		keys[i] = is_in_vmlinux(symbols, addresses[i]) ?
-				  addresses[i] :
-				  kernel_symbols_key(symbols, addresses[i]);
-}
-
-uint64_t kernel_symbols_passing_keys(const struct kernel_symbols *symbols)
-{
-	return symbols->passing_keys;
-}
-
-static const struct image *keyed_image(const struct kernel_symbols *symbols, uint64_t key)
-{
-	size_t id = (key >> KEY_ID_SHIFT) % MAX_KEYED;
-
-	return is_tagged(key) && id < symbols->keyed.count ? &symbols->keyed.items[id] : NULL;
-}
-
-uint64_t kernel_symbols_address(const struct kernel_symbols *symbols, uint64_t key)
-{
-	const struct image *image = keyed_image(symbols, key);
-
-	return image ? image->start + (uint32_t)key : key;
-}
-
-struct symbol kernel_symbols_name(struct kernel_symbols *symbols, uint64_t key)
-{
-	const struct image *image = keyed_image(symbols, key);
-	uint64_t address = kernel_symbols_address(symbols, key);
-	struct kernel_symbol found = {};
-
-	if (key == GUEST_ADDRESS)
-		return (struct symbol){ key, GUEST_NAME, GUEST_NAME, 0 };
-	if (is_in_vmlinux(symbols, key))
-		kernel_symbols_find(symbols, key, 0, &found);
-	else if (image)
-		look_up(image->module, image->start, &image->ksyms, address, &found);
-	return (struct symbol){ address, found.module, found.function,
-				found.function ? address - found.function_start : 0 };
-}
-
-uint64_t kernel_symbols_function(struct kernel_symbols *symbols, uint64_t key)
-{
-	uint64_t offset = kernel_symbols_name(symbols, key).offset;
-
-	return is_tagged(key) && offset > (uint32_t)key ? key : key - offset;
-}
-
-uint64_t kernel_symbols_module(const struct kernel_symbols *symbols, uint64_t key)
-{
-	const struct image *image = keyed_image(symbols, key);
-
-	if (is_in_vmlinux(symbols, key))
-		return symbols->vmlinux.start;
-	return image && image->module ? image_key(image) : key;
-}
-
-uint64_t kernel_symbols_namesake(const struct kernel_symbols *symbols, uint64_t key)
-{
-	const struct image *image = keyed_image(symbols, key);
-
-	for (size_t id = 0; image && image->module && id + 1 < image->key_id; id++) {
-		const struct image *earlier = &symbols->keyed.items[id];
-
-		if (earlier->module && strcmp(earlier->module, image->module) == 0)
-			return image_key(earlier);
-	}
-	return kernel_symbols_module(symbols, key);
 }

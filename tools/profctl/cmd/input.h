@@ -1,0 +1,30 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
+/* A recording that a command reads, with all that it needs for that. */
+#ifndef PROFCTL_CMD_INPUT_H
+#define PROFCTL_CMD_INPUT_H
+
+#include "cmd/options.h"
+#include "frames/module_files.h"
+
+/* It must not move. A zeroed one is closed. */
+struct input {
+	struct store store;
+	struct recording recording;
+	struct module_files files; /* after input_open_and_name() */
+	struct profile profile; /* for the caller to init, if it wants one */
+};
+
+/* The path must outlast it. Call input_close() either way. */
+must_check struct error *input_open(struct input *input, const char *path);
+void input_close(struct input *input);
+
+/* The binaries of this machine and of --binaries. Destroy them even after an error. */
+must_check struct error *input_create_binaries(struct binaries **binaries,
+					       const struct word_list *offered);
+
+/* Also prints the recording's warning, and names what files that have turned up since can name. */
+must_check struct error *input_open_and_name(struct input *input, const char *path,
+					     struct binaries *binaries,
+					     const struct word_list *offered);
+
+#endif

@@ -1,0 +1,282 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+#include "frames/namer.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/memory.h"
+
+#define CACHE_BITS 15
+
+/* Naming and interning a frame costs some fifty times as much as finding it here. */
+struct cached_frame {
+	uint64_t address;
+	uint64_t owner; /* whose address it is, and in the lowest bit, whether it is a return */
+	uint32_t frame;
+	bool is_volatile; /* as in struct kernel_symbol */
+};
+
+/* It holds one of the two. */
+struct waiting_frame {
+	uint32_t frame;
+	uint64_t time;
+	struct process *process;
+	struct binary *binary;
+};
+
+struct namer {
+	struct store *store;
+	struct kernel_symbols *kernel;
+	uint64_t kernel_generation; /* as of the next */
+	struct table kernel_modules; /* by where they start: their build-ids are slow to read */
+	ARRAY(struct waiting_frame, waiter);
+	bool *waits; /* by frame */
+	size_t wait_capacity;
+	struct cached_frame cache[1 << CACHE_BITS];
+};
+
+struct namer *namer_create(struct store *store, struct kernel_symbols *kernel)
+{
+	struct namer *namer = xcalloc(1, sizeof(*namer));
+
+	namer->store = store;
+	namer->kernel = kernel;
+	table_init(&namer->kernel_modules, 1);
+	return namer;
+}
+
+static void stop_waiting(struct namer *namer, const struct waiting_frame *waiter)
+{
+	namer->waits[waiter->frame] = false;
+	binary_release(waiter->binary);
+	if (waiter->process)
+		process_release(waiter->process);
+}
+
+void namer_destroy(struct namer *namer)
+{
+	for (size_t i = 0; i < namer->waiter_count; i++)
+		stop_waiting(namer, &namer->waiters[i]);
+	table_deinit(&namer->kernel_modules);
+	free(namer->waiters);
+	free(namer->waits);
+	free(namer);
+}
+
+/* Returns the slot for the address. Its frame is 0 unless it was there. */
+static struct cached_frame *cache_slot(struct namer *namer, uint64_t owner, uint64_t address,
+				       bool is_return)
+{
+	uint64_t tag = owner << 1 | is_return;
+	uint64_t hash = (address + (tag << 32)) * UINT64_C(0x9e3779b97f4a7c15);
+	struct cached_frame *slot = &namer->cache[hash >> (64 - CACHE_BITS)];
+
+	if (slot->address != address || slot->owner != tag)
+		*slot = (struct cached_frame){ .address = address, .owner = tag };
+	return slot;
+}
+
+/* Generated code can change at any time, so it is looked up for each sample, and compared. */
+static bool still_holds(const struct namer *namer, const struct cached_frame *slot,
+			const struct code_function *function)
+{
+	const struct code_function *known = frame_function(namer->store, slot->frame);
+
+	return slot->frame && known->start == function->start &&
+	       !strcmp(known->name, function->name);
+}
+
+static uint32_t add_frame(struct namer *namer, struct frame frame,
+			  const struct code_function *function)
+{
+	frame.function = store_add_function(namer->store, function);
+	return store_add_frame(namer->store, &frame);
+}
+
+static void forget_kernel_modules(struct namer *namer)
+{
+	table_deinit(&namer->kernel_modules);
+	table_init(&namer->kernel_modules, 1);
+}
+
+static uint32_t kernel_module(struct namer *namer, const struct kernel_symbol *symbol)
+{
+	struct code_module module = { symbol->module ?: "", "", .kind = CODE_KERNEL };
+	struct table_key key = table_key(&symbol->module_start, 1);
+	uint64_t *id;
+
+	if (symbol->is_volatile)
+		return store_add_module(namer->store, &module);
+	if (namer->kernel_generation != kernel_symbols_generation(namer->kernel))
+		forget_kernel_modules(namer);
+	namer->kernel_generation = kernel_symbols_generation(namer->kernel);
+	id = table_find(&namer->kernel_modules, &key);
+	if (id)
+		return *id;
+	if (symbol->module)
+		module.build_id = kernel_build_id(symbol->module);
+	return *table_add(&namer->kernel_modules, &key) = store_add_module(namer->store, &module);
+}
+
+uint32_t namer_kernel_frame(struct namer *namer, uint64_t address, bool is_return, uint64_t time)
+{
+	/* Files and processes are numbered up from 1, so the kernel's owners go down from the top.
+	 */
+	uint64_t owner = -2 - kernel_symbols_generation(namer->kernel);
+	struct cached_frame *slot = cache_slot(namer, owner, address, is_return);
+	struct code_function function;
+	struct kernel_symbol symbol;
+
+	if (slot->frame && !slot->is_volatile)
+		return slot->frame;
+	if (address == GUEST_ADDRESS)
+		return FRAME_GUEST;
+	kernel_symbols_find(namer->kernel, address - is_return, time, &symbol);
+	function = (struct code_function){ .name = symbol.function ?: "",
+					   .start = symbol.function ? symbol.function_start :
+								      address };
+	if (still_holds(namer, slot, &function))
+		return slot->frame;
+	function.module = kernel_module(namer, &symbol);
+	slot->is_volatile = symbol.is_volatile;
+	slot->frame =
+		add_frame(namer, (struct frame){ address, .is_return = is_return }, &function);
+	return slot->frame;
+}
+
+static void wait_for_name(struct namer *namer, struct waiting_frame waiter)
+{
+	bool *waits = ARRAY_REACH(namer, wait, waiter.frame);
+
+	if (*waits)
+		return;
+	*waits = true;
+	if (waiter.process)
+		process_hold(waiter.process);
+	else
+		binary_hold(waiter.binary);
+	ARRAY_APPEND(namer, waiter, waiter);
+}
+
+/* Each process's generated code is a module apart, since one address means other code in each. */
+static uint32_t generated_frame(struct namer *namer, struct process *process, uint64_t address,
+				bool is_return, uint64_t time)
+{
+	struct cached_frame *slot = cache_slot(namer, process->serial << 1, address, is_return);
+	struct code_function function = { .name = "", .start = address };
+	char path[sizeof(PERF_MAP_PATH "4294967295")];
+	struct jit_function symbol;
+
+	if (process_find_function(process, address - is_return, time, &symbol))
+		function = (struct code_function){ .name = symbol.name, .start = symbol.start };
+	if (still_holds(namer, slot, &function))
+		return slot->frame;
+	snprintf(path, sizeof(path), PERF_MAP_PATH, process->identity.pid);
+	function.module = store_add_module(
+		namer->store, &(struct code_module){ "[jit]", path, .kind = CODE_JIT });
+	slot->frame =
+		add_frame(namer, (struct frame){ address, .is_return = is_return }, &function);
+	if (!*function.name)
+		wait_for_name(namer,
+			      (struct waiting_frame){ slot->frame, time, .process = process });
+	return slot->frame;
+}
+
+static uint32_t add_linked_frame(struct namer *namer, struct binary *binary, struct frame frame,
+				 uint32_t module)
+{
+	uint64_t inside = frame_lookup_address(&frame), offset = binary_file_offset(binary, inside);
+	struct function_symbol symbol;
+	uint64_t start;
+	uint32_t id;
+
+	frame.file_offset = offset ? offset + frame.is_return : 0;
+	if (binary_find_function(binary, inside, &symbol))
+		return add_frame(namer, frame,
+				 &(struct code_function){ symbol.name, symbol.start, module });
+	start = binary_function_start(binary, inside) ?: frame.address;
+	id = add_frame(namer, frame, &(struct code_function){ "", start, module });
+	if (binary_awaits_names(binary)) {
+		wait_for_name(namer, (struct waiting_frame){ id, .binary = binary });
+		wait_for_name(namer, (struct waiting_frame){ store_function_frame(namer->store, id),
+							     .binary = binary });
+	}
+	return id;
+}
+
+static __attribute__((noinline)) uint32_t
+add_file_frame(struct namer *namer, const struct region *region, struct frame frame)
+{
+	const struct mapped_file *file = region->file;
+	struct code_module module = { file_name(file), file->path, .kind = CODE_USER };
+	uint32_t module_id;
+
+	if (region->kind == REGION_LINKED)
+		module.build_id = *binary_id(file->binary);
+	module_id = store_add_module(namer->store, &module);
+	if (region->kind == REGION_LINKED)
+		return add_linked_frame(namer, file->binary, frame, module_id);
+	frame.file_offset = frame.address;
+	return add_frame(namer, frame, &(struct code_function){ "", frame.address, module_id });
+}
+
+uint32_t namer_user_frame(struct namer *namer, const struct layout *layout,
+			  const struct code_region *code, uint64_t address, bool is_return,
+			  uint64_t time)
+{
+	const struct region *region = (const struct region *)code;
+	struct cached_frame *slot;
+
+	if (!region)
+		return store_add_bare_frame(namer->store, address);
+	if (region->kind == REGION_GENERATED)
+		return generated_frame(namer, layout->process, address, is_return, time);
+	address -= code->bias;
+	slot = cache_slot(namer, region->file->serial << 1 | (region->kind == REGION_LINKED),
+			  address, is_return);
+	if (!slot->frame)
+		slot->frame = add_file_frame(namer, region,
+					     (struct frame){ address, .is_return = is_return });
+	return slot->frame;
+}
+
+/* Returns whether the frame is to go on waiting. */
+static bool try_to_name(struct namer *namer, const struct waiting_frame *waiter)
+{
+	uint64_t address = frame_lookup_address(&namer->store->frames[waiter->frame]);
+	struct jit_function generated;
+	struct function_symbol symbol;
+
+	if (waiter->process &&
+	    process_find_function(waiter->process, address, waiter->time, &generated)) {
+		store_name_frame(namer->store, waiter->frame, generated.name, generated.start);
+		return false;
+	}
+	if (waiter->binary && binary_find_function(waiter->binary, address, &symbol)) {
+		store_name_frame(namer->store, waiter->frame, symbol.name, symbol.start);
+		return false;
+	}
+	return waiter->process ? waiter->process->layouts > 0 : binary_awaits_names(waiter->binary);
+}
+
+void namer_catch_up(struct namer *namer)
+{
+	size_t left = 0;
+
+	for (size_t i = 0; i < namer->waiter_count; i++) {
+		if (try_to_name(namer, &namer->waiters[i]))
+			namer->waiters[left++] = namer->waiters[i];
+		else
+			stop_waiting(namer, &namer->waiters[i]);
+	}
+	namer->waiter_count = left;
+}
+
+void namer_keep(struct namer *namer)
+{
+	for (size_t i = 0; i < namer->waiter_count; i++)
+		store_keep_frame(namer->store, namer->waiters[i].frame);
+	memset(namer->cache, 0, sizeof(namer->cache));
+	forget_kernel_modules(namer);
+}
