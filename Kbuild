@@ -6,6 +6,7 @@ dtrace_profile-y := $(addprefix module/, \
 	$(addprefix providers/, profile.o tick.o firing.o probe.o module_notifier.o) \
 	$(addprefix providers/uprobe/, $(if $(CONFIG_UPROBES),sites.o fetch.o) hold.o) \
 	$(addprefix capture/, capture.o filter.o descendants.o task.o kernel_stack.o user_stack.o) \
+	$(addprefix walks/, table.o walk.o) \
 	$(addprefix layouts/, layouts.o thread.o requests.o reaper.o scan.o) \
 	$(addprefix layouts/, vma_hook.o mmu_notifier.o mm_table.o queue.o) \
 	$(addprefix ring/, reader.o writer.o stream.o ring.o pages.o) \

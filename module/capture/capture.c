@@ -7,6 +7,7 @@
 #include "capture/task.h"
 #include "capture/user_stack.h"
 #include "layouts/layouts.h"
+#include "walks/table.h"
 
 #define DEFAULT_FRAMES 128
 #define DEFAULT_USER_BYTES SZ_32K
@@ -32,6 +33,8 @@ static u32 max_size(const struct dtp_capture *capture)
 		size += DTP_MAX_USER_PIECES * sizeof(struct dtp_user_bytes) + capture->user_bytes;
 	if (capture->what & DTP_CAPTURE_LAYOUT)
 		size += sizeof(struct dtp_layout_id);
+	if (capture->what & DTP_CAPTURE_WALKS)
+		size += DTP_WALK_BYTES;
 	return size;
 }
 
@@ -120,6 +123,12 @@ static void *capture_user(const struct dtp_capture *capture, void *start, u32 ex
 		end += dtp_user_stack_walk(end, capture->user_frames, regs);
 	if (capture->what & DTP_CAPTURE_USER_REGS)
 		end += dtp_user_regs_copy(end, regs);
+	if (capture->what & DTP_CAPTURE_WALKS) {
+		u32 size = dtp_walks_take(capture->walks, end, DTP_WALK_BYTES + extra, regs);
+
+		end += size;
+		extra -= max(size, DTP_WALK_BYTES) - DTP_WALK_BYTES;
+	}
 	if (capture->what & DTP_CAPTURE_USER_BYTES)
 		end += dtp_user_stack_copy(end, capture->user_bytes, extra, regs);
 	return end;

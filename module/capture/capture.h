@@ -9,7 +9,7 @@
 
 #define DTP_CAPTURES_WALKED \
 	(DTP_CAPTURE_KERNEL_STACK | DTP_CAPTURE_USER_STACK | DTP_CAPTURE_TASK | DTP_CAPTURE_LAYOUT)
-#define DTP_CAPTURES_RAW (DTP_CAPTURE_USER_REGS | DTP_CAPTURE_USER_BYTES)
+#define DTP_CAPTURES_RAW (DTP_CAPTURE_USER_REGS | DTP_CAPTURE_USER_BYTES | DTP_CAPTURE_WALKS)
 
 /* Whether such a probe's records can hold a task's secrets. */
 static inline bool dtp_is_raw(u32 kind, u64 captures)
@@ -27,8 +27,9 @@ struct dtp_capture {
 	bool waits_for_layout; /* the task calls dtp_layouts_wait_current() after the record */
 	u32 aframes;
 	u32 max_size; /* of a whole record */
-	struct pid_namespace *ns; /* this and layouts are the consumer's */
+	struct pid_namespace *ns; /* this and the next two are the consumer's */
 	struct dtp_layouts *layouts;
+	struct dtp_walks *walks;
 };
 
 int dtp_capture_init(struct dtp_capture *capture, const struct dtp_add_probe *request,

@@ -8,6 +8,7 @@
 #include <linux/sizes.h>
 #include <linux/uaccess.h>
 
+#include "base/user_memory.h"
 #include "compat/kernel.h"
 #include "compat/uprobes.h"
 
@@ -122,56 +123,18 @@ u32 dtp_user_regs_copy(struct dtp_user_regs *out, struct pt_regs *regs)
 	return DTP_USER_REGS_SIZE;
 }
 
-/*
- * The checked copy_from_user variants are not for an interrupt: hardened usercopy can take the
- * vmap lock, and access_ok() warns on some kernels unless page faults are disabled.
- */
-static bool copy_in(void *to, unsigned long from, unsigned long bytes)
-{
-	const void __user *source = (const void __user *)from;
-
-	if (!access_ok(source, bytes))
-		return false;
-	barrier_nospec();
-	return !raw_copy_from_user(to, source, bytes);
-}
-
 static bool is_present(unsigned long address)
 {
 	u8 byte;
 
-	return copy_in(&byte, address, 1);
-}
-
-/* Page by page, so that it ends at the first one that is not in memory. Returns where it ended. */
-static unsigned long copy_pages(u8 *to, unsigned long from, unsigned long end)
-{
-	while (from < end) {
-		unsigned long bytes = min(end - from, PAGE_SIZE - offset_in_page(from));
-
-		if (!copy_in(to, from, bytes))
-			break;
-		to += bytes;
-		from += bytes;
-	}
-	return from;
-}
-
-u32 dtp_user_memory_copy(void *out, unsigned long address, u32 bytes)
-{
-	unsigned long reached;
-
-	pagefault_disable();
-	reached = copy_pages(out, address, address + bytes);
-	pagefault_enable();
-	return reached - address;
+	return dtp_user_copy(&byte, address, 1);
 }
 
 static unsigned long copy_piece(struct copy *copy, unsigned long start, unsigned long top)
 {
 	unsigned long end = start + min_t(unsigned long, top - start, copy->room);
 	struct dtp_user_bytes *piece = copy->end;
-	unsigned long reached = copy_pages(piece->bytes, start, end);
+	unsigned long reached = dtp_user_copy_pages(piece->bytes, start, end);
 
 	piece->section = (struct dtp_section){ .size = sizeof(*piece) + reached - start,
 					       .type = DTP_SECTION_USER_BYTES,

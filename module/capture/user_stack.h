@@ -24,7 +24,4 @@ u32 dtp_user_stack_walk(struct dtp_stack *stack, u32 frames, struct pt_regs *reg
 u32 dtp_user_regs_copy(struct dtp_user_regs *out, struct pt_regs *regs);
 u32 dtp_user_stack_copy(void *out, u32 limit, u32 extra, struct pt_regs *regs);
 
-/* Copies up to the first page that is not in memory, and returns how many bytes that was. */
-u32 dtp_user_memory_copy(void *out, unsigned long address, u32 bytes);
-
 #endif

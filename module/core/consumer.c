@@ -101,6 +101,7 @@ void dtp_consumer_destroy(struct dtp_consumer *consumer)
 	xa_for_each(&consumer->probes, id, probe)
 		dtp_probe_destroy(probe);
 	xa_destroy(&consumer->probes);
+	dtp_walks_destroy(consumer->walks);
 	dtp_layouts_destroy(consumer->layouts);
 	dtp_stream_deinit(&consumer->stream);
 	put_pid_ns(consumer->ns);
@@ -124,6 +125,7 @@ static void add_missing_rings(struct dtp_consumer *consumer)
 static int set_up(struct dtp_consumer *consumer, struct dtp_setup *setup)
 {
 	u64 budget = setup->layout_bytes;
+	struct dtp_walks *walks = NULL;
 	struct dtp_layouts *layouts;
 	int err;
 
@@ -131,14 +133,20 @@ static int set_up(struct dtp_consumer *consumer, struct dtp_setup *setup)
 		return -EBUSY;
 	if (budget && (budget < DTP_MIN_LAYOUT_BYTES || budget > DTP_MAX_LAYOUT_BYTES))
 		return -ERANGE;
+	if (setup->flags & DTP_SETUP_WALKS && !budget)
+		return -EINVAL;
 	layouts = budget ? dtp_layouts_create(budget, &consumer->stream, consumer->ns) : NULL;
 	if (IS_ERR(layouts))
 		return PTR_ERR(layouts);
-	err = dtp_stream_setup(&consumer->stream, setup);
+	if (setup->flags & DTP_SETUP_WALKS)
+		walks = dtp_walks_create(layouts);
+	err = PTR_ERR_OR_ZERO(walks) ?: dtp_stream_setup(&consumer->stream, setup);
 	if (err) {
+		dtp_walks_destroy(walks);
 		dtp_layouts_destroy(layouts);
 		return err;
 	}
+	consumer->walks = walks;
 	smp_store_release(&consumer->layouts, layouts); /* Pairs with dtp_consumer_layouts(). */
 	add_missing_rings(consumer); /* for CPUs that came online meanwhile */
 	if (setup->flags & DTP_SETUP_MODULES)
@@ -174,6 +182,8 @@ static int ensure_setup(struct dtp_consumer *consumer, const struct dtp_probe *p
 	int err;
 
 	if (probe->capture.what & DTP_CAPTURE_LAYOUT && !probe->capture.layouts)
+		return -ENXIO;
+	if (probe->capture.what & DTP_CAPTURE_WALKS && !probe->capture.walks)
 		return -ENXIO;
 	if (dtp_stream_rings(&consumer->stream))
 		return 0;
@@ -219,6 +229,7 @@ int dtp_consumer_add_probe(struct dtp_consumer *consumer, struct dtp_add_probe *
 	if (IS_ERR(probe))
 		return PTR_ERR(probe);
 	probe->capture.layouts = dtp_consumer_layouts(consumer);
+	probe->capture.walks = dtp_consumer_walks(consumer);
 	probe->holds = &consumer->holds;
 	err = ensure_setup(consumer, probe);
 	if (!err) {

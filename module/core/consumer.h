@@ -10,7 +10,8 @@
  *  - never wakes a task or queues work except through an irq_work, so it may run under a
  *    run-queue lock;
  *  - takes one lock, the mm table's raw spinlock, under which no other lock is ever taken;
- *  - writes only to its timer, its own CPU's counters and ring, and the mm table.
+ *  - writes only to its timer, its own CPU's counters and ring, the mm table, and the walks'
+ *caches.
  *
  * Everything else runs under consumer->lock, and disarms a probe before changing it. Probes and
  * rings live until the last close, so probe context, read() and mmap() need no references.
@@ -37,6 +38,7 @@
 #include "providers/module_notifier.h"
 #include "providers/uprobe/hold.h"
 #include "ring/stream.h"
+#include "walks/table.h"
 
 /*
  * A consumer can have probes that capture raw data (DTP_RAW), or a reader without CAP_SYS_ADMIN
@@ -61,11 +63,17 @@ struct dtp_consumer {
 	struct dtp_module_notifier module_notifier;
 	struct dtp_holds holds;
 	struct dtp_layouts *layouts; /* NULL unless setup asked for layouts; then it stays */
+	struct dtp_walks *walks; /* likewise, and published with the layouts */
 };
 
 static inline struct dtp_layouts *dtp_consumer_layouts(const struct dtp_consumer *consumer)
 {
 	return smp_load_acquire(&consumer->layouts); /* Pairs with set_up(). */
+}
+
+static inline struct dtp_walks *dtp_consumer_walks(const struct dtp_consumer *consumer)
+{
+	return dtp_consumer_layouts(consumer) ? consumer->walks : NULL;
 }
 
 static inline int dtp_consumer_decide(struct dtp_consumer *consumer, enum dtp_secrecy secrecy)

@@ -27,6 +27,7 @@ union argument {
 	struct dtp_drop_layout drop_layout;
 	struct dtp_add_site add_site;
 	struct dtp_release release;
+	struct dtp_set_walk set_walk;
 };
 
 static int info(struct dtp_consumer *consumer, union argument *argument)
@@ -37,6 +38,7 @@ static int info(struct dtp_consumer *consumer, union argument *argument)
 		.abi_version = DTP_ABI_VERSION,
 		.cpus = nr_cpu_ids,
 		.features = DTP_FEATURE_RANDOM | DTP_FEATURE_LOST_TIME | DTP_FEATURE_DEEP_STACKS |
+			    DTP_FEATURE_WALKS |
 			    (IS_ENABLED(CONFIG_CGROUPS) ? DTP_FEATURE_CGROUP : 0) |
 			    (dtp_descendants_available() ? DTP_FEATURE_DESCENDANTS : 0) |
 			    (IS_ENABLED(CONFIG_UPROBES) ?
@@ -70,6 +72,15 @@ static int add_site(struct dtp_consumer *consumer, union argument *argument)
 {
 	return dtp_access_raw_data(consumer) ?:
 					       dtp_consumer_add_site(consumer, &argument->add_site);
+}
+
+static int set_walk(struct dtp_consumer *consumer, union argument *argument)
+{
+	struct dtp_walks *walks = dtp_consumer_walks(consumer);
+
+	return dtp_access_raw_data(consumer) ?:
+		       walks		     ? dtp_walks_set(walks, &argument->set_walk) :
+					       -ENXIO;
 }
 
 static int release(struct dtp_consumer *consumer, union argument *argument)
@@ -164,7 +175,7 @@ struct command {
 static const struct command commands[] = {
 	COMMAND(DTP_IOC_INFO, info, dtp_info, max_sites),
 	COMMAND(DTP_IOC_SETUP, setup, dtp_setup, head_stride, .privileged = true,
-		.flags = DTP_SETUP_MODULES),
+		.flags = DTP_SETUP_MODULES | DTP_SETUP_WALKS),
 	COMMAND(DTP_IOC_ADD_PROBE, add_probe, dtp_add_probe, time, .privileged = true,
 		.flags = DTP_PROBE_JITTER | DTP_PROBE_RANDOM | DTP_PROBE_DESCENDANTS |
 			 DTP_PROBE_CGROUP | DTP_PROBE_LOST_TIME | DTP_PROBE_DEEP_STACKS),
@@ -180,6 +191,7 @@ static const struct command commands[] = {
 	COMMAND(DTP_IOC_ADD_SITE, add_site, dtp_add_site, reserved, .privileged = true,
 		.flags = DTP_SITE_RETURN | DTP_SITE_HOLD | DTP_SITE_MAPPED),
 	COMMAND(DTP_IOC_RELEASE, release, dtp_release, holds),
+	COMMAND(DTP_IOC_SET_WALK, set_walk, dtp_set_walk, offset, .privileged = true),
 };
 
 static const struct command *find_command(unsigned int number)

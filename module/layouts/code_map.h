@@ -6,6 +6,7 @@
 #ifndef DTP_LAYOUTS_CODE_MAP_H
 #define DTP_LAYOUTS_CODE_MAP_H
 
+#include <linux/jhash.h>
 #include <linux/rcupdate.h>
 #include <linux/slab.h>
 
@@ -13,9 +14,19 @@
 
 struct dtp_range {
 	unsigned long start, end : 63, is_file : 1; /* the vDSO counts as a file */
+	u64 key; /* dtp_mapping_key(), or 0 if it has no file */
 };
 
-/* Once published it never changes, and is read under RCU. */
+/* Stands for a file and an offset in it. */
+static inline u64 dtp_mapping_key(const struct dtp_file_identity *file, u64 offset)
+{
+	const u32 *words = (const u32 *)file;
+
+	return (u64)jhash2(words, sizeof(*file) / 4, offset >> PAGE_SHIFT) << 32 |
+	       jhash2(words, sizeof(*file) / 4, ~0U) | 1;
+}
+
+/* Once published it never changes, but for walk_memo, and is read under RCU. */
 struct dtp_code_map {
 	u64 layout_id;
 	unsigned long exec_vm; /* mm->exec_vm when the layout was taken */
@@ -23,6 +34,7 @@ struct dtp_code_map {
 	u64 next_layout_at; /* until then, new generated code gets no layout */
 	u64 next_walk_at; /* until then, no walk over all the VMAs can be afforded */
 	bool incomplete; /* there may be code that only such a walk would find */
+	u64 walk_memo; /* walks/table.c's */
 	u32 count, capacity;
 	struct rcu_head rcu;
 	struct dtp_range ranges[]; /* in order of address */

@@ -12,6 +12,8 @@
 #include "compat/arch.h"
 #include "compat/mm.h"
 
+#define URGENT_WAKE_MS 4
+
 static void wake_layout_readers(struct work_struct *work)
 {
 	struct dtp_layout_queue *queue = container_of(work, struct dtp_layout_queue, wake.work);
@@ -104,7 +106,9 @@ void dtp_layout_queue_push(struct dtp_layout_queue *queue, struct dtp_queued_lay
 	if (dtp_layout_queue_is_half_full(queue))
 		mod_delayed_work(dtp_workqueue, &queue->wake, 0);
 	else
-		queue_delayed_work(dtp_workqueue, &queue->wake, queue->stream->wakeup_jiffies);
+		queue_delayed_work(dtp_workqueue, &queue->wake,
+				   queue->is_urgent ? msecs_to_jiffies(URGENT_WAKE_MS) :
+						      queue->stream->wakeup_jiffies);
 }
 
 /*

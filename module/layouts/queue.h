@@ -37,6 +37,7 @@ struct dtp_layout_queue {
 	atomic64_t lost; /* layouts that samples name, but that are missing or lack code */
 	struct dtp_stream *stream;
 	struct delayed_work wake;
+	bool is_urgent; /* the reader wants each layout at once, to set a walk for a new file */
 };
 
 int dtp_layout_queue_init(struct dtp_layout_queue *queue, u64 budget, struct dtp_stream *stream);

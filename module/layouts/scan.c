@@ -103,14 +103,19 @@ static bool join_last_anonymous(struct dtp_scan *scan)
 static void append(struct dtp_scan *scan, const struct vm_area_struct *vma, unsigned long start)
 {
 	struct dtp_code_map *draft = draft_of(scan);
+	const struct dtp_mapping *mapping;
 
 	if (draft->count == DTP_MAX_MAPPINGS && !join_last_anonymous(scan)) {
 		scan->cursor = ULONG_MAX;
 		return;
 	}
 	fill_mapping(&scan->layout->items[draft->count], vma, start);
+	mapping = &scan->layout->items[draft->count].mapping;
 	draft->ranges[draft->count++] =
-		(struct dtp_range){ start, vma->vm_end, kind_of(vma) != DTP_MAPPING_ANONYMOUS };
+		(struct dtp_range){ start, vma->vm_end, mapping->kind != DTP_MAPPING_ANONYMOUS,
+				    mapping->kind == DTP_MAPPING_FILE ?
+					    dtp_mapping_key(&mapping->file, mapping->offset) :
+					    0 };
 	scan->layout->header.mapping_count = draft->count;
 	scan->steps += STEPS_TO_APPEND;
 }

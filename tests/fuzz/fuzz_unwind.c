@@ -138,7 +138,7 @@ static void forget_rules(struct code *code)
 static uint32_t unwind_twice(struct thread *thread, struct code *code)
 {
 	static struct unwound_stack cold, warm;
-	const struct code_finder finder = { find, code->regions };
+	const struct code_finder finder = { find, .context = code->regions };
 
 	capture(thread);
 	cold.limit = warm.limit = thread->limit;

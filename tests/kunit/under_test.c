@@ -24,6 +24,8 @@
 #include "capture/kernel_stack.c"
 #include "capture/task.c"
 #include "capture/user_stack.c"
+#include "walks/table.c"
+#include "walks/walk.c"
 #include "providers/firing.c"
 
 MODULE_DESCRIPTION("KUnit suites for dtrace_profile");

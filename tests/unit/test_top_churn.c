@@ -65,7 +65,8 @@ static size_t run_window(int first_cycle)
 	window = xcalloc(1, sizeof(*window));
 	for (int i = 0; i < WINDOW_CYCLES; i++)
 		live_and_die(first_cycle + i);
-	top_window_close(window, &world.store, &(struct run){ .interval_ns = NS_PER_MS });
+	top_window_close(window, &world.store, &(struct run){ .interval_ns = NS_PER_MS },
+			 &(struct selection){});
 	top_view_show(&view, window);
 	assert_string_equal(view.rows.items[0].label.name, "take_sample");
 	assert_int_equal(view.rows.items[0].self.samples, WINDOW_CYCLES);

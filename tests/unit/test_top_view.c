@@ -23,7 +23,7 @@ static void show(struct top_window *window)
 					.online_cpus = 1,
 					.end_time = 2 * NS_PER_SECOND };
 
-	top_window_close(window, &store, &run);
+	top_window_close(window, &store, &run, &(struct selection){});
 	top_view_show(&view, window);
 }
 

@@ -34,6 +34,7 @@
 #define DTP_IOC_DROP_LAYOUT _IO(DTP_IOC_TYPE, 10) /* struct dtp_drop_layout */
 #define DTP_IOC_ADD_SITE _IO(DTP_IOC_TYPE, 11) /* struct dtp_add_site */
 #define DTP_IOC_RELEASE _IO(DTP_IOC_TYPE, 12) /* struct dtp_release */
+#define DTP_IOC_SET_WALK _IO(DTP_IOC_TYPE, 13) /* struct dtp_set_walk */
 
 #define DTP_FEATURE_CGROUP (1ULL << 0) /* DTP_PROBE_CGROUP */
 #define DTP_FEATURE_DESCENDANTS (1ULL << 1) /* DTP_PROBE_DESCENDANTS */
@@ -41,6 +42,7 @@
 #define DTP_FEATURE_RANDOM (1ULL << 3) /* DTP_PROBE_RANDOM */
 #define DTP_FEATURE_LOST_TIME (1ULL << 4) /* DTP_PROBE_LOST_TIME and DTP_SAMPLE_GUEST */
 #define DTP_FEATURE_MAPPED_SITES (1ULL << 5) /* DTP_SITE_MAPPED */
+#define DTP_FEATURE_WALKS (1ULL << 6) /* DTP_SETUP_WALKS */
 #define DTP_FEATURE_DEEP_STACKS (1ULL << 7) /* DTP_PROBE_DEEP_STACKS */
 
 struct dtp_info {
@@ -60,6 +62,7 @@ struct dtp_info {
 };
 
 #define DTP_SETUP_MODULES (1U << 0) /* send DTP_RECORD_MODULE */
+#define DTP_SETUP_WALKS (1U << 1) /* make room for walks; needs layout_bytes */
 
 #define DTP_MIN_RING_BYTES (16U << 10)
 #define DTP_MAX_RING_BYTES (1U << 30)
@@ -109,6 +112,7 @@ enum dtp_probe_kind {
 #define DTP_CAPTURE_USER_REGS (1ULL << 3) /* needs CAP_SYS_ADMIN */
 #define DTP_CAPTURE_USER_BYTES (1ULL << 4) /* needs CAP_SYS_ADMIN */
 #define DTP_CAPTURE_LAYOUT (1ULL << 5) /* needs layout_bytes */
+#define DTP_CAPTURE_WALKS (1ULL << 6) /* needs CAP_SYS_ADMIN and DTP_SETUP_WALKS */
 
 /* What the timer interrupted. There will be no others: a finer distinction would be a flag. */
 enum dtp_context {
@@ -330,6 +334,70 @@ struct dtp_drop_layout {
 };
 
 /*
+ * Walks. A walk follows pointers through user memory at each sample, and copies the blocks that
+ * they lead to. It is a list of steps, numbered from 1, and each step copies one block.
+ */
+#define DTP_MAX_WALKS 64
+#define DTP_MAX_STEPS 24
+#define DTP_MAX_LOOPS 2
+#define DTP_MAX_STEP_BYTES 4096
+#define DTP_WALK_BYTES (32U << 10) /* that a sample's walks are sure to have room for */
+#define DTP_MAX_WALK_BYTES (512U << 10) /* that they can have with DTP_PROBE_DEEP_STACKS */
+
+/* The block of step 0, with which every walk starts. This struct never grows. */
+struct dtp_origins {
+	__u64 mapping; /* the start of the mapping that the walk is for */
+	__u64 thread_pointer;
+	__u64 frame_pointer;
+};
+
+/* A number in the block of an earlier step. */
+struct dtp_word {
+	__u8 step;
+	__u8 bytes; /* 8, or 4 for a signed number; 0 for no word */
+	__u16 at; /* a multiple of bytes */
+};
+
+#define DTP_STEP_LIST (1U << 0) /* a loop, whose next base is at next_at in the block */
+#define DTP_STEP_ARRAY \
+	(1U << 1) /* a loop, which adds stride until it passes step bound's address */
+#define DTP_STEP_TAGGED (1U << 2) /* follow the base only if its low three bits are tag */
+#define DTP_STEP_CHECK (1U << 3) /* the block tells one thing from another, for DTP_STEP_ONCE */
+#define DTP_STEP_ONCE \
+	(1U << 4) /* skip the rest if the checked blocks were seen in the last seconds */
+
+/*
+ * Copies the bytes at (base & ~ignored_bits) + index * scale + offset. A loop takes all the later
+ * steps for each of its blocks. This struct never grows.
+ */
+struct dtp_step {
+	__s64 offset;
+	struct dtp_word base, index;
+	__s32 scale;
+	__s32 stride;
+	__u16 bytes; /* may be 0, for an address alone */
+	__u16 next_at;
+	__u8 flags; /* DTP_STEP_* */
+	__u8 ignored_bits;
+	__u8 tag;
+	__u8 bound;
+};
+
+/* Takes the place of the slot's last walk. Needs CAP_SYS_ADMIN. */
+struct dtp_set_walk {
+	__u32 size;
+	__u32 flags; /* none yet */
+	__u32 slot; /* below DTP_MAX_WALKS */
+	__u32 step_count; /* 0 empties the slot */
+	__u64 steps; /* address of step_count struct dtp_step */
+	__u64 id; /* any number, which its sections will have */
+	/* It is taken in each process that has an executable mapping of this file at this offset.
+	 */
+	struct dtp_file_identity file;
+	__u64 offset;
+};
+
+/*
  * Records. Each is a fixed part, then sections up to its size. Sizes are
  * multiples of 8. Fixed parts may grow at their ends, and so may sections that
  * don't end in an array; struct dtp_record and struct dtp_section never do.
@@ -411,6 +479,7 @@ enum dtp_section_type {
 	DTP_SECTION_LAYOUT = 6, /* struct dtp_layout_id */
 	DTP_SECTION_HIT = 7, /* struct dtp_hit */
 	DTP_SECTION_STRING = 8, /* struct dtp_string; there can be several */
+	DTP_SECTION_WALK = 9, /* struct dtp_walked; there can be two */
 };
 
 #define DTP_SECTION_TRUNCATED (1U << 0) /* there was more than the probe's limit */
@@ -471,6 +540,20 @@ struct dtp_string {
 	__u32 fetch; /* from 0 */
 	__u32 length; /* up to its NUL, the limit, or memory that can't be read */
 	__u8 bytes[]; /* padded with NULs to a multiple of 8, so there may be none */
+};
+
+/* A step that had nothing to follow has no block. This struct never grows. */
+struct dtp_walk_block {
+	__u64 address;
+	__u32 step;
+	__u32 size; /* less than the step's bytes, where memory could not be read */
+	__u8 bytes[]; /* padded with NULs to a multiple of 8 */
+};
+
+struct dtp_walked {
+	struct dtp_section section;
+	__u64 id;
+	__u8 blocks[]; /* each a struct dtp_walk_block, in the order of taking */
 };
 
 #endif

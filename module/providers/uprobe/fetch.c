@@ -3,7 +3,7 @@
 
 #include <linux/mm.h>
 
-#include "capture/user_stack.h"
+#include "base/user_memory.h"
 #include "compat/arch.h"
 
 #define KNOWN_FLAGS (DTP_FETCH_THREAD | DTP_FETCH_INDEX_U32 | DTP_FETCH_INDEX_S32)

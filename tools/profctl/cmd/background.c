@@ -328,7 +328,7 @@ static char *identity_of(const struct flags *flags)
 		flags->idle,	       flags->jitter,	    flags->frame_pointers,
 		flags->interval_ns,    flags->duration_ns,  flags->user_bytes,
 		flags->ring_bytes,     flags->top,	    flags->probes.count,
-		flags->follows_loader, flags->fixed_period,
+		flags->follows_loader, flags->fixed_period, flags->native_only,
 	};
 	bool depends_on_folder = *flags->output != '/' || flags->command ||
 				 (flags->cgroup_path && *flags->cgroup_path != '/');

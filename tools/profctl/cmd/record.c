@@ -346,7 +346,7 @@ static struct error *read_back(const struct flags *flags, const struct record_fi
 	if (input.recording.warning)
 		warnx("%s", input.recording.warning);
 	if (!error)
-		profile_init(&input.profile, &input.recording, &(struct selection){},
+		profile_init(&input.profile, &input.recording, &flags->selection,
 			     flags->format && output_format_shows_hits(flags->format));
 	if (!error && flags->format)
 		error = write_format(flags, &input.profile);

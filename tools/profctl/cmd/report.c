@@ -22,6 +22,7 @@ struct report {
 	struct binaries *binaries;
 	struct input inputs[MAX_RECORDINGS];
 	size_t input_count;
+	bool needs_native_code;
 };
 
 static bool shows_hits(const struct flags *flags)
@@ -47,12 +48,13 @@ static struct error *load(const struct report *report, struct input *input, cons
 	const struct flags *flags = report->flags;
 	struct profile *profile = &input->profile;
 	struct error *error = input_open_and_name(input, path, report->binaries, &flags->binaries);
+	struct selection selection = flags->selection;
 	char *name;
 
 	if (error)
 		return error;
-	profile_init(profile, &input->recording, &flags->selection,
-		     shows_hits(flags) || flags->function);
+	selection.shows_internals |= report->needs_native_code;
+	profile_init(profile, &input->recording, &selection, shows_hits(flags) || flags->function);
 	name = text_escaped(path);
 	warn_of_lost_time(profile, name);
 	if (!profile->all.samples && !(shows_hits(flags) && profile->timeline.call_count))
@@ -124,9 +126,9 @@ static struct error *load_all(struct report *report)
 	return error || !flags->function ? error : keep_function(report);
 }
 
-static int run(const struct flags *flags, struct error *(*print)(struct report *report))
+static int run(struct report report, struct error *(*print)(struct report *report))
 {
-	struct report report = { .flags = flags };
+	const struct flags *flags = report.flags;
 	bool has_gap = false;
 	/* A bad destination is refused before the work. */
 	struct error *error =
@@ -218,7 +220,7 @@ static struct error *print_report(struct report *report)
 
 int report_command(const struct flags *flags)
 {
-	return run(flags, print_report);
+	return run((struct report){ .flags = flags }, print_report);
 }
 
 static struct error *print_annotation(struct report *report)
@@ -245,7 +247,7 @@ static struct error *print_annotation(struct report *report)
 
 int annotate_command(const struct flags *flags)
 {
-	return run(flags, print_annotation);
+	return run((struct report){ flags, .needs_native_code = true }, print_annotation);
 }
 
 static struct error *print_diff(struct report *report)
@@ -262,5 +264,5 @@ static struct error *print_diff(struct report *report)
 
 int diff_command(const struct flags *flags)
 {
-	return run(flags, print_diff);
+	return run((struct report){ .flags = flags }, print_diff);
 }

@@ -172,6 +172,7 @@ static const struct option_rule rules[] = {
 	{ KEPT(flowindent), &syntax_boolean },
 	{ KEPT(jitter), &syntax_boolean },
 	{ KEPT(jstackframes), &syntax_count, 1, MAX_USER_FRAMES, .clamps = true },
+	{ KEPT(nativeonly), &syntax_switch },
 	{ KEPT(nofilter), &syntax_boolean },
 	{ KEPT(quiet), &syntax_boolean },
 	{ KEPT(quietresize), &syntax_boolean },

@@ -29,6 +29,7 @@ struct options {
 	bool droptags, errtags;
 	bool flowindent;
 	bool fixedperiod, jitter;
+	bool nativeonly;
 	bool nofilter; /* derive no filter for the module */
 	bool quiet, quietresize;
 	bool zdefs;

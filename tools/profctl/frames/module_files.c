@@ -103,6 +103,8 @@ char *module_why_no_code(const struct code_module *module, const struct binary *
 	const struct build_id *id = &module->build_id;
 	const char *other = binary_other_build(binary);
 
+	if (module->kind == CODE_SCRIPT)
+		return xstrdup("a script has no instructions; report --by line shows its lines");
 	if (module->kind == CODE_JIT)
 		return xstrdup("JIT code has no file, and a recording holds no code");
 	if (module->kind == CODE_KERNEL && !id->size)

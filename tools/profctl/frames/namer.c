@@ -209,7 +209,8 @@ static __attribute__((noinline)) uint32_t
 add_file_frame(struct namer *namer, const struct region *region, struct frame frame)
 {
 	const struct mapped_file *file = region->file;
-	struct code_module module = { file_name(file), file->path, .kind = CODE_USER };
+	struct code_module module = { file_name(file), file->path, .kind = CODE_USER,
+				      .is_runtime = file->is_runtime };
 	uint32_t module_id;
 
 	if (region->kind == REGION_LINKED)

@@ -2,6 +2,7 @@
 #include "frames/print.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/memory.h"
@@ -18,6 +19,18 @@ const char *module_display_name(const struct code_module *module)
 char *function_display_name(const struct code_function *function)
 {
 	return *function->name ? xstrdup(function->name) : xasprintf("0x%" PRIx64, function->start);
+}
+
+char *function_label(const struct store *store, const struct code_function *function)
+{
+	const struct code_module *module = &store->modules[function->module];
+	char *name = function_display_name(function), *label;
+
+	if (module->kind != CODE_SCRIPT || !*module->path)
+		return name;
+	label = xasprintf("%s (%s)", name, module->name);
+	free(name);
+	return label;
 }
 
 const char *thread_display_name(const struct thread *thread)
@@ -46,8 +59,12 @@ void frame_print(FILE *out, const struct store *store, uint32_t frame,
 		return;
 	}
 	escape(out, function->name, strlen(function->name));
-	if (address != function->start)
+	if (frame_is_script(store, frame)) {
+		if (address)
+			fprintf(out, ":%" PRIu64, address);
+	} else if (address != function->start) {
 		fprintf(out, "+0x%" PRIx64, address - function->start);
+	}
 }
 
 void stack_show(struct shown_stack *shown, const struct store *store, uint32_t id)

@@ -10,12 +10,14 @@
 /* These are any bytes, and never empty. The caller frees the function's. */
 const char *module_display_name(const struct code_module *module);
 char *function_display_name(const struct code_function *function);
+/* The same with a script's file, for the formats that do not show modules. */
+char *function_label(const struct store *store, const struct code_function *function);
 const char *thread_display_name(const struct thread *thread);
 const char *process_display_name(const struct thread *thread); /* or else the thread's own */
 
 /*
- * A frame in DTrace's form, module`name+0xoffset, or as much of that as is known. escape is
- * text_print() or one like it.
+ * A frame in DTrace's form, module`name+0xoffset or file`name:line, or as much of that as is known.
+ * escape is text_print() or one like it.
  */
 void frame_print(FILE *out, const struct store *store, uint32_t frame,
 		 void (*escape)(FILE *, const char *, size_t));

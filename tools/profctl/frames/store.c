@@ -72,7 +72,8 @@ static uint64_t pair(uint32_t high, uint32_t low)
 uint32_t store_add_module(struct store *store, const struct code_module *module)
 {
 	struct code_module copy = *module;
-	const uint64_t numbers[] = { copy.kind, copy.build_id.size, copy.build_id.is_derived };
+	const uint64_t numbers[] = { copy.kind, copy.build_id.size,
+				     pair(copy.build_id.is_derived, copy.is_runtime) };
 	size_t id_at = put_bytes(store, 0, numbers, sizeof(numbers));
 	size_t name_at = put_bytes(store, id_at, copy.build_id.bytes, copy.build_id.size);
 	size_t path_at = put_text(store, name_at, copy.name);

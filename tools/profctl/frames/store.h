@@ -21,14 +21,19 @@ enum code_kind {
 	CODE_KERNEL,
 	CODE_USER,
 	CODE_JIT,
+	CODE_SCRIPT, /* a program's own functions, as its runtime knows them */
 };
 
-/* A program, a library, the kernel, one of its modules, or all that one process has generated. */
+/*
+ * A program, a library, the kernel, one of its modules, all that one process has generated, or a
+ * script's source file.
+ */
 struct code_module {
 	const char *name; /* a base name */
 	const char *path; /* as it was mapped, which is only a hint */
 	struct build_id build_id;
 	enum code_kind kind;
+	bool is_runtime; /* it is an interpreter, or a virtual machine */
 };
 
 struct code_function {
@@ -37,7 +42,10 @@ struct code_function {
 	uint32_t module;
 };
 
-/* In a user's file, addresses are the linker's. Elsewhere they are those that the code ran at. */
+/*
+ * In a user's file, addresses are the linker's. In a script they are line numbers, and 0 if
+ * unknown. Elsewhere they are those that the code ran at.
+ */
 struct frame {
 	uint64_t address;
 	uint64_t file_offset; /* 0 where there is no file */
@@ -191,6 +199,11 @@ static inline const struct code_module *frame_module(const struct store *store, 
 	return &store->modules[frame_function(store, frame)->module];
 }
 
+static inline bool frame_is_script(const struct store *store, uint32_t frame)
+{
+	return frame_module(store, frame)->kind == CODE_SCRIPT;
+}
+
 /* An address in the instruction that the frame is at: for a return address, the call. */
 static inline uint64_t frame_lookup_address(const struct frame *frame)
 {
@@ -210,6 +223,15 @@ static inline uint32_t stack_depth(const struct stack *stack)
 static inline struct stack_part stack_part(const struct stack *stack, enum stack_side side)
 {
 	return side == KERNEL_SIDE ? stack->kernel : stack->user;
+}
+
+/* The innermost of its user frames that is not a script's; FRAME_NO_STACK if there is none. */
+static inline uint32_t stack_user_leaf(const struct store *store, const struct stack *stack)
+{
+	for (uint32_t i = stack->kernel.depth; i < stack_depth(stack); i++)
+		if (!frame_is_script(store, stack->frames[i]))
+			return stack->frames[i];
+	return FRAME_NO_STACK;
 }
 
 /* Where in the frames that side's leaf is. */

@@ -54,6 +54,11 @@ static size_t locate(struct locator *locator, uint32_t id,
 	places[0] = (struct source_frame){};
 	if (id < FIXED_FRAMES)
 		return 1;
+	if (frame_is_script(locator->store, id)) {
+		places->line = locator->store->frames[id].address;
+		places->file = places->line ? frame_module(locator->store, id)->path : NULL;
+		return 1;
+	}
 	module = find_sources(locator, frame_function(locator->store, id)->module);
 	return source_map_find(binary_source_map(module->binary),
 			       frame_lookup_address(&locator->store->frames[id]) - module->bias,

@@ -6,6 +6,7 @@
 #include <sys/param.h>
 
 #include "frames/print.h"
+#include "profile/scripts.h"
 #include "source/recording/replay.h"
 
 /* Sorting into groups takes a replay for each roomful of events. */
@@ -196,6 +197,8 @@ static void select_and_add_up(struct profile *profile, const struct selection *s
 	timeline_select(&profile->timeline, &profile->selector);
 	narrow_run(&profile->run, selection);
 	add_up(profile);
+	if (scripts_tell_apart(profile->store) && !selection->shows_internals)
+		profile_replace_stacks(profile, scripts_hide_internals, profile->store);
 }
 
 void profile_init(struct profile *profile, struct recording *recording,

@@ -11,6 +11,7 @@ struct selection {
 	uint64_t from_ns, to_ns; /* since the start; to_ns is not included, and 0 for the end */
 	struct number_list pids, cpus;
 	const char *comm;
+	bool shows_internals; /* of interpreters */
 };
 
 /* The same, made ready for one run and the threads that its store has now. */

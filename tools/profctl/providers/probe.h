@@ -67,6 +67,7 @@ struct probe_request {
 	uint32_t user_frames; /* 0 for no user stack; at most MAX_USER_FRAMES */
 	bool user_names; /* samples get their layout, which names their user frames */
 	bool frame_pointers_only; /* the module walks the user stack, and copies nothing */
+	bool native_only; /* user stacks get no frames of interpreted programs */
 	uint32_t user_bytes; /* the most of a user stack to copy; 0 for all that the module can */
 	bool task_details;
 	struct probe_filter filter;
@@ -86,6 +87,11 @@ static inline uint64_t probe_copied_bytes(const struct probe_request *probe)
 	if (!probe->user_frames || probe->frame_pointers_only)
 		return 0;
 	return ((probe->user_bytes ?: DEFAULT_USER_BYTES) + UINT64_C(7)) / 8 * 8;
+}
+
+static inline bool probe_takes_walks(const struct probe_request *probe)
+{
+	return probe_copied_bytes(probe) && probe->user_names && !probe->native_only;
 }
 
 static inline bool probe_copies_deep_stacks(const struct probe_request *probe)

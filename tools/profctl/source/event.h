@@ -57,7 +57,8 @@ static inline bool event_is_loss(const struct event *event)
 
 /*
  * Where the frame at that position in the event's stack ran. A recording knows that only for the
- * file that the user PC is in, and gives the linker's addresses for other files.
+ * file that the user PC is in, and gives the linker's addresses for other files. A script's frame
+ * has no address.
  */
 static inline uint64_t event_address(const struct store *store, const struct event *event,
 				     uint32_t position)
@@ -65,11 +66,13 @@ static inline uint64_t event_address(const struct store *store, const struct eve
 	const struct stack *stack = &store->stacks[event->stack];
 	uint32_t frame = stack->frames[position], leaf;
 
+	if (frame_is_script(store, frame))
+		return 0;
 	if (event->addresses)
 		return event->addresses[position];
 	if (!event->user_pc || position < stack->kernel.depth)
 		return store->frames[frame].address;
-	leaf = stack->frames[stack->kernel.depth];
+	leaf = stack_user_leaf(store, stack);
 	if (frame_module(store, frame) != frame_module(store, leaf))
 		return store->frames[frame].address;
 	return store->frames[frame].address + event->user_pc - store->frames[leaf].address;

@@ -28,6 +28,7 @@ struct mapped_file {
 	uint64_t tried_space; /* where opening it last failed */
 	uint64_t serial; /* no other file or process of the run has it */
 	struct binary *binary; /* in FILE_ELF */
+	bool is_examined, is_runtime; /* for runtimes/ to set */
 };
 
 struct files {

@@ -13,6 +13,9 @@ struct host {
 	struct clocks clocks;
 	int64_t spare_fds; /* how many more descriptors may stay open */
 	uint64_t round; /* counts the source's readings */
+	uint64_t now; /* when that round began */
+	uint64_t memory_space; /* whose memory is open, or 0; see memory.c */
+	int memory_fd;
 	uint64_t last_serial; /* of a file or a process */
 	int64_t boot_offset, wall_offset; /* from the clock of events to those two, in ns */
 };
@@ -21,5 +24,7 @@ void host_init(struct host *host, struct notifier notifier);
 
 /* now is on the clock of events, which a time namespace sets apart from all of ours. */
 void host_begin_round(struct host *host, uint64_t now);
+
+void host_close_memory(struct host *host);
 
 #endif

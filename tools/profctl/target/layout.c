@@ -88,7 +88,7 @@ static const struct code_region *find_region(void *context, uint64_t address)
 
 struct code_finder layout_finder(struct layout *layout)
 {
-	return (struct code_finder){ find_region, layout };
+	return (struct code_finder){ find_region, .context = layout };
 }
 
 static struct layout *create(struct layouts *layouts, const struct dtp_layout *header,
@@ -150,6 +150,8 @@ static void retire(struct layouts *layouts, struct layout *layout, uint64_t time
 static void destroy(struct layouts *layouts, struct layout *layout)
 {
 	withdraw(&layouts->by_id, layout->id);
+	for (size_t i = 0; i < LAYOUT_RUNTIMES && layout->runtimes[i]; i++)
+		layouts->release_runtime(layout->runtimes[i]);
 	for (uint32_t i = 0; i < layout->count; i++)
 		if (layout->regions[i].file)
 			file_release(layout->regions[i].file);
@@ -219,4 +221,5 @@ void layouts_end_all(struct layouts *layouts)
 		retire(layouts, (struct layout *)(uintptr_t)*table_row_value(rows[i]), 0);
 	free(rows);
 	layouts_pass(layouts, UINT64_MAX);
+	host_close_memory(&layouts->host);
 }

@@ -25,11 +25,17 @@ struct region {
 	enum region_kind kind;
 };
 
+#define LAYOUT_RUNTIMES 2
+
+struct runtime_process;
+
 struct layout {
 	uint64_t id, space;
 	uint64_t until; /* once it is retired: only older samples name it */
 	struct layout *next_retired;
 	struct process *process;
+	struct runtime_process
+		*runtimes[LAYOUT_RUNTIMES]; /* for runtimes/ to set, from the first */
 	const struct code_region *recent[2]; /* most stacks lie in a program and its C library */
 	uint32_t count;
 	struct region regions[]; /* by address */
@@ -42,6 +48,7 @@ struct layouts {
 	struct table by_id;
 	struct table by_space; /* the latest of each */
 	struct layout *retired;
+	void (*release_runtime)(struct runtime_process *process);
 };
 
 void layouts_init(struct layouts *layouts, struct notifier notifier);

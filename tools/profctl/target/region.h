@@ -6,6 +6,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+struct cursor;
 struct frame_table;
 
 /* Executable memory. */
@@ -21,10 +22,23 @@ static inline bool region_holds(const struct code_region *region, uint64_t addre
 	return address >= region->start && address < region->end;
 }
 
+enum generated_step {
+	STEP_NOT_MINE, /* the cursor is as it was, and the frame pointer is tried */
+	STEP_DONE,
+	STEP_FAILED, /* the stack ends here, incomplete */
+};
+
 struct code_finder {
 	/* Returns NULL for an address that is not in executable memory. */
 	const struct code_region *(*find)(void *context, uint64_t address);
 	void *context;
+	/*
+	 * Moves the cursor from a frame of generated code to its caller's, for a runtime that knows
+	 * how: sets the PC, the stack and frame pointers, and which registers are known. May be
+	 * NULL.
+	 */
+	enum generated_step (*step_generated)(void *context, struct cursor *cursor);
+	void *step_context;
 };
 
 #endif

@@ -30,7 +30,7 @@ static const struct rule *add_leaf(uint64_t pc, const struct code_finder *code,
 {
 	const struct code_region *region = code->find(code->context, pc);
 
-	out->frames[0] = (struct unwound_frame){ pc, region, false };
+	out->frames[0] = (struct unwound_frame){ pc, region, .is_return = false };
 	out->depth = 1;
 	out->end = STACK_INCOMPLETE;
 	return region ? rule_at(region, pc, false) : NULL;
@@ -52,7 +52,8 @@ static const struct rule *add_caller(uint64_t pc, bool is_return, const struct c
 	rule = rule_at(region, pc, is_return);
 	/* A trampoline is returned to at its first byte, and has a name of its own. */
 	out->frames[out->depth++] =
-		(struct unwound_frame){ pc, region, is_return && !(rule->flags & RULE_SIGNAL) };
+		(struct unwound_frame){ pc, region,
+					.is_return = is_return && !(rule->flags & RULE_SIGNAL) };
 	return rule;
 }
 
@@ -364,7 +365,8 @@ walk_common_frames(struct cursor *cursor, const struct rule *rule, struct unwoun
 			rule = NULL;
 			break;
 		}
-		*frame = (struct unwound_frame){ pc, region, true };
+		*frame = (struct unwound_frame){ pc, region, true, cfa + cursor->window.address,
+						 cursor->regs[ARCH_FP] };
 	}
 	cursor->pc = pc;
 	cursor->is_return |= !rule || frame > first;
@@ -401,6 +403,29 @@ static bool may_pass_callers(struct cursor *cursor, const struct code_finder *co
 	return false;
 }
 
+static void note_registers(const struct cursor *cursor, struct unwound_frame *frame)
+{
+	frame->sp = cursor->regs[ARCH_SP];
+	frame->fp = cursor_knows(cursor, ARCH_FP) ? cursor->regs[ARCH_FP] : 0;
+}
+
+/* The stack must climb, whatever a process has made its runtime believe. */
+static enum generated_step step_by_runtime(struct cursor *cursor, const struct code_finder *code)
+{
+	uint64_t sp = cursor->regs[ARCH_SP];
+	bool is_leaf = !cursor->is_return;
+	enum generated_step result;
+
+	cursor->missed = 0;
+	cursor_settle(cursor);
+	result = code->step_generated(code->step_context, cursor);
+	if (result != STEP_DONE)
+		return result;
+	cursor->is_return = true;
+	return cursor->regs[ARCH_SP] > sp || (is_leaf && cursor->regs[ARCH_SP] == sp) ? STEP_DONE :
+											STEP_FAILED;
+}
+
 /* The rule is that of the last frame so far, which is the cursor's. */
 static void walk(struct cursor *cursor, const struct rule *rule, const struct code_finder *code,
 		 struct unwound_stack *out)
@@ -408,6 +433,17 @@ static void walk(struct cursor *cursor, const struct rule *rule, const struct co
 	bool has_doubt = false;
 
 	for (; rule; rule = add_caller(cursor->pc, cursor->is_return, code, out)) {
+		enum generated_step result = STEP_NOT_MINE;
+
+		note_registers(cursor, &out->frames[out->depth - 1]);
+		if (last_region(out)->is_generated && code->step_generated)
+			result = step_by_runtime(cursor, code);
+		if (result == STEP_DONE)
+			continue;
+		if (result == STEP_FAILED) {
+			out->end = cursor_ran_out(cursor) ? STACK_TRUNCATED : STACK_INCOMPLETE;
+			break;
+		}
 		if (rule_is_common(rule) && cursor_knows(cursor, ARCH_FP) &&
 		    cursor_knows_sp(cursor))
 			rule = walk_common_frames(cursor, rule, out);

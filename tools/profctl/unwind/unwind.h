@@ -51,6 +51,7 @@ struct unwound_frame {
 	 * for a signal trampoline.
 	 */
 	bool is_return;
+	uint64_t sp, fp; /* in this frame; 0 if unknown */
 };
 
 struct unwound_stack {

@@ -338,6 +338,7 @@ void derive_requests(struct compiler *compiler)
 	size_t most = program->probe_count;
 	struct probe_request base = {
 		.frame_pointers_only = program->options.ustackmode == USTACK_FP,
+		.native_only = program->options.nativeonly,
 		.user_bytes = roundup(program->options.ustacksize, 8),
 	};
 

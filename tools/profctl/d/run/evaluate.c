@@ -223,12 +223,16 @@ static uint32_t depth_of(const struct runner *runner, enum stack_side side)
 	return stack->loss ? 0 : stack_part(stack, side).depth;
 }
 
+/* It is an address, so it passes over the frames of scripts. */
 static uint64_t caller(const struct runner *runner, enum stack_side side)
 {
-	uint32_t start = stack_start(&runner->store->stacks[runner->event->stack], side);
+	const struct stack *stack = &runner->store->stacks[runner->event->stack];
+	uint32_t start = stack_start(stack, side), seen = 0;
 
-	return depth_of(runner, side) > 1 ? event_address(runner->store, runner->event, start + 1) :
-					    0;
+	for (uint32_t i = start; i < start + depth_of(runner, side); i++)
+		if (!frame_is_script(runner->store, stack->frames[i]) && seen++)
+			return event_address(runner->store, runner->event, i);
+	return 0;
 }
 
 union value read_variable(struct runner *runner, const struct node *node)

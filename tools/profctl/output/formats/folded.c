@@ -28,7 +28,7 @@ static char *frame_label(const struct store *store, uint32_t frame)
 {
 	enum code_kind kind = frame_module(store, frame)->kind;
 	const char *suffix = kind == CODE_KERNEL ? "_[k]" : kind == CODE_JIT ? "_[j]" : "";
-	char *name = function_display_name(frame_function(store, frame));
+	char *name = function_label(store, frame_function(store, frame));
 	char *safe = text_escaped_for(name, !*suffix && ends_like_a_count(name) ? "; " : ";");
 	char *label = xasprintf("%s%s", safe, suffix);
 

@@ -49,16 +49,18 @@ static char *module_text(const struct code_module *module)
 static char *make_line(const struct store *store, uint32_t frame)
 {
 	const struct code_function *function = frame_function(store, frame);
-	uint64_t address = store->frames[frame].address;
+	uint64_t address = store->frames[frame].address, offset = address - function->start;
 	char *name, *safe_name, *module, *line;
 
 	if (frame_is_mark(frame))
 		return xasprintf("\t%16x %s ([unknown])\n", 0, function->name);
-	name = function_display_name(function);
+	name = function_label(store, function);
+	if (frame_is_script(store, frame))
+		address = offset = 0;
 	safe_name = text_escaped_for(name, "");
 	module = module_text(frame_module(store, frame));
-	line = xasprintf("\t%16" PRIx64 " %s+0x%" PRIx64 " (%s)\n", address, safe_name,
-			 address - function->start, module);
+	line = xasprintf("\t%16" PRIx64 " %s+0x%" PRIx64 " (%s)\n", address, safe_name, offset,
+			 module);
 	free(name);
 	free(safe_name);
 	free(module);

@@ -232,11 +232,14 @@ enum {
 	LOCATION_LINE
 };
 enum {
-	LINE_FUNCTION = 1
+	LINE_FUNCTION = 1,
+	LINE_NUMBER
 };
 enum {
 	FUNCTION_ID = 1,
-	FUNCTION_NAME
+	FUNCTION_NAME,
+	FUNCTION_FILE = 4,
+	FUNCTION_FIRST_LINE
 };
 
 static const char *const label_keys[] = { "pid", "tid", "comm" };
@@ -318,12 +321,18 @@ static void put_header(struct pprof *pprof, const struct profile *profile)
 
 static void put_function(struct pprof *pprof, uint32_t function)
 {
-	char *name = function_display_name(&pprof->store->functions[function]);
+	const struct code_function *code = &pprof->store->functions[function];
+	const struct code_module *module = &pprof->store->modules[code->module];
+	char *name = function_label(pprof->store, code);
 
 	pprof->has_function[function] = true;
 	message_number(&pprof->item, FUNCTION_ID, function + 1);
 	/* No system name: with one, pprof would strip the arguments from this. */
 	message_number(&pprof->item, FUNCTION_NAME, string(pprof, name));
+	if (module->kind == CODE_SCRIPT) {
+		message_number(&pprof->item, FUNCTION_FILE, string(pprof, module->path));
+		message_number(&pprof->item, FUNCTION_FIRST_LINE, code->start);
+	}
 	end_item(pprof, PROFILE_FUNCTION);
 	free(name);
 }
@@ -337,7 +346,9 @@ static void put_location(struct pprof *pprof, uint32_t id)
 		put_function(pprof, frame->function);
 	message_number(&pprof->part, LINE_FUNCTION, frame->function + 1);
 	message_number(&pprof->item, LOCATION_ID, id + 1);
-	if (!frame_is_mark(id)) {
+	if (frame_is_script(pprof->store, id)) {
+		message_number(&pprof->part, LINE_NUMBER, frame->address);
+	} else if (!frame_is_mark(id)) {
 		message_number(&pprof->item, LOCATION_MAPPING,
 			       pprof_mappings_cover(&pprof->mappings, pprof->store, id));
 		message_number(&pprof->item, LOCATION_ADDRESS, pprof_address(frame));

@@ -180,7 +180,7 @@ static const char *function_name(struct chart *chart, uint32_t function)
 {
 	char **name = &chart->names[function];
 
-	return *name ?: (*name = function_display_name(&chart->store->functions[function]));
+	return *name ?: (*name = function_label(chart->store, &chart->store->functions[function]));
 }
 
 static void put_function(struct chart *chart, enum trace_phase phase, uint64_t time,

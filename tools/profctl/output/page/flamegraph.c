@@ -36,10 +36,8 @@ static char *task_label(const char *name)
 static char *frame_label(const struct store *store, uint32_t frame)
 {
 	static const char *const kinds[] = {
-		[CODE_UNKNOWN] = "user",
-		[CODE_KERNEL] = "kernel",
-		[CODE_USER] = "user",
-		[CODE_JIT] = "jit",
+		[CODE_UNKNOWN] = "user", [CODE_KERNEL] = "kernel", [CODE_USER] = "user",
+		[CODE_JIT] = "jit",	 [CODE_SCRIPT] = "script",
 	};
 	const struct code_module *module = frame_module(store, frame);
 	char *name = function_display_name(frame_function(store, frame));

@@ -36,8 +36,8 @@ function factsOf(profile, side) {
 
 function showLegend() {
 	/** @type {[string, Kind][]} */
-	const kinds = [['user', 'user'], ['kernel', 'kernel'], ['JIT', 'jit'], ['task', 'task'],
-		       ['stack not whole', 'mark']];
+	const kinds = [['script', 'script'], ['user', 'user'], ['kernel', 'kernel'], ['JIT', 'jit'],
+		       ['task', 'task'], ['stack not whole', 'mark']];
 	const entries = isDiff ?
 		[['grew', changeColour(1)], ['same share', changeColour(0)],
 		 ['shrank', changeColour(-1)], ['vanished', VANISHED]] :

@@ -16,7 +16,7 @@
  * @property {number[]} paths
  */
 
-/** @typedef {'user' | 'kernel' | 'jit' | 'task' | 'mark'} Kind */
+/** @typedef {'script' | 'user' | 'kernel' | 'jit' | 'task' | 'mark'} Kind */
 
 /**
  * @typedef {object} Label

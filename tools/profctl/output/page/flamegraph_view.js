@@ -18,7 +18,8 @@
  */
 
 const ROW = 18, NARROWEST = 0.5;
-const HUES = {user: [32, 92], kernel: [207, 72], jit: [125, 48], task: [215, 10], mark: [50, 22]};
+const HUES = {script: [160, 55], user: [32, 92], kernel: [207, 72], jit: [100, 48],
+	      task: [215, 10], mark: [50, 22]};
 /** @type {Partial<Record<Kind, string>>} */
 const SUFFIXES = {kernel: ' [k]', jit: ' [j]'};
 const MATCH = 'hsl(295 85% 72%)', VANISHED = 'hsl(255 70% 74%)', CROWD = 'hsl(215 10% 55% / 0.16)';

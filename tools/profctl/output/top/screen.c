@@ -37,6 +37,7 @@ void top_screen_start_colors(void)
 	has_color = start_color() == OK && use_default_colors() == OK;
 	init_pair(CODE_KERNEL, COLOR_CYAN, -1);
 	init_pair(CODE_JIT, COLOR_GREEN, -1);
+	init_pair(CODE_SCRIPT, COLOR_GREEN, -1);
 }
 
 /* What the locale cannot show becomes a question mark. */
@@ -84,7 +85,7 @@ static attr_t row_style(const struct top_row *row, bool is_selected)
 {
 	if (is_selected)
 		return A_REVERSE;
-	if (has_color && (row->kind == CODE_KERNEL || row->kind == CODE_JIT))
+	if (has_color && row->kind != CODE_UNKNOWN && row->kind != CODE_USER)
 		return COLOR_PAIR(row->kind);
 	return A_NORMAL;
 }

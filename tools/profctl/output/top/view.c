@@ -8,14 +8,18 @@
 #include "base/memory.h"
 #include "base/text.h"
 
-void top_window_close(struct top_window *window, struct store *store, const struct run *run)
+void top_window_close(struct top_window *window, struct store *store, const struct run *run,
+		      const struct selection *selection)
 {
 	profile_init_from_events(&window->profile, store, run, window->events, window->event_count,
-				 &(struct selection){});
+				 selection);
 }
 
 void top_window_keep(const struct top_window *window, struct store *store)
 {
+	for (size_t i = 0; window && i < window->profile.stack_count; i++)
+		if (window->profile.by_stack[i].samples)
+			store_keep_stack(store, i);
 	for (size_t i = 0; window && i < window->event_count; i++) {
 		if (event_is_loss(&window->events[i]))
 			continue;

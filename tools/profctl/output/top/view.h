@@ -12,7 +12,8 @@ struct top_window {
 };
 
 /* Starts from a zeroed window from malloc(). */
-void top_window_close(struct top_window *window, struct store *store, const struct run *run);
+void top_window_close(struct top_window *window, struct store *store, const struct run *run,
+		      const struct selection *selection);
 
 /* These take NULL. The first is for a store that is forgetting. */
 void top_window_keep(const struct top_window *window, struct store *store);

@@ -214,7 +214,7 @@ struct error *device_setup(struct device *device, struct buffer_sizes sizes, uin
 
 	*layout = (struct dtp_setup){
 		.size = sizeof(*layout),
-		.flags = DTP_SETUP_MODULES,
+		.flags = DTP_SETUP_MODULES | (sizes.has_walks ? DTP_SETUP_WALKS : 0),
 		.ring_bytes = sizes.ring_bytes,
 		.wakeup_bytes = sizes.ring_bytes / WAKEUPS_PER_RING,
 		.layout_bytes = sizes.layout_bytes,
@@ -231,6 +231,7 @@ uint64_t device_captures(const struct probe_request *probe)
 	       (probe->user_frames ? DTP_CAPTURE_USER_STACK : 0) |
 	       (probe->task_details ? DTP_CAPTURE_TASK : 0) |
 	       (probe_copied_bytes(probe) ? DTP_CAPTURE_USER_REGS | DTP_CAPTURE_USER_BYTES : 0) |
+	       (probe_takes_walks(probe) ? DTP_CAPTURE_WALKS : 0) |
 	       (probe_needs_layouts(probe) ? DTP_CAPTURE_LAYOUT : 0);
 }
 
@@ -315,6 +316,11 @@ int device_add_site(struct device *device, struct dtp_add_site *site)
 {
 	site->size = sizeof(*site);
 	return call(device, DTP_IOC_ADD_SITE, site);
+}
+
+int device_set_walk(void *device, struct dtp_set_walk *walk)
+{
+	return call(device, DTP_IOC_SET_WALK, walk);
 }
 
 struct error *device_release(struct device *device, uint64_t holds)

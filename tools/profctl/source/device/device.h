@@ -30,6 +30,7 @@ static inline bool device_trusts_us(const struct device *device)
 struct buffer_sizes {
 	uint64_t ring_bytes;
 	uint64_t layout_bytes; /* 0 for no layouts */
+	bool has_walks;
 };
 
 must_check struct error *device_setup(struct device *device, struct buffer_sizes sizes,
@@ -39,6 +40,7 @@ uint64_t device_captures(const struct probe_request *probe);
 
 /* Sets the size itself. Returns 0 or an errno value. */
 int device_add_site(struct device *device, struct dtp_add_site *site);
+int device_set_walk(void *device, struct dtp_set_walk *walk);
 must_check struct error *device_release(struct device *device, uint64_t holds);
 
 must_check struct error *device_start(struct device *device);

@@ -85,6 +85,7 @@ static struct error *set_up_rings(struct live *live, const struct live_options *
 		.ring_bytes = options->ring_bytes ? wish :
 						    sizing_default(probes, live->probe_count, cpus),
 		.layout_bytes = live->has_layouts ? sizing_layouts(cpus) : 0,
+		.has_walks = live->resolver->runtimes,
 	};
 	struct dtp_setup layout;
 	struct error *error;
@@ -116,8 +117,13 @@ static struct error *add_probes(struct live *live, const struct live_options *op
 	struct probe_request *granted = grant(live, options->requests);
 	struct error *error;
 
-	for (size_t i = 0; i < live->probe_count; i++)
+	for (size_t i = 0; i < live->probe_count; i++) {
 		live->has_layouts |= probe_needs_layouts(&granted[i]);
+		if (probe_takes_walks(&granted[i]))
+			resolver_read_runtimes(
+				live->resolver,
+				(struct walk_setter){ device_set_walk, &live->device });
+	}
 	if (live->has_layouts && !device_trusts_us(&live->device))
 		notice(&options->notifier,
 		       "without CAP_SYS_ADMIN, user stacks follow frame pointers, and names come only from files that can be opened by path");
@@ -256,7 +262,7 @@ static struct error *take_layouts(struct live *live, uint64_t count)
 		error = device_layout(&live->device, &layout->header, layout->mappings);
 		if (error)
 			break;
-		layouts_add(&live->resolver->layouts, &layout->header, layout->mappings, &files);
+		resolver_add_layout(live->resolver, &layout->header, layout->mappings, &files);
 		error = device_drop_layout(&live->device, layout->header.id);
 	}
 	free(layout);

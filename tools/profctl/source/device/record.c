@@ -104,6 +104,9 @@ static bool decode_section(const struct dtp_section *section, struct event *even
 			return false;
 		capture->layout = ((const struct dtp_layout_id *)section)->id;
 		return true;
+	case DTP_SECTION_WALK:
+		capture->walks[!!capture->walks[0]] = (const struct dtp_walked *)section;
+		return section->size >= sizeof(struct dtp_walked);
 	default:
 		return true;
 	}
@@ -116,6 +119,7 @@ static bool decode_sections(const struct dtp_record *record, struct event *event
 	const void *at = (const void *)record + record->fixed_size;
 
 	capture->layout = 0;
+	memset(capture->walks, 0, sizeof(capture->walks));
 	capture->kernel = (struct frame_chain){};
 	capture->user = (struct thread_state){ .pieces = capture->pieces };
 	for (size_t left = record->size - record->fixed_size; left;) {

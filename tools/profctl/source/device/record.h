@@ -5,6 +5,7 @@
 
 #include "source/event.h"
 #include "target/kernel/kernel.h"
+#include "target/layout.h"
 #include "unwind/unwind.h"
 
 enum record_kind {
@@ -24,6 +25,7 @@ struct capture {
 	struct frame_chain kernel; /* its frames are NULL if the record has no such section */
 	struct thread_state user; /* its regs are NULL if there are none */
 	struct stack_piece pieces[DTP_MAX_USER_PIECES];
+	const struct dtp_walked *walks[LAYOUT_RUNTIMES]; /* from the first; NULL after the last */
 	uint64_t layout; /* 0 for none */
 
 	struct module_change module;

@@ -33,8 +33,23 @@ void resolver_destroy(struct resolver *resolver)
 	namer_destroy(resolver->namer);
 	kernel_symbols_destroy(resolver->kernel);
 	layouts_deinit(&resolver->layouts);
+	runtimes_destroy(resolver->runtimes);
 	free(resolver->requests);
 	free(resolver);
+}
+
+void resolver_read_runtimes(struct resolver *resolver, struct walk_setter setter)
+{
+	if (!resolver->runtimes)
+		resolver->runtimes = runtimes_create(resolver->store, &resolver->layouts, setter);
+}
+
+void resolver_add_layout(struct resolver *resolver, const struct dtp_layout *header,
+			 const struct dtp_mapping *mappings, const struct file_source *source)
+{
+	layouts_add(&resolver->layouts, header, mappings, source);
+	if (resolver->runtimes && !(header->state & DTP_LAYOUT_END))
+		runtimes_examine(resolver->runtimes, layouts_find(&resolver->layouts, header->id));
 }
 
 static struct stack_part part_of(uint32_t depth, enum stack_end end)
@@ -104,24 +119,56 @@ static void unwind_user_side(struct resolver *resolver, const struct thread_stat
 	out->end = has_stack ? STACK_INCOMPLETE : STACK_WHOLE;
 }
 
+/* A runtime places its frames by the whole native stack, however few of them are wanted. */
+static struct script_stack unwind_with_scripts(struct resolver *resolver,
+					       const struct capture *capture,
+					       const struct event *event, uint32_t limit)
+{
+	struct layout *layout = resolver->layout;
+
+	if (layout && layout->runtimes[0] && capture->user.regs &&
+	    probe_takes_walks(&resolver->requests[event->request])) {
+		resolver->unwound.limit = MAX_USER_FRAMES;
+		return runtimes_unwind(resolver->runtimes, layout, &capture->user, capture->walks,
+				       &resolver->unwound);
+	}
+	resolver->unwound.limit = limit;
+	unwind_user_side(resolver, &capture->user, event->user_pc);
+	return (struct script_stack){};
+}
+
+/* Each of the program's own frames goes just before the native one that runs it. */
 static struct stack_part add_user_frames(struct resolver *resolver, const struct capture *capture,
 					 const struct event *event, uint32_t start)
 {
 	const struct probe_request *request = &resolver->requests[event->request];
-	struct unwound_stack *unwound = &resolver->unwound;
+	uint32_t limit = MIN(request->user_frames, MAX_USER_FRAMES), depth = 0, host = 0;
+	struct script_stack scripts = unwind_with_scripts(resolver, capture, event, limit);
+	const struct script_frame *script = scripts.frames;
+	const struct unwound_stack *native = &resolver->unwound;
 
-	unwound->limit = MIN(request->user_frames, MAX_USER_FRAMES);
-	unwind_user_side(resolver, &capture->user, event->user_pc);
-	for (uint32_t i = 0; i < unwound->depth; i++) {
-		const struct unwound_frame *frame = &unwound->frames[i];
+	for (; depth < limit && (host < native->depth || scripts.depth); depth++) {
+		const struct unwound_frame *frame = &native->frames[host];
 
-		resolver->addresses[start + i] = frame->address;
-		resolver->frames[start + i] =
+		if (scripts.depth && (script->host <= host || host >= native->depth)) {
+			resolver->addresses[start + depth] = 0;
+			resolver->frames[start + depth] = script->frame;
+			host += script->replaces_host && script->host == host &&
+				host < native->depth;
+			script++;
+			scripts.depth--;
+			continue;
+		}
+		resolver->addresses[start + depth] = frame->address;
+		resolver->frames[start + depth] =
 			namer_user_frame(resolver->namer, resolver->layout,
 					 request->user_names ? frame->region : NULL, frame->address,
 					 frame->is_return, event->time);
+		host++;
 	}
-	return part_of(unwound->depth, unwound->end);
+	if (host < native->depth || scripts.depth)
+		return part_of(depth, STACK_TRUNCATED);
+	return part_of(depth, native->end ?: scripts.end);
 }
 
 void resolver_complete(struct resolver *resolver, const struct capture *capture,
@@ -154,8 +201,13 @@ uint32_t resolver_find_frame(struct resolver *resolver, const struct event *even
 
 	/* A caller's is a return address, and after a call that never returns, another function's.
 	 */
-	if (stack_part(stack, side).depth > 1 && address == addresses[1] && address != addresses[0])
-		return stack->frames[stack_start(stack, side) + 1];
+	for (uint32_t i = 0, seen = 0; i < stack_part(stack, side).depth && seen < 2; i++) {
+		if (addresses[i] && address == addresses[i] && !seen)
+			break;
+		if (addresses[i] && address == addresses[i])
+			return stack->frames[stack_start(stack, side) + i];
+		seen += !!addresses[i];
+	}
 	if (side == KERNEL_SIDE)
 		return namer_kernel_frame(resolver->namer, address, false, event->time);
 	return namer_user_frame(resolver->namer, resolver->layout, region_of(resolver, address),

@@ -8,6 +8,7 @@
 
 #include "frames/namer.h"
 #include "providers/probe.h"
+#include "runtimes/runtimes.h"
 #include "source/device/record.h"
 #include "source/device/threads.h"
 
@@ -20,6 +21,7 @@ struct resolver {
 	struct kernel_symbols *kernel;
 	struct layouts layouts;
 	struct namer *namer;
+	struct runtimes *runtimes; /* NULL if stacks are native only */
 	struct local_threads *threads;
 
 	/* Of the latest sample. */
@@ -32,6 +34,13 @@ struct resolver {
 struct resolver *resolver_create(struct store *store, const struct probe_request *requests,
 				 size_t request_count, struct notifier notifier);
 void resolver_destroy(struct resolver *resolver);
+
+/* From here on, stacks get the frames of interpreted programs. It may be repeated. */
+void resolver_read_runtimes(struct resolver *resolver, struct walk_setter setter);
+
+/* As layouts_add(), and looks for runtimes in it. */
+void resolver_add_layout(struct resolver *resolver, const struct dtp_layout *header,
+			 const struct dtp_mapping *mappings, const struct file_source *source);
 
 /* Takes what record_decode() gave. What the event points to lasts until the next call. */
 void resolver_complete(struct resolver *resolver, const struct capture *capture,

@@ -36,7 +36,8 @@ static uint64_t copy_bytes(const struct probe_request *probe, uint64_t most_byte
 		return 0;
 	return sizeof(struct dtp_user_regs) + MOST_REGS * sizeof(uint64_t) +
 	       DTP_MAX_USER_PIECES * sizeof(struct dtp_user_bytes) +
-	       MIN(probe_copied_bytes(probe), most_bytes);
+	       MIN(probe_copied_bytes(probe) + (probe_takes_walks(probe) ? DTP_WALK_BYTES : 0),
+		   most_bytes);
 }
 
 static uint64_t hit_bytes(const struct probe_request *probe)
@@ -71,9 +72,8 @@ uint64_t sizing_least(const struct probe_request *probes, size_t count)
 	uint64_t largest = 0, ticks = 0;
 
 	for (size_t i = 0; i < count; i++) {
-		largest =
-			MAX(largest, record_bytes(&probes[i], DTP_MAX_FRAMES, DTP_MAX_USER_BYTES) +
-					     SPARE_BYTES);
+		largest = MAX(largest,
+			      record_bytes(&probes[i], DTP_MAX_FRAMES, UINT64_MAX) + SPARE_BYTES);
 		ticks += probes[i].kind == DTP_TICK;
 	}
 	return round_up(MAX(2 * largest, ticks * DTP_RING_BYTES_PER_TICK));
@@ -104,7 +104,7 @@ uint64_t sizing_default(const struct probe_request *probes, size_t count, uint32
 		if (!probe_copied_bytes(&probes[i]) && probes[i].kind != DTP_UPROBE)
 			continue;
 		/* However small a sample turns out, it needs room for the largest. */
-		wanted += record_bytes(&probes[i], DTP_MAX_FRAMES, DTP_MAX_USER_BYTES);
+		wanted += record_bytes(&probes[i], DTP_MAX_FRAMES, UINT64_MAX);
 		largest = largest_with_copies(cpus);
 		if (probe_copies_deep_stacks(&probes[i]))
 			least = MAX(least, MIN(largest, ROOM_FOR_DEEP_STACKS));

@@ -121,14 +121,16 @@ static void take_header(struct reader *reader, struct unpacker *from)
 static void take_module(struct reader *reader, struct unpacker *from)
 {
 	struct code_module module = { 0 };
-	uint64_t kind;
+	uint64_t kind, flags;
 
 	module.name = take_text(&reader->scratch, from);
 	module.path = take_text(&reader->scratch, from);
 	module.build_id.size = unpack_into(from, module.build_id.bytes, MAX_BUILD_ID_BYTES);
 	kind = unpack_number(from);
-	module.kind = kind <= CODE_JIT ? kind : CODE_UNKNOWN;
-	module.build_id.is_derived = take_later_number(from) & MODULE_ID_IS_DERIVED;
+	module.kind = kind <= CODE_SCRIPT ? kind : CODE_UNKNOWN;
+	flags = take_later_number(from);
+	module.build_id.is_derived = flags & MODULE_ID_IS_DERIVED;
+	module.is_runtime = flags & MODULE_IS_RUNTIME;
 	define(reader, LIST_MODULES, store_add_module(reader->store, &module));
 }
 
@@ -145,7 +147,7 @@ static void charge_texts(struct reader *reader, uint32_t id)
 
 static void take_function(struct reader *reader, struct unpacker *from)
 {
-	struct code_function function;
+	struct code_function function = {};
 	uint32_t id;
 
 	function.module = take_id(reader, from, LIST_MODULES, "a function's module is missing");

@@ -89,7 +89,7 @@ static bool read_sample(struct track *track)
 	const struct recording *recording = track->recording;
 	const struct store *store = recording->store;
 	struct event *event = &track->event;
-	uint32_t leaf = FRAME_NO_STACK;
+	uint32_t leaf;
 	const struct stack *stack;
 	struct sample_row row;
 
@@ -106,8 +106,7 @@ static bool read_sample(struct track *track)
 				 .lateness_ns = row.lateness_ns,
 				 .cpu_time_ns = row.cpu_time_ns };
 	stack = &store->stacks[event->stack];
-	if (stack->user.depth)
-		leaf = stack->frames[stack->kernel.depth];
+	leaf = stack_user_leaf(store, stack);
 	event->is_unmapped = !*frame_module(store, leaf)->name;
 	event->kernel_pc = row.context == DTP_CONTEXT_USER ? 0 : kernel_pc(store, stack);
 	event->user_pc = row.has_pc ? store->frames[leaf].address + row.pc_bias : 0;

@@ -154,7 +154,8 @@ static void pack_module(struct recording_writer *writer, uint32_t id)
 	pack_text(&writer->fields, module->path);
 	pack_span(&writer->fields, module->build_id.bytes, module->build_id.size);
 	pack_number(&writer->fields, module->kind);
-	pack_number(&writer->fields, module->build_id.is_derived ? MODULE_ID_IS_DERIVED : 0);
+	pack_number(&writer->fields, (module->build_id.is_derived ? MODULE_ID_IS_DERIVED : 0) |
+					     (module->is_runtime ? MODULE_IS_RUNTIME : 0));
 }
 
 static void pack_function(struct recording_writer *writer, uint32_t id)
@@ -343,7 +344,7 @@ static void put_renames(struct recording_writer *writer)
 static void add_sample(struct recording_writer *writer, const struct event *event)
 {
 	const struct stack *stack = &writer->store->stacks[event->stack];
-	uint64_t leaf = 0;
+	uint32_t leaf = stack_user_leaf(writer->store, stack);
 	struct sample_row row = {
 		.time = event->time,
 		.interval_ns = event->weight_ns ?: writer->interval_ns,
@@ -354,9 +355,7 @@ static void add_sample(struct recording_writer *writer, const struct event *even
 		.context = event->context,
 	};
 
-	if (stack->user.depth)
-		leaf = writer->store->frames[stack->frames[stack->kernel.depth]].address;
-	row.pc_bias = event->user_pc - leaf;
+	row.pc_bias = event->user_pc - writer->store->frames[leaf].address;
 	row.stack = refer(writer, LIST_STACKS, event->stack);
 	row.thread = refer(writer, LIST_THREADS, event->thread);
 	columns_add_sample(&writer->samples, row);
