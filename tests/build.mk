@@ -17,7 +17,7 @@ $(UNIT_TESTS): $(BUILD)/%: %.c $(wildcard tests/unit/*.h) $(BUILD)/sanitized/lib
 
 include tests/unit/unwind.mk
 
-$(ABI_TESTS): $(BUILD)/%: %.c $(addprefix tests/abi/,client.c client.h guest.c) include/uapi/linux/dtrace_profile.h
+$(ABI_TESTS): $(BUILD)/%: %.c $(addprefix tests/abi/,client.c client.h guest.c walks.h) include/uapi/linux/dtrace_profile.h
 	@mkdir -p $(@D)
 	$(call show,CC)$(CC) $(TEST_FLAGS) -O1 -g -fno-omit-frame-pointer -pthread -o $@ $(filter %.c,$^) -lcmocka
 

@@ -1,47 +1,23 @@
 #!/usr/bin/env -S profctl -s
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-// How often each Ruby method is called, and by which. Fibers confuse the callers.
-// Usage: ruby-methods.d -c 'ruby -r ./hook.rb PROGRAM' | -p PID [SECONDS]
+// The 10 lines of Ruby methods that take the most CPU time, each with its caller.
+// Usage: ruby-methods.d -c 'ruby PROGRAM' | -p PID [SECONDS]
 //
-// It gives no times. A probe costs far more than a short method, so they would rank methods by
-// the calls that they make.
-//
-// Ruby fires these probes only while a TracePoint is enabled. This line, as hook.rb, is enough:
-//     TracePoint.new(:call, :return) {}.enable
+// It samples, so the program runs at its usual speed. ruby-calls.d counts calls.
 
 #pragma D option quiet
 #pragma D option defaultargs
-#pragma D option zdefs
 
-self int depth;
-self string name[int];
-
-ruby$target:::method-entry
+profile-997
+/pid == $target/
 {
-	this->caller = self->depth ? self->name[self->depth] : "-";
-	self->depth++;
-	self->name[self->depth] = strjoin(copyinstr(arg0), strjoin("#", copyinstr(arg1)));
-	@calls[this->caller, self->name[self->depth]] = count();
-	fired = 1;
-}
-
-ruby$target:::method-return
-/self->depth/
-{
-	self->depth--;
+	@ms[jstack(2)] = count();
 }
 
 END
-/fired/
 {
-	printf("%10s  %-32s %s\n", "CALLS", "CALLER", "METHOD");
-	printa("%@10d  %-32s %s\n", @calls);
-}
-
-END
-/!fired/
-{
-	printf("No method fired. Is a TracePoint enabled, and was this Ruby built with --enable-dtrace?\n");
+	trunc(@ms, 10);
+	printa("%@d ms%k\n", @ms);
 }
 
 tick-1s

@@ -12,6 +12,10 @@
 #define DEFAULT_FRAMES 128
 #define DEFAULT_USER_BYTES SZ_32K
 
+/* Extra room is given by the time that there is to fill it, and a walk fills it this much slower.
+ */
+#define WALK_SLOWNESS 24
+
 /* Returns false if the limit is too high, or is given for something that is not captured. */
 static bool take_limit(u32 *limit, bool captured, u32 asked, u32 fallback, u32 most)
 {
@@ -43,7 +47,7 @@ int dtp_capture_init(struct dtp_capture *capture, const struct dtp_add_probe *re
 {
 	u64 what = request->captures;
 
-	if (what & ~(DTP_CAPTURES_WALKED | DTP_CAPTURES_RAW) || !IS_ALIGNED(request->user_bytes, 8))
+	if (!dtp_captures_are_valid(what) || !IS_ALIGNED(request->user_bytes, 8))
 		return -EINVAL;
 	if (!take_limit(&capture->kernel_frames, what & DTP_CAPTURE_KERNEL_STACK,
 			request->kernel_frames, DEFAULT_FRAMES, DTP_MAX_FRAMES) ||
@@ -124,10 +128,11 @@ static void *capture_user(const struct dtp_capture *capture, void *start, u32 ex
 	if (capture->what & DTP_CAPTURE_USER_REGS)
 		end += dtp_user_regs_copy(end, regs);
 	if (capture->what & DTP_CAPTURE_WALKS) {
-		u32 size = dtp_walks_take(capture->walks, end, DTP_WALK_BYTES + extra, regs);
+		u32 size = dtp_walks_take(capture->walks, end,
+					  DTP_WALK_BYTES + extra / WALK_SLOWNESS, regs);
 
 		end += size;
-		extra -= max(size, DTP_WALK_BYTES) - DTP_WALK_BYTES;
+		extra -= (max(size, DTP_WALK_BYTES) - DTP_WALK_BYTES) * WALK_SLOWNESS;
 	}
 	if (capture->what & DTP_CAPTURE_USER_BYTES)
 		end += dtp_user_stack_copy(end, capture->user_bytes, extra, regs);

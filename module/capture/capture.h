@@ -7,7 +7,7 @@
 #include <linux/pid_namespace.h>
 #include <linux/ptrace.h>
 
-#define DTP_CAPTURES_WALKED \
+#define DTP_CAPTURES_PLAIN \
 	(DTP_CAPTURE_KERNEL_STACK | DTP_CAPTURE_USER_STACK | DTP_CAPTURE_TASK | DTP_CAPTURE_LAYOUT)
 #define DTP_CAPTURES_RAW (DTP_CAPTURE_USER_REGS | DTP_CAPTURE_USER_BYTES | DTP_CAPTURE_WALKS)
 
@@ -15,6 +15,13 @@
 static inline bool dtp_is_raw(u32 kind, u64 captures)
 {
 	return kind == DTP_UPROBE || captures & DTP_CAPTURES_RAW;
+}
+
+/* Walks are found through layouts. */
+static inline bool dtp_captures_are_valid(u64 captures)
+{
+	return !(captures & ~(DTP_CAPTURES_PLAIN | DTP_CAPTURES_RAW)) &&
+	       (captures & DTP_CAPTURE_LAYOUT || !(captures & DTP_CAPTURE_WALKS));
 }
 
 /* The most that a sample takes without its stacks. */

@@ -10,8 +10,8 @@
  *  - never wakes a task or queues work except through an irq_work, so it may run under a
  *    run-queue lock;
  *  - takes one lock, the mm table's raw spinlock, under which no other lock is ever taken;
- *  - writes only to its timer, its own CPU's counters and ring, the mm table, and the walks'
- *caches.
+ *  - writes only to its timer, its own CPU's counters and ring, the mm table, and the hints that
+ *    walks keep.
  *
  * Everything else runs under consumer->lock, and disarms a probe before changing it. Probes and
  * rings live until the last close, so probe context, read() and mmap() need no references.

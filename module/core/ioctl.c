@@ -44,7 +44,7 @@ static int info(struct dtp_consumer *consumer, union argument *argument)
 			    (IS_ENABLED(CONFIG_UPROBES) ?
 				     DTP_FEATURE_UPROBES | DTP_FEATURE_MAPPED_SITES :
 				     0),
-		.captures = DTP_CAPTURES_WALKED | (admin ? DTP_CAPTURES_RAW : 0),
+		.captures = DTP_CAPTURES_PLAIN | (admin ? DTP_CAPTURES_RAW : 0),
 		.min_interval_ns = READ_ONCE(dtp_caps.min_interval_ns),
 		.max_probes = READ_ONCE(dtp_caps.max_probes),
 		.max_rate_hz = READ_ONCE(dtp_caps.max_rate_hz),

@@ -7,6 +7,7 @@
 
 #include "base/caps.h"
 #include "compat/arch.h"
+#include "ring/writer.h"
 #include "walks/walk.h"
 
 #define WALKS_PER_MM 2
@@ -106,9 +107,9 @@ int dtp_walks_set(struct dtp_walks *walks, const struct dtp_set_walk *request)
 	walk = rcu_replace_pointer(walks->slots[slot], walk, true);
 	smp_store_release(&walks->generation, walks->generation + 1); /* Pairs with find_walks(). */
 	mutex_unlock(&walks->lock);
-	/* Wait here, so that a caller cannot pile up old walks. */
-	if (walk)
-		synchronize_rcu();
+	/* Walks are taken only inside writes. An RCU grace period can last for ever on PREEMPT_RT.
+	 */
+	dtp_watermark();
 	kfree(walk);
 	return 0;
 }

@@ -15,11 +15,15 @@
 /* A base below this is NULL, or a small number that stands in a pointer's place. */
 #define LOWEST_POINTER 4096
 
+/* What a step with nothing to follow takes of the room, which so bounds the time too. */
+#define IDLE_STEP_BYTES 4
+
 struct run {
 	const struct dtp_walk *walk;
 	const struct dtp_walk_start *start;
 	struct dtp_walked *out;
-	u32 room, faults;
+	s32 room;
+	u32 faults;
 	const struct dtp_walk_block *blocks[1 + DTP_MAX_STEPS]; /* each step's latest, or NULL */
 };
 
@@ -115,7 +119,7 @@ static u64 copy_block(struct run *run, u32 number, u64 address, u64 hash)
 	struct dtp_walk_block *block = end_of(run);
 	u32 size, at;
 
-	if (run->out->section.size + sizeof(*block) + round_up(step->bytes, 8) > run->room) {
+	if ((s32)(run->out->section.size + sizeof(*block) + round_up(step->bytes, 8)) > run->room) {
 		run->out->section.flags = DTP_SECTION_TRUNCATED;
 		return hash;
 	}
@@ -139,7 +143,7 @@ static bool is_first_sight(struct run *run, u64 hash)
 {
 	u32 *slot = &run->start->seen[hash_64(hash, ilog2(DTP_SEEN_SLOTS))];
 
-	if (READ_ONCE(*slot) == hash >> 32 || run->out->section.size > run->room / 2 ||
+	if (READ_ONCE(*slot) == hash >> 32 || (s32)run->out->section.size > run->room / 2 ||
 	    run->faults > MAX_FAULTS / 2)
 		return false;
 	WRITE_ONCE(*slot, hash >> 32);
@@ -185,6 +189,8 @@ static void take_steps(struct run *run, u32 number, u64 hash)
 		}
 		if (address)
 			hash = copy_block(run, number, address, hash);
+		else
+			run->room -= IDLE_STEP_BYTES;
 	}
 }
 

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 /* The costs to a target that Documentation/design.md states, in instructions. */
-#include "client.h"
+#include "walks.h"
 
 #include <sys/wait.h>
 
@@ -60,6 +60,28 @@ static void the_deepest_stack_is_copied_within_its_period(void **state)
 	assert_copied_within_its_period(4999, 700 << 10);
 }
 
+/* The costliest that a program can make a walk: each step copies a word, in a cycle. */
+static void a_walk_that_never_ends_is_cut_within_its_period(void **state)
+{
+	struct dtp_step steps[DTP_MAX_STEPS] = { [1] = NODES };
+	struct node only = { &only };
+	uint64_t stall;
+
+	prepare_at(*state, HZ(499), DTP_PROBE_DEEP_STACKS);
+	root.first = &only;
+	steps[0] = (struct dtp_step)ROOT;
+	for (size_t i = 2; i < DTP_MAX_STEPS; i++)
+		steps[i] = (struct dtp_step){ .base = { 2, 8, 0 },
+					      .bytes = 8,
+					      .flags = DTP_STEP_CHECK };
+	assert_int_equal(set_walk(*state, steps, DTP_MAX_STEPS), 0);
+	start(*state);
+	stall = longest_stall_under(1, HZ(499) * 3 / 2);
+	stop(*state);
+	print_message("# the longest walk: %lu us\n", stall / 1000);
+	assert_in_range(stall, 100 * US, HZ(499));
+}
+
 /* The least of a few rounds, since a tick falls into some. A child keeps the pages shared. */
 static uint64_t copy_on_write_cost(volatile char *pages)
 {
@@ -113,6 +135,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		TEST(the_deepest_stack_is_copied_within_its_period),
+		TEST(a_walk_that_never_ends_is_cut_within_its_period),
 		TEST(page_faults_cost_no_more_after_profiling),
 	};
 

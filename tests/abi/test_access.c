@@ -100,7 +100,7 @@ static void assert_walked_stacks_only(struct client *client)
 
 static void raw_data_needs_admin_in_the_caller(void **state)
 {
-	assert_int_equal(captures_offered(*state), WALKED | RAW);
+	assert_int_equal(captures_offered(*state), WALKED | RAW | DTP_CAPTURE_WALKS);
 	act_with(CAP(PERFMON));
 	assert_walked_stacks_only(*state);
 }

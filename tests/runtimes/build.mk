@@ -22,3 +22,9 @@ $(RUNTIMES)/libnative.so: tests/runtimes/programs/native.c
 .PHONY: runtime-programs
 runtime-programs: $(RUNTIMES)/sampler $(RUNTIMES)/libnative.so
 test-programs: runtime-programs
+
+.PHONY: check-runtimes
+check-runtimes:
+	@tools/packaging/need check
+	+@$(MAKE) --no-print-directory -j$$(nproc) tools runtime-programs
+	@tests/runtimes/run

@@ -185,7 +185,7 @@ static void take_layout(uint64_t now)
 
 static void take_walks(struct taken *taken, const struct user_regs_struct *regs)
 {
-	static uint64_t room[DTP_MAX_WALK_BYTES / sizeof(uint64_t)];
+	static uint64_t room[LAYOUT_RUNTIMES * DTP_MAX_WALK_BYTES / sizeof(uint64_t)];
 	struct dtp_walk_start start = { { 0, regs->fs_base, regs->rbp },
 					taken->event.time >> 32,
 					run.seen };
@@ -199,7 +199,7 @@ static void take_walks(struct taken *taken, const struct user_regs_struct *regs)
 			start.origins.mapping = run.mappings[i].start;
 			starts[count++] = size;
 			size += dtp_walk_take(&run.walks[slot], &start, (void *)room + size,
-					      sizeof(room) / LAYOUT_RUNTIMES);
+					      DTP_MAX_WALK_BYTES);
 		}
 	}
 	taken->walks = memcpy(xcalloc(size + 1, 1), room, size);
@@ -347,7 +347,7 @@ int main(int count, char **words)
 	run.lie_seed = strtoul(getenv("LIE") ?: "0", NULL, 10);
 	store_init(&store);
 	run.resolver = resolver_create(&store, &request, 1, stderr_notifier);
-	resolver_read_runtimes(run.resolver, (struct walk_setter){ set_walk });
+	resolver_enable_runtimes(run.resolver, (struct walk_setter){ set_walk });
 	run.writer = recording_writer_create(&store);
 	check(recording_begin(run.writer, fd,
 			      &(struct run){ "", "", "", words[2], .online_cpus = 1,

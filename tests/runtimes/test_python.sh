@@ -54,6 +54,11 @@ test_python_500_deep() {
 	assert_nearly_all 90 ';spin;' '^501[^;]+;<module>;main;deep;spin;'
 }
 
+test_python_deeper_than_a_walk_has_its_top_and_a_mark() {
+	play deeper
+	assert_nearly_all 99 ';spin;' '^[^;]+;.truncated.;(descend;)+spin;'
+}
+
 test_python_names_beyond_ascii() {
 	play été
 	assert_nearly_all 99 ';spin;' ';main;été;函数;spin;'

@@ -28,6 +28,7 @@ static const int errors[][10] = {
 	[_IOC_NR(DTP_IOC_ADD_SITE)] = { ENOENT, ENOSPC, ESRCH, EBADF, ERANGE, ENOBUFS, EOPNOTSUPP,
 					ENOEXEC, EIO },
 	[_IOC_NR(DTP_IOC_RELEASE)] = { ERANGE },
+	[_IOC_NR(DTP_IOC_SET_WALK)] = { ENXIO },
 };
 
 static bool is_listed(unsigned long command, int code)
@@ -39,6 +40,9 @@ static bool is_listed(unsigned long command, int code)
 			return true;
 	return !code || code == EINVAL || code == E2BIG || code == EFAULT || code == ENOMEM;
 }
+
+/* It outlasts a session, so that the next one's walks can be taken from its start. */
+static struct dtp_mapping own_mapping;
 
 static void learn(struct session *session, struct known *known, unsigned long command,
 		  const union request *answer)
@@ -52,6 +56,11 @@ static void learn(struct session *session, struct known *known, unsigned long co
 		known->holds = answer->sync.holds;
 	if (command == DTP_IOC_LAYOUT)
 		known->layout = answer->layout.id;
+	if (command == DTP_IOC_LAYOUT && answer->layout.mapping_count &&
+	    answer->layout.pid == (uint32_t)getpid())
+		memcpy(&own_mapping, (void *)(uintptr_t)answer->layout.mappings,
+		       sizeof(own_mapping));
+	known->mapping = own_mapping;
 	if (command == DTP_IOC_MAPPED_FILE && answer->file.fd >= 0)
 		assert_return_code(close(answer->file.fd), errno);
 }

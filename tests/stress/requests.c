@@ -67,8 +67,8 @@ static uint32_t any_probe(const struct known *known)
 
 static size_t fill_setup(struct dtp_setup *setup)
 {
-	setup->flags = below(2);
-	setup->ring_bytes = DTP_MIN_RING_BYTES + ANY_OF(0, 0, 1, 48 << 10);
+	setup->flags = below(4);
+	setup->ring_bytes = DTP_MIN_RING_BYTES + ANY_OF(0, 1, 48 << 10, 240 << 10);
 	setup->wakeup_bytes = ANY_OF(0, 1, DTP_MIN_RING_BYTES / 2);
 	setup->wakeup_ns = ANY_OF(0, DTP_MIN_WAKEUP_NS, DTP_MAX_WAKEUP_NS);
 	setup->layout_bytes = ANY_OF(0, DTP_MIN_LAYOUT_BYTES, 100000, 100000);
@@ -105,6 +105,7 @@ static size_t fill_probe(struct dtp_add_probe *probe)
 	if (probe->kind == DTP_UPROBE) {
 		probe->captures &= EVERY_SITE_CAPTURE;
 	} else {
+		probe->captures |= ANY_OF(0, DTP_CAPTURE_WALKS | DTP_CAPTURE_LAYOUT);
 		probe->flags = ANY_OF(0, DTP_PROBE_JITTER, DTP_PROBE_RANDOM);
 		probe->interval_ns = any_interval();
 		if (probe->kind == DTP_PROFILE)
@@ -188,6 +189,55 @@ static size_t fill_file(struct dtp_mapped_file *file, const struct known *known)
 	return sizeof(*file);
 }
 
+static struct dtp_word any_word(const struct dtp_step *steps, uint32_t number, uint8_t bytes)
+{
+	uint32_t step = below(number);
+	uint32_t room = step ? steps[step - 1].bytes : sizeof(struct dtp_origins);
+
+	if (room < bytes)
+		return (struct dtp_word){ 0, bytes, 8 * below(3) };
+	return (struct dtp_word){ step, bytes, below(room / bytes) * bytes };
+}
+
+/* From the frame pointer and the thread pointer, these find real pointers, cycles and garbage. */
+static struct dtp_step any_step(const struct dtp_step *steps, uint32_t number)
+{
+	struct dtp_step step = { .base = any_word(steps, number, 8) };
+
+	step.offset = (int64_t)ANY_OF(0, 0, 8, -16, 1, odd_value());
+	step.bytes = ANY_OF(0, 8, 13, 64, 64, DTP_MAX_STEP_BYTES);
+	step.flags = ANY_OF(0, 0, DTP_STEP_CHECK, DTP_STEP_ONCE, DTP_STEP_TAGGED);
+	step.ignored_bits = ANY_OF(0, 0, 7);
+	if (one_in(8)) {
+		step.index = any_word(steps, number, ANY_OF(4, 8));
+		step.scale = (int32_t)odd_value();
+	}
+	if (step.bytes >= 8 && one_in(10)) {
+		step.flags |= DTP_STEP_LIST;
+	} else if (number > 1 && one_in(16)) {
+		step.flags |= DTP_STEP_ARRAY;
+		step.stride = ANY_OF(1, -8, 64, INT32_MIN);
+		step.bound = 1 + below(number - 1);
+	}
+	if (one_in(128))
+		((uint8_t *)&step)[below(sizeof(step))] = random_word();
+	return step;
+}
+
+static size_t fill_walk(struct dtp_set_walk *walk, const struct known *known)
+{
+	struct dtp_step steps[DTP_MAX_STEPS];
+
+	walk->slot = ANY_OF(0, 1, 2, DTP_MAX_WALKS - 1);
+	walk->step_count = ANY_OF(0, 1, 4, 4, 8, DTP_MAX_STEPS);
+	walk->file = known->mapping.file;
+	walk->offset = known->mapping.offset;
+	for (uint32_t i = 0; i < walk->step_count; i++)
+		steps[i] = any_step(steps, i + 1);
+	walk->steps = copy_of(steps, walk->step_count * sizeof(*steps));
+	return sizeof(*walk);
+}
+
 /* Gives the size of the command's struct. */
 static size_t fill(union request *request, unsigned long command, const struct known *known)
 {
@@ -216,6 +266,8 @@ static size_t fill(union request *request, unsigned long command, const struct k
 	case DTP_IOC_RELEASE:
 		request->release.holds = known->holds + below(2);
 		return sizeof(request->release);
+	case DTP_IOC_SET_WALK:
+		return fill_walk(&request->walk, known);
 	case DTP_IOC_SYNC:
 		return sizeof(request->sync);
 	case DTP_IOC_INFO:
@@ -244,7 +296,7 @@ unsigned long any_command(void)
 		      DTP_IOC_ADD_PROBE, DTP_IOC_SET_RATE, DTP_IOC_SET_RATE, DTP_IOC_START,
 		      DTP_IOC_START, DTP_IOC_STOP, DTP_IOC_COUNTERS, DTP_IOC_SYNC, DTP_IOC_LAYOUT,
 		      DTP_IOC_LAYOUT, DTP_IOC_MAPPED_FILE, DTP_IOC_MAPPED_FILE, DTP_IOC_DROP_LAYOUT,
-		      DTP_IOC_ADD_SITE, DTP_IOC_RELEASE);
+		      DTP_IOC_ADD_SITE, DTP_IOC_RELEASE, DTP_IOC_SET_WALK);
 }
 
 union request any_request(unsigned long command, const struct known *known)

@@ -12,6 +12,7 @@
 struct known {
 	uint32_t probes, site_probe;
 	uint64_t layout, holds;
+	struct dtp_mapping mapping; /* one of ours, for walks to be taken at */
 };
 
 union request {
@@ -28,6 +29,7 @@ union request {
 	struct dtp_mapped_file file;
 	struct dtp_drop_layout drop;
 	struct dtp_release release;
+	struct dtp_set_walk walk;
 	uint32_t words[32];
 	uint64_t longs[16];
 };

@@ -78,7 +78,7 @@ static int open_device(struct client *unused)
 
 static int setup_all(struct client *client)
 {
-	return try_setup(client, .flags = DTP_SETUP_MODULES, .ring_bytes = RING,
+	return try_setup(client, .flags = DTP_SETUP_MODULES | DTP_SETUP_WALKS, .ring_bytes = RING,
 			 .layout_bytes = DTP_MIN_LAYOUT_BYTES);
 }
 
@@ -176,6 +176,19 @@ static int release(struct client *client)
 	return try_ioctl(client, DTP_IOC_RELEASE, dtp_release);
 }
 
+static void with_walks(struct client *client)
+{
+	assert_int_equal(setup_all(client), 0);
+}
+
+static int set_walk(struct client *client)
+{
+	static const struct dtp_step step = { .base = { 0, 8, 0 }, .bytes = 8 };
+
+	return try_ioctl(client, DTP_IOC_SET_WALK, dtp_set_walk, .step_count = 1,
+			 .steps = (uintptr_t)&step);
+}
+
 static void controlling(void **state)
 {
 	(void)state;
@@ -186,6 +199,7 @@ static void controlling(void **state)
 	FAIL_EACH(count, running, .is_repeatable = true);
 	FAIL_EACH(synchronize, running, .is_repeatable = true);
 	FAIL_EACH(release, running, .is_repeatable = true);
+	FAIL_EACH(set_walk, with_walks, .is_repeatable = true);
 }
 
 static struct dtp_layout oldest;

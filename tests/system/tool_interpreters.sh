@@ -25,25 +25,25 @@ assert_calls() {
 }
 
 test_ruby_methods_with_the_hook_that_the_script_gives() {
-	sed -n 's|^// *\(TracePoint\.new.*\)|\1|p' "$examples/ruby-methods.d" >hook.rb
-	example ruby-methods.d "/usr/bin/ruby --disable-gems -r ./hook.rb $sources/methods.rb"
+	sed -n 's|^// *\(TracePoint\.new.*\)|\1|p' "$examples/ruby-calls.d" >hook.rb
+	example ruby-calls.d "/usr/bin/ruby --disable-gems -r ./hook.rb $sources/methods.rb"
 	assert_calls 'Shop#'
 }
 
 test_ruby_fires_no_method_without_a_tracepoint() {
-	example ruby-methods.d "/usr/bin/ruby --disable-gems $sources/methods.rb"
+	example ruby-calls.d "/usr/bin/ruby --disable-gems $sources/methods.rb"
 	assert_match '^No method fired. Is a TracePoint enabled' out
 }
 
 test_python_functions() {
-	example python-functions.d "/usr/bin/python3 -IS $sources/functions.py"
+	example python-calls.d "/usr/bin/python3 -IS $sources/functions.py"
 	assert_calls functions.py:
 }
 
 test_python_is_found_behind_a_wrapper_script() {
 	printf '#!/bin/sh\nexec /usr/bin/python3 -IS "$@"\n' >wrapper
 	chmod +x wrapper
-	example python-functions.d "./wrapper $sources/functions.py"
+	example python-calls.d "./wrapper $sources/functions.py"
 	assert_calls functions.py:
 }
 

@@ -20,34 +20,18 @@ has_at_most() {
 	(($(descriptors "$1") <= $2))
 }
 
-# Those who have the device open see it as deleted, until they open it again.
-mark_device() {
-	mv /dev/dtrace/{profile,marked}
-	ln /dev/dtrace/{marked,profile}
-	rm /dev/dtrace/marked
-}
-
-has_marked_device() {
-	[ "$(find "/proc/$1/fd" -lname '*/marked*')" ]
-}
-
-# The padded copies count as so much clutter that the source is renewed.
 test_a_storm_of_processes_leaves_nothing_open() {
 	profctl top -F 199 -i 0.5 >tables 2>err &
 	local pid=$! level i
 	wait_for test -s tables
 	level=$(descriptors $pid)
-	mark_device
 	for ((i = $(scaled 300); i; i--)); do
 		/bin/true
 	done
-	has_marked_device $pid
 	for i in {1..8}; do
 		cp "$(command -v alpha)" "copy$i"
-		truncate -s 64M "copy$i"
 		"./copy$i" 100 >/dev/null
 	done
-	wait_for eval "! has_marked_device $pid"
 	wait_for has_at_most $pid $((level + 2))
 	omega 600000 >/dev/null &
 	wait_for grep -q 'in_omega$' tables

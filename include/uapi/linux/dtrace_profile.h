@@ -112,7 +112,7 @@ enum dtp_probe_kind {
 #define DTP_CAPTURE_USER_REGS (1ULL << 3) /* needs CAP_SYS_ADMIN */
 #define DTP_CAPTURE_USER_BYTES (1ULL << 4) /* needs CAP_SYS_ADMIN */
 #define DTP_CAPTURE_LAYOUT (1ULL << 5) /* needs layout_bytes */
-#define DTP_CAPTURE_WALKS (1ULL << 6) /* needs CAP_SYS_ADMIN and DTP_SETUP_WALKS */
+#define DTP_CAPTURE_WALKS (1ULL << 6) /* needs CAP_SYS_ADMIN, DTP_SETUP_WALKS and the last */
 
 /* What the timer interrupted. There will be no others: a finer distinction would be a flag. */
 enum dtp_context {
@@ -342,7 +342,7 @@ struct dtp_drop_layout {
 #define DTP_MAX_LOOPS 2
 #define DTP_MAX_STEP_BYTES 4096
 #define DTP_WALK_BYTES (32U << 10) /* that a sample's walks are sure to have room for */
-#define DTP_MAX_WALK_BYTES (512U << 10) /* that they can have with DTP_PROBE_DEEP_STACKS */
+#define DTP_MAX_WALK_BYTES (192U << 10) /* that they can have with DTP_PROBE_DEEP_STACKS */
 
 /* The block of step 0, with which every walk starts. This struct never grows. */
 struct dtp_origins {

@@ -313,7 +313,8 @@ int dtp_uprobe_add_site(struct dtp_probe *probe, struct dtp_add_site *request)
 	int err;
 
 	if (probe->kind != DTP_UPROBE || request->reserved || hweight32(request->flags) > 1 ||
-	    request->fetch_count > DTP_MAX_FETCHES || request->captures & ~probe->capture.what)
+	    request->fetch_count > DTP_MAX_FETCHES || request->captures & ~probe->capture.what ||
+	    !dtp_captures_are_valid(request->captures))
 		return -EINVAL;
 	err = dtp_caps_get_site();
 	if (err)

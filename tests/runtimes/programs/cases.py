@@ -103,6 +103,11 @@ def deep():
     descend(500)
 
 
+def deeper():
+    sys.setrecursionlimit(5000)
+    descend(2000)
+
+
 def été():
     函数()
 

@@ -222,6 +222,7 @@ struct node {
 	uint64_t frames;
 	struct location at;
 	unsigned int height;
+	bool hides_internals; /* a user stack as reports show it, which takes the whole one */
 	bool is_postfix; /* an update that gives the old value */
 	bool keeps_value; /* a cast that only gives an inline its type */
 	bool records; /* a block that makes its clause record a line */

@@ -196,6 +196,7 @@ static void select_and_add_up(struct profile *profile, const struct selection *s
 	selector_init(&profile->selector, selection, profile->store, profile->run.start_time);
 	timeline_select(&profile->timeline, &profile->selector);
 	narrow_run(&profile->run, selection);
+	profile->shows_internals = selection->shows_internals;
 	add_up(profile);
 	if (scripts_tell_apart(profile->store) && !selection->shows_internals)
 		profile_replace_stacks(profile, scripts_hide_internals, profile->store);

@@ -54,6 +54,7 @@ struct profile {
 	struct lost_sample *lost_samples;
 	size_t lost_count;
 	struct selector selector;
+	bool shows_internals;
 	uint32_t *stand_ins; /* by recorded stack: what counts in its place; NULL for itself */
 	size_t stand_in_count;
 };

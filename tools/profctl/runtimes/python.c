@@ -291,18 +291,25 @@ static uint8_t *read_line_table(struct runtime_sample *sample, uint64_t object, 
 	return NULL;
 }
 
-static void decode_lines(struct runtime_sample *sample, struct script_function *function,
-			 const uint8_t *bytes, size_t size)
+static void read_lines(struct runtime_sample *sample, struct script_function *function)
 {
-	uint32_t minor = ((const struct python *)sample->build)->at.minor;
-	struct line_table table = {
-		sample, function, bytes, bytes + size, 0, function->first_line
-	};
+	const struct python *python = sample->build;
+	uint32_t minor = python->at.minor;
+	uint64_t size;
+	uint8_t *bytes = read_line_table(
+		sample, walk_pointer(sample, python->code, python->at.lines), &size);
 
-	(minor == 9 ? decode_starts : minor == 10 ? decode_ranges : decode_locations)(&table);
+	if (bytes && sample_is_fresh(sample)) {
+		struct line_table table = { sample,	  function, bytes,
+					    bytes + size, 0,	    function->first_line };
+
+		(minor == 9  ? decode_starts :
+		 minor == 10 ? decode_ranges :
+			       decode_locations)(&table);
+	}
+	free(bytes);
 }
 
-/* A function whose lines cannot be had is still worth its name. */
 static struct script_function *read_function(struct runtime_sample *sample,
 					     const struct table_key *key)
 {
@@ -311,19 +318,11 @@ static struct script_function *read_function(struct runtime_sample *sample,
 	char *name = read_text(sample, walk_pointer(sample, python->code, at->full_name));
 	char *path = read_text(sample, walk_pointer(sample, python->code, at->path));
 	struct script_function *function = NULL;
-	uint8_t *lines = NULL;
-	uint64_t size;
 
-	if (name && path && sample_is_fresh(sample)) {
+	if (name && path && sample_is_fresh(sample))
 		function =
 			script_add(sample, key, name, path,
 				   walk_number(sample, python->code, at->first_line, sizeof(int)));
-		lines = read_line_table(sample, walk_pointer(sample, python->code, at->lines),
-					&size);
-	}
-	if (lines && sample_is_fresh(sample))
-		decode_lines(sample, function, lines, size);
-	free(lines);
 	free(name);
 	free(path);
 	return function;
@@ -332,12 +331,16 @@ static struct script_function *read_function(struct runtime_sample *sample,
 static struct script_function *find_function(struct runtime_sample *sample)
 {
 	const struct python *python = sample->build;
+	struct script_function *function;
 	struct table_key key;
 
 	if (!walk_has(sample, python->code))
 		return NULL;
 	key = walk_key(sample);
-	return script_find(sample, &key) ?: read_function(sample, &key);
+	function = script_find(sample, &key) ?: read_function(sample, &key);
+	if (function && !function->line_count)
+		read_lines(sample, function);
+	return function;
 }
 
 /* Before its first instruction, and where that has no line, a frame is at its function's start. */
@@ -372,7 +375,7 @@ static uint32_t next_loop(const struct runtime_sample *sample, uint32_t first)
 			if (address >= python->loop[i].start && address < python->loop[i].end)
 				return first;
 	}
-	return first;
+	return sample->native->depth;
 }
 
 /* Before 3.12: the native calls of the evaluation loop, from the innermost. */
@@ -419,13 +422,10 @@ static void pair_with_calls(struct runtime_sample *sample, uint32_t groups)
 	}
 }
 
-/* A shim is on the C stack of the call that runs the frames since the last shim. */
-static void pair_with_shim(struct runtime_sample *sample, size_t first, uint64_t shim,
-			   uint32_t *host)
+static void set_hosts(struct runtime_sample *sample, size_t first, uint32_t host)
 {
-	*host = sample_frame_holding(sample, shim, *host);
 	for (size_t i = first; i < sample->frame_count; i++)
-		sample->frames[i].host = *host;
+		sample->frames[i].host = host;
 }
 
 static bool is_own_state(const struct runtime_sample *sample)
@@ -464,8 +464,10 @@ static void add_python_frames(struct runtime_sample *sample)
 		if (!walk_has(sample, python->frame)) {
 			sample->script_end = STACK_INCOMPLETE;
 		} else if (at->minor >= 12 && role >= FIRST_SHIM_OWNER) {
-			pair_with_shim(sample, group_start, walk_object(sample, python->frame),
-				       &host);
+			/* It is on the C stack of the call that runs the frames since the last. */
+			host = sample_frame_holding(sample, walk_object(sample, python->frame),
+						    host);
+			set_hosts(sample, group_start, host);
 			group_start = sample->frame_count;
 		} else if (!is_trampoline(function = find_function(sample))) {
 			script_add_frame(sample, function,
@@ -474,7 +476,7 @@ static void add_python_frames(struct runtime_sample *sample)
 		}
 	}
 	if (at->minor >= 12)
-		pair_with_shim(sample, group_start, 0, &host);
+		set_hosts(sample, group_start, next_loop(sample, group_start ? host + 1 : 0));
 	else
 		pair_with_calls(sample, groups);
 }

@@ -262,8 +262,7 @@ static struct runtime_process *hold(struct runtimes *runtimes, struct build *bui
 
 	if (!known) {
 		*hosted = (struct hosted){
-			.process = { bias, .memory = { .process = layout->process,
-						       .space = layout->space } },
+			.process = { bias, .memory = { .space = layout->space } },
 			.set = runtimes,
 			.build = build,
 		};
@@ -272,6 +271,8 @@ static struct runtime_process *hold(struct runtimes *runtimes, struct build *bui
 		*table_add(&runtimes->hosted, &key) = (uintptr_t)hosted;
 		build->processes++;
 	}
+	/* Processes can share an address space, and the latest layout's outlasts the others. */
+	hosted->process.memory.process = layout->process;
 	build->last_use = ++runtimes->clock;
 	hosted->layouts++;
 	return &hosted->process;
@@ -335,11 +336,25 @@ static enum generated_step step_generated(void *context, struct cursor *cursor)
 	return result;
 }
 
+static bool is_in_runtime(const struct unwound_stack *native)
+{
+	for (uint32_t i = 0; i < native->depth; i++) {
+		const struct region *region = (const struct region *)native->frames[i].region;
+
+		if (region && region->file && region->file->is_runtime)
+			return true;
+	}
+	return false;
+}
+
+/* There is no walk in a process's first sample, nor before its file has been read. */
 static void add_frames(const struct runtimes *runtimes, struct runtime_sample *sample)
 {
 	struct build *build = build_of(sample->process);
 
 	build->runtime->add_frames(sample);
+	if (build->plan.count && !sample->blocks[0] && is_in_runtime(sample->native))
+		sample->script_end = STACK_INCOMPLETE;
 	build->has_given_frames |= sample->frame_count;
 	if (sample->failure && !build->has_given_frames && ++build->failures == FAILURES_TO_TELL)
 		tell_why_not(runtimes, build, sample->failure);

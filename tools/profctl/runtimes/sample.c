@@ -43,6 +43,7 @@ void walk_begin(struct runtime_sample *sample, const struct dtp_walked *walked)
 	sample->script_end = STACK_WHOLE;
 	if (!walked)
 		return;
+	sample->is_cut = walked->section.flags;
 	sample->unread = walked->blocks;
 	sample->end = (const uint8_t *)walked + walked->section.size;
 	if (walked->section.flags & DTP_SECTION_TRUNCATED)
@@ -62,7 +63,8 @@ bool walk_next(struct runtime_sample *sample, uint8_t loop)
 	if (!block || block->step != loop)
 		return false;
 	take_item(sample, block);
-	return true;
+	/* The item at which a walk was cut may lack some of its blocks. */
+	return sample->unread != sample->end || !sample->is_cut;
 }
 
 bool walk_has(const struct runtime_sample *sample, uint8_t step)

@@ -44,6 +44,7 @@ struct runtime_sample {
 	 * walk. */
 	const struct dtp_walk_block *blocks[1 + DTP_MAX_STEPS];
 	const uint8_t *unread, *end;
+	bool is_cut;
 	bool has_read_process; /* since walk_next() */
 
 	/* For add_frames() to set. */

@@ -44,6 +44,7 @@ static void check_ustack(struct checker *checker, struct node *call)
 
 static void check_jstack(struct checker *checker, struct node *call)
 {
+	call->hides_internals = true;
 	check_frames(checker, call, checker->compiler->program->options.jstackframes,
 		     MAX_USER_FRAMES);
 }

@@ -236,7 +236,9 @@ static void add_captures(struct node *node, void *context)
 	if (node->captures & CAPTURE_KERNEL_STACK)
 		request->kernel_frames = MAX(request->kernel_frames, node->frames);
 	if (node->captures & CAPTURE_USER_STACK)
-		request->user_frames = MAX(request->user_frames, node->frames);
+		request->user_frames = node->hides_internals ?
+					       MAX_USER_FRAMES :
+					       MAX(request->user_frames, node->frames);
 	if (named_captures(node) & (CAPTURE_USER_STACK | CAPTURE_USER_NAMES))
 		request->user_names = true;
 	if (node->captures & CAPTURE_TASK)

@@ -10,7 +10,7 @@
 union value {
 	uint64_t integer; /* also the address of a symbol */
 	const char *string; /* lasts for the statement */
-	uint64_t frames; /* a stack is this many, at most, from the top of the sample's */
+	const struct node *stack_call; /* a stack is the sample's, cut as this call asks */
 };
 
 static inline union value integer(uint64_t value)

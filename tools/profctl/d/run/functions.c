@@ -78,7 +78,7 @@ static union value call_trace(struct runner *runner, const struct node *call)
 static union value call_stack(struct runner *runner, const struct node *call)
 {
 	(void)runner;
-	return (union value){ .frames = call->frames };
+	return (union value){ .stack_call = call };
 }
 
 static union value call_symbol(struct runner *runner, const struct node *call)

@@ -7,6 +7,7 @@
 
 #include "base/memory.h"
 #include "d/run/evaluate.h"
+#include "profile/scripts.h"
 
 static inline uint64_t *push_words(struct runner *runner, size_t count)
 {
@@ -62,10 +63,11 @@ static bool is_same_part(struct stack_part a, struct stack_part b)
 	return a.depth == b.depth && a.truncated == b.truncated && a.incomplete == b.incomplete;
 }
 
-/* One side of the event's stack. As in DTrace, a kernel stack has no mark where it is cut. */
-static uint32_t stack_value(struct runner *runner, enum stack_side side, uint32_t most_frames)
+/* One side of a stack. As in DTrace, a kernel stack has no mark where it is cut. */
+static uint32_t stack_value(struct runner *runner, uint32_t id, enum stack_side side,
+			    uint32_t most_frames)
 {
-	const struct stack *whole = &runner->store->stacks[runner->event->stack];
+	const struct stack *whole = &runner->store->stacks[id];
 	struct stack stack = { .frames = whole->frames + stack_start(whole, side) };
 
 	if (whole->loss)
@@ -77,7 +79,7 @@ static uint32_t stack_value(struct runner *runner, enum stack_side side, uint32_
 	if (!stack_depth(&stack))
 		return EMPTY_STACK;
 	if (is_same_part(stack.kernel, whole->kernel) && is_same_part(stack.user, whole->user))
-		return runner->event->stack;
+		return id;
 	return store_add_stack(runner->store, &stack);
 }
 
@@ -114,10 +116,14 @@ static void push_user_code(struct runner *runner, uint32_t id)
 	words[1] = id;
 }
 
-static void push_user_stack(struct runner *runner, uint32_t most_frames)
+static void push_user_stack(struct runner *runner, const struct node *node)
 {
-	uint32_t stack = stack_value(runner, USER_SIDE, most_frames);
+	uint32_t stack = runner->event->stack;
 
+	if (node->hides_internals)
+		stack = scripts_hide_internals(
+			runner->store, stack_value(runner, stack, USER_SIDE, MAX_USER_FRAMES));
+	stack = stack_value(runner, stack, USER_SIDE, node->frames);
 	if (!runner->user_stack_counted)
 		losses_add_user_stack(&runner->losses, &runner->store->stacks[stack],
 				      runner->event->is_unmapped);
@@ -138,10 +144,11 @@ static void push_value(struct runner *runner, struct type type, union value valu
 			push_string(runner, value.string);
 		break;
 	case TYPE_STACK:
-		*push_counted(runner, 1) = stack_value(runner, KERNEL_SIDE, value.frames);
+		*push_counted(runner, 1) = stack_value(runner, runner->event->stack, KERNEL_SIDE,
+						       value.stack_call->frames);
 		break;
 	case TYPE_USER_STACK:
-		push_user_stack(runner, value.frames);
+		push_user_stack(runner, value.stack_call);
 		break;
 	case TYPE_SYMBOL:
 		*push_counted(runner, 1) =
@@ -164,7 +171,7 @@ static bool is_stack(struct type type)
 static union value evaluate_item(struct runner *runner, const struct node *node)
 {
 	if (node->kind == NODE_CALL && is_stack(node->type))
-		return (union value){ .frames = node->frames };
+		return (union value){ .stack_call = node };
 	return node->kind == NODE_VARIABLE ? read_variable(runner, node) : evaluate(runner, node);
 }
 

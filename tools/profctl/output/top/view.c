@@ -130,7 +130,8 @@ static void init_part(struct profile *part, const struct profile *whole,
 		      const struct top_label *process)
 {
 	uint32_t pid = process ? strtoul(process->owner, NULL, 10) : 0;
-	const struct selection selection = { .pids = { &pid, !!process } };
+	const struct selection selection = { .pids = { &pid, !!process },
+					     .shows_internals = whole->shows_internals };
 
 	profile_init_from_events(part, whole->store, &whole->run, whole->events, whole->event_count,
 				 &selection);

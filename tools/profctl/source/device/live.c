@@ -120,7 +120,7 @@ static struct error *add_probes(struct live *live, const struct live_options *op
 	for (size_t i = 0; i < live->probe_count; i++) {
 		live->has_layouts |= probe_needs_layouts(&granted[i]);
 		if (probe_takes_walks(&granted[i]))
-			resolver_read_runtimes(
+			resolver_enable_runtimes(
 				live->resolver,
 				(struct walk_setter){ device_set_walk, &live->device });
 	}

@@ -31,11 +31,11 @@ struct machine {
 	bool module_is_too_old;
 };
 
-/* Without these, profctl could not keep its shares true. */
+/* Without these, profctl could not keep its shares true, or its stacks whole. */
 static inline bool machine_module_is_too_old(const struct dtp_info *info)
 {
-	return ~info->features &
-	       (DTP_FEATURE_RANDOM | DTP_FEATURE_LOST_TIME | DTP_FEATURE_DEEP_STACKS);
+	return ~info->features & (DTP_FEATURE_RANDOM | DTP_FEATURE_LOST_TIME |
+				  DTP_FEATURE_DEEP_STACKS | DTP_FEATURE_WALKS);
 }
 
 /* root goes before every path: "", but for tests. */

@@ -38,7 +38,7 @@ void resolver_destroy(struct resolver *resolver)
 	free(resolver);
 }
 
-void resolver_read_runtimes(struct resolver *resolver, struct walk_setter setter)
+void resolver_enable_runtimes(struct resolver *resolver, struct walk_setter setter)
 {
 	if (!resolver->runtimes)
 		resolver->runtimes = runtimes_create(resolver->store, &resolver->layouts, setter);

@@ -36,7 +36,7 @@ struct resolver *resolver_create(struct store *store, const struct probe_request
 void resolver_destroy(struct resolver *resolver);
 
 /* From here on, stacks get the frames of interpreted programs. It may be repeated. */
-void resolver_read_runtimes(struct resolver *resolver, struct walk_setter setter);
+void resolver_enable_runtimes(struct resolver *resolver, struct walk_setter setter);
 
 /* As layouts_add(), and looks for runtimes in it. */
 void resolver_add_layout(struct resolver *resolver, const struct dtp_layout *header,
