@@ -27,6 +27,11 @@ refold() {
 		sed -E 's/ \([^;() ]+\)([; ])/\1/g; s/ ([0-9]+)$/;\t\1/' >folded
 }
 
+# Makes 'folded' again, with each function's file after its name.
+keep_files() {
+	"$build/profctl" report --format folded | sed -E 's/ ([0-9]+)$/;\t\1/' >folded
+}
+
 # record COMMAND...
 record() {
 	run 0 "${recorder[@]}" "$@"

@@ -11,7 +11,7 @@
 #include <sys/param.h>
 
 #include "binary/cfi/arch.h"
-#include "binary/cfi/frame_table.h"
+#include "runtimes/calls.h"
 #include "runtimes/python_offsets.h"
 #include "runtimes/runtime.h"
 
@@ -37,13 +37,9 @@
 #define TEXT_IS_COMPACT (1 << 5)
 #define TEXT_IS_ASCII (1 << 6)
 
-struct code_range {
-	uint64_t start, end;
-};
-
 struct python {
 	struct python_offsets at;
-	struct code_range loop[2]; /* the evaluation loop, and the cold part that gcc splits off */
+	struct native_function loop;
 	uint8_t state, frame, code; /* steps */
 };
 
@@ -83,25 +79,6 @@ static struct error *take_published(struct python_offsets *at, struct runtime_fi
 		*offset = (int32_t)value;
 	}
 	return NULL;
-}
-
-/* The cold part is described next, and lies apart, ahead of all the other code. */
-static void find_loop(struct python *python, struct runtime_file *file)
-{
-	struct frame_table *table;
-	struct cfi_function part;
-	GElf_Sym symbol;
-
-	if (!runtime_file_symbol(file, EVALUATION_LOOP, &symbol))
-		return;
-	python->loop[0] = (struct code_range){ symbol.st_value, symbol.st_value + symbol.st_size };
-	if (python->at.minor > 9)
-		return;
-	table = frame_table_create(file->elf, NULL);
-	if (frame_table_function(table, symbol.st_value, &part) && part.next_start < part.start &&
-	    frame_table_function(table, part.next_start, &part))
-		python->loop[1] = (struct code_range){ part.start, part.end };
-	frame_table_destroy(table);
 }
 
 static int32_t last_of(int32_t a, int32_t b, int32_t c)
@@ -180,7 +157,9 @@ static struct error *open_python(struct runtime_file *file, void **build, struct
 		error = take_published(&python->at, file, runtime);
 	if (error)
 		return error;
-	find_loop(python, file);
+	python->loop = native_function_find(file, EVALUATION_LOOP);
+	if (minor == 9)
+		native_function_add_cold_part(&python->loop, file);
 	plan_walk(python, file, runtime, plan);
 	return NULL;
 }
@@ -367,14 +346,9 @@ static uint32_t next_loop(const struct runtime_sample *sample, uint32_t first)
 {
 	const struct python *python = sample->build;
 
-	for (; first < sample->native->depth; first++) {
-		const struct unwound_frame *frame = &sample->native->frames[first];
-		uint64_t address = frame->address - frame->is_return - sample->process->bias;
-
-		for (size_t i = 0; i < ARRAY_SIZE(python->loop); i++)
-			if (address >= python->loop[i].start && address < python->loop[i].end)
-				return first;
-	}
+	for (; first < sample->native->depth; first++)
+		if (native_function_is_at(&python->loop, sample, first))
+			return first;
 	return sample->native->depth;
 }
 

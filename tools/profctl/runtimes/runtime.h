@@ -43,5 +43,6 @@ struct runtime {
 };
 
 extern const struct runtime python_runtime;
+extern const struct runtime php_runtime;
 
 #endif

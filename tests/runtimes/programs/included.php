@@ -1,0 +1,4 @@
+<?php
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+
+eval('spin(100000);');
