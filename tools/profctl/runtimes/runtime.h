@@ -44,5 +44,6 @@ struct runtime {
 
 extern const struct runtime python_runtime;
 extern const struct runtime php_runtime;
+extern const struct runtime perl_runtime;
 
 #endif
