@@ -19,7 +19,15 @@ $(RUNTIMES)/libnative.so: tests/runtimes/programs/native.c
 	@mkdir -p $(@D)
 	$(call show,CC)$(CC) -Wall -O2 -shared -fPIC -o $@ $<
 
+$(RUNTIMES)/libjni.so: tests/runtimes/programs/jni.c
+	@mkdir -p $(@D)
+	$(call show,CC)$(CC) -Wall -O2 -shared -fPIC -o $@ $<
+
+$(RUNTIMES)/java/Cases.class: tests/runtimes/programs/Cases.java
+	$(call show,JAVAC)javac --release 17 -d $(@D) $<
+
 .PHONY: runtime-programs
+runtime-programs: $(RUNTIMES)/libjni.so $(RUNTIMES)/java/Cases.class
 runtime-programs: $(RUNTIMES)/sampler $(RUNTIMES)/libnative.so
 test-programs: runtime-programs
 

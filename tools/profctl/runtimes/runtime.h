@@ -42,6 +42,7 @@ struct runtime {
 	void (*forget)(void *state);
 };
 
+extern const struct runtime hotspot_runtime;
 extern const struct runtime python_runtime;
 extern const struct runtime php_runtime;
 extern const struct runtime perl_runtime;

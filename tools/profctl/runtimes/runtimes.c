@@ -18,6 +18,7 @@ static const struct runtime *const table[] = {
 	&python_runtime,
 	&php_runtime,
 	&perl_runtime,
+	&hotspot_runtime,
 };
 
 /* One file of a runtime. It outlives its processes, so that the next one has frames from its start.
