@@ -3,13 +3,15 @@
 # For the scripts that make profctl's tables of offsets from a runtime's own headers.
 
 # values TARGET COMPILER-FLAG... <SOURCE: prints ".NAME = NUMBER," for each VALUE(NAME, EXPRESSION).
-# It only compiles, so it serves for any architecture.
+# It only compiles, so it serves for any architecture. The TARGET gcc is for what clang cannot read.
 values() {
+	local compiler=(clang --target="$1-linux-gnu" -isystem "/usr/$1-linux-gnu/include")
+	[ "$1" != gcc ] || compiler=(gcc)
 	{
 		echo '#include <stddef.h>'
 		echo '#define VALUE(name, value) __asm__("#-> ." #name " = %c0," : : "i"((long)(value)))'
 		cat
-	} | clang --target="$1-linux-gnu" -isystem "/usr/$1-linux-gnu/include" -w -S -o - "${@:2}" -x c - | sed -n 's/.*-> \(.*\)/\1/p'
+	} | "${compiler[@]}" -w -S -o - "${@:2}" -x c - | sed -n 's/.*-> \(.*\)/\1/p'
 }
 
 # print_row <VALUES: as one initializer, with several to a line.

@@ -46,5 +46,6 @@ extern const struct runtime hotspot_runtime;
 extern const struct runtime python_runtime;
 extern const struct runtime php_runtime;
 extern const struct runtime perl_runtime;
+extern const struct runtime ruby_runtime;
 
 #endif

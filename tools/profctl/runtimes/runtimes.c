@@ -19,6 +19,7 @@ static const struct runtime *const table[] = {
 	&php_runtime,
 	&perl_runtime,
 	&hotspot_runtime,
+	&ruby_runtime,
 };
 
 /* One file of a runtime. It outlives its processes, so that the next one has frames from its start.
@@ -319,6 +320,7 @@ static void begin_sample(struct runtimes *runtimes, struct runtime_sample *sampl
 	sample->process = process;
 	sample->round = runtimes->host->round;
 	sample->failure = NULL;
+	sample->reaches_entry = false;
 	sample->store = runtimes->store;
 	sample->module = build->runtime->module;
 	sample->frame_count = 0;
@@ -400,8 +402,11 @@ struct script_stack runtimes_unwind(struct runtimes *runtimes, struct layout *la
 	code.step_generated = step_generated;
 	code.step_context = runtimes;
 	unwind(thread, &code, native);
-	for (size_t i = 0; i < count; i++)
+	for (size_t i = 0; i < count; i++) {
 		add_frames(runtimes, &samples[i]);
+		if (samples[i].reaches_entry)
+			native->end = STACK_WHOLE;
+	}
 	for (size_t i = 1; i < count; i++)
 		merge_frames(samples, &samples[i]);
 	return (struct script_stack){ samples->frames, samples->frame_count, samples->script_end };

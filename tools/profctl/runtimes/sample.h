@@ -50,6 +50,7 @@ struct runtime_sample {
 	/* For add_frames() to set. */
 	enum stack_end script_end; /* it starts as the walk's own */
 	const char *failure; /* why a thread that runs the program has no frames */
+	bool reaches_entry; /* the native stack got to where the runtime starts a thread or fiber */
 
 	/* For script.c. */
 	struct store *store;
