@@ -396,6 +396,7 @@ struct script_stack runtimes_unwind(struct runtimes *runtimes, struct layout *la
 	for (; count < LAYOUT_RUNTIMES && layout->runtimes[count]; count++) {
 		begin_sample(runtimes, &samples[count], layout->runtimes[count], walks);
 		samples[count].thread = thread;
+		samples[count].code = &code;
 		samples[count].native = native;
 	}
 	runtimes->layout = layout;

@@ -36,6 +36,7 @@ struct runtime_sample {
 	const struct walk_plan *plan;
 	struct runtime_process *process;
 	const struct thread_state *thread;
+	const struct code_finder *code;
 	const struct unwound_stack *native; /* during step(), as far as it has got */
 	uint64_t round; /* the batch of samples that this is in. What was read in it is as fresh as
 			   can be */

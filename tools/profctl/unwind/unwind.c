@@ -436,7 +436,8 @@ static void walk(struct cursor *cursor, const struct rule *rule, const struct co
 		enum generated_step result = STEP_NOT_MINE;
 
 		note_registers(cursor, &out->frames[out->depth - 1]);
-		if (last_region(out)->is_generated && code->step_generated)
+		/* Code that a runtime generated when it was built lies in its file, with no CFI. */
+		if (code->step_generated && (out->depth == 1 || !rule_is_common(rule)))
 			result = step_by_runtime(cursor, code);
 		if (result == STEP_DONE)
 			continue;
