@@ -129,7 +129,8 @@ static void number_namesakes(struct store *store)
 		size_t other;
 		char *key;
 
-		if (store->modules[function->module].kind != CODE_SCRIPT)
+		/* One whose first line is unknown may be any of its namesakes. */
+		if (store->modules[function->module].kind != CODE_SCRIPT || !function->start)
 			continue;
 		key = xasprintf("%u %s", function->module, function->name);
 		other = (size_t)names_find(&first, key);
