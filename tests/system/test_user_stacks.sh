@@ -154,7 +154,7 @@ test_node() {
 	! on_debug_kernel || skip "too slow to start on the debug kernel"
 	start_target node --perf-basic-prof --no-turbo-inlining --interpreted-frames-native-stack \
 		"$top/tests/workloads/user/hot.js"
-	sample_target
+	sample_target -x nativeonly
 	grep hotLeaf folded >hot && mv hot folded
 	assert_share 99 '\[jit\]`[^;]*hotLeaf .*\[jit\]`[^;]*hotCaller .*`node::Start\(int, char\*\*\);.*`__libc_start_main[^;]*;[^;]+`[^;]+;$'
 }

@@ -43,6 +43,7 @@ struct runtime {
 };
 
 extern const struct runtime hotspot_runtime;
+extern const struct runtime node_runtime;
 extern const struct runtime python_runtime;
 extern const struct runtime php_runtime;
 extern const struct runtime perl_runtime;

@@ -20,6 +20,7 @@ static const struct runtime *const table[] = {
 	&perl_runtime,
 	&hotspot_runtime,
 	&ruby_runtime,
+	&node_runtime,
 };
 
 /* One file of a runtime. It outlives its processes, so that the next one has frames from its start.
