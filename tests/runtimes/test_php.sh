@@ -89,6 +89,8 @@ test_php_under_the_jit() {
 	play split 0.5 "${flags[@]}" -d opcache.enable_cli=1 -d opcache.file_update_protection=0 \
 		-d opcache.jit=tracing -d opcache.jit_buffer_size=8M
 	assert_nearly_all 99 ';spin;' ';[{]main[}];main;split;(seventy|twenty|ten);spin;'
+	run 0 "$build/profctl" report --by line --top 2
+	assert_no_match " spin.php:$(grep -n 'stores its place' "$programs/spin.php" | cut -d: -f1) " out
 }
 
 # One worker with no opcache compiles two scripts in turn, which differ only in their names.

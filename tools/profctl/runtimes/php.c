@@ -261,6 +261,14 @@ static void read_lines(struct runtime_sample *sample, const struct function_key 
 	free(ops);
 }
 
+/* Code from opcache's JIT keeps its op neither in the call nor in the register. */
+static bool is_in_compiled_code(const struct runtime_sample *sample)
+{
+	const struct code_region *leaf = sample->native->frames[0].region;
+
+	return !sample->frame_count && sample->native->depth && (!leaf || !leaf->table);
+}
+
 static uint32_t current_line(struct runtime_sample *sample, const struct function_key *parts,
 			     struct script_function *function)
 {
@@ -272,6 +280,8 @@ static uint32_t current_line(struct runtime_sample *sample, const struct functio
 	uint64_t running = UINT64_MAX;
 	uint32_t line = walk_u32(sample, php->op, at->line);
 
+	if (is_in_compiled_code(sample))
+		return 0;
 	if (sample->thread->reg_count > OP_REGISTER &&
 	    regs[CALL_REGISTER] == walk_object(sample, php->call))
 		running = (regs[OP_REGISTER] - ops) / at->op_bytes;
