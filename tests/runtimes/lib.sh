@@ -29,7 +29,7 @@ refold() {
 
 # Makes 'folded' again, with each function's file after its name.
 keep_files() {
-	"$build/profctl" report --format folded | sed -E 's/ ([0-9]+)$/;\t\1/' >folded
+	"$build/profctl" report --format=folded | sed -E 's/ ([0-9]+)$/;\t\1/' >folded
 }
 
 # record COMMAND...
@@ -67,8 +67,10 @@ assert_split() {
 
 # assert_hottest_line FILE MARK FUNCTION: in report --by line, it is the one with that comment.
 assert_hottest_line() {
-	run 0 "$build/profctl" report --by line --top 1
-	assert_match " ${1##*/}:$(grep -n "$2" "$1" | cut -d: -f1) \\($3\\)$" out
+	run 0 "$build/profctl" report --by line --top 2
+	# A guest on a busy host can miss more samples than it takes.
+	grep -vF '[lost]' out | sed -n 2p >hottest
+	assert_match " ${1##*/}:$(grep -n "$2" "$1" | cut -d: -f1) \\($3\\)$" hottest
 }
 
 # survives_lies COMMAND...: whatever it reads, the reader neither fails nor hangs.

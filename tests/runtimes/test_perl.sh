@@ -13,7 +13,7 @@ play() {
 }
 
 test_perl_split() {
-	play shares 1.5
+	play shares 2
 	assert_split ';main::seventy;' ';main::twenty;' ';main::ten;'
 	assert_nearly_all 99 ';main::spin;' "$start;main::shares;main::(seventy|twenty|ten);main::spin;"
 	assert_hottest_line "$programs/cases.pl" 'hot line' main::spin

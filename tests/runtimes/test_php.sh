@@ -21,7 +21,7 @@ with_extension() {
 }
 
 test_php_split() {
-	play split 1.5
+	play split 2
 	assert_split ';seventy;' ';twenty;' ';ten;'
 	assert_nearly_all 99 ';spin;' "$start;split;(seventy|twenty|ten);spin;"
 	assert_hottest_line "$programs/spin.php" 'hot line' spin
