@@ -5,6 +5,7 @@ dtrace_profile-y := $(addprefix module/, \
 	$(addprefix core/, main.o device.o ioctl.o sysctl.o consumer.o) \
 	$(addprefix providers/, profile.o tick.o firing.o probe.o module_notifier.o) \
 	$(addprefix providers/uprobe/, $(if $(CONFIG_UPROBES),sites.o fetch.o) hold.o) \
+	$(addprefix providers/wall/, $(if $(CONFIG_TRACEPOINTS),wall.o collect.o threads.o quota.o)) \
 	$(addprefix capture/, capture.o filter.o descendants.o task.o kernel_stack.o user_stack.o) \
 	$(addprefix walks/, table.o walk.o) \
 	$(addprefix layouts/, layouts.o thread.o requests.o reaper.o scan.o) \

@@ -11,7 +11,7 @@ show = $(if $(V),,@printf '  %-4s %s\n' $(1) $@;)
 # Ends a compiler's command. The lint tests read the file, where -Werror would stop a user's build.
 keep_warnings = 2>$@.warnings; status=$$?; cat $@.warnings >&2; exit $$status
 
-.PHONY: all tools module install uninstall demo check bench bench-shares bench-stacks bench-report clean
+.PHONY: all tools module install uninstall demo check bench bench-shares bench-waits bench-stacks bench-report clean
 all: module tools
 tools: $(BUILD)/profctl $(BUILD)/example-client
 
@@ -72,6 +72,11 @@ bench-shares:
 	@tools/packaging/need bench
 	+@$(MAKE) --no-print-directory -j$$(nproc) tools $(BUILD)/tests/workloads/duty_cycle
 	@$(BENCH_GUEST) --icount 6.1 tests/bench/shares
+
+bench-waits:
+	@tools/packaging/need bench
+	+@$(MAKE) --no-print-directory -j$$(nproc) tools $(BUILD)/tests/workloads/waiting
+	@$(BENCH_GUEST) --icount 6.1 tests/bench/waits
 
 bench-stacks:
 	@tools/packaging/need bench

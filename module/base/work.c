@@ -3,18 +3,25 @@
 
 #include "compat/kernel.h"
 
-struct workqueue_struct *dtp_workqueue;
+struct workqueue_struct *dtp_workqueue, *dtp_collect_workqueue;
 
 /* Unbound, so that a CPU taken by a real-time task cannot hold up every reader. */
 int dtp_workqueue_init(void)
 {
 	dtp_workqueue = alloc_workqueue(KBUILD_MODNAME, WQ_UNBOUND | WQ_HIGHPRI, 0);
-	return dtp_workqueue ? 0 : -ENOMEM;
+	if (!dtp_workqueue)
+		return -ENOMEM;
+	dtp_collect_workqueue =
+		alloc_workqueue(KBUILD_MODNAME "_collect", WQ_UNBOUND | WQ_HIGHPRI, 0);
+	if (!dtp_collect_workqueue)
+		destroy_workqueue(dtp_workqueue);
+	return dtp_collect_workqueue ? 0 : -ENOMEM;
 }
 
 void dtp_workqueue_exit(void)
 {
 	rcu_barrier(); /* Work from queue_rcu_work() is queued only after a grace period. */
+	destroy_workqueue(dtp_collect_workqueue);
 	destroy_workqueue(dtp_workqueue);
 }
 

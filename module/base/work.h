@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
-/* The module's workqueue, and a way to reach it from probe context. */
+/* The module's workqueues, and a way to reach them from probe context. */
 #ifndef DTP_BASE_WORK_H
 #define DTP_BASE_WORK_H
 
@@ -7,6 +7,9 @@
 #include <linux/workqueue.h>
 
 extern struct workqueue_struct *dtp_workqueue;
+
+/* Its work waits for that of the first, so the two must not share a limit on workers. */
+extern struct workqueue_struct *dtp_collect_workqueue;
 
 int dtp_workqueue_init(void);
 void dtp_workqueue_exit(void);

@@ -93,54 +93,54 @@ static bool is_in_guest(const struct dtp_sample *sample)
 	return sample->context == DTP_CONTEXT_KERNEL && current->flags & PF_VCPU;
 }
 
-static void capture_identity(struct dtp_sample *sample, struct pid_namespace *ns)
+static void capture_identity(struct dtp_sample *sample, struct task_struct *task,
+			     struct pid_namespace *ns)
 {
-	sample->pid = dtp_task_pid(ns);
-	sample->tid = dtp_task_tid(ns);
-	if (!sample->tid && current->pid)
+	sample->pid = dtp_task_pid(task, ns);
+	sample->tid = dtp_task_tid(task, ns);
+	if (!sample->tid && task->pid)
 		sample->flags |= DTP_SAMPLE_FOREIGN;
 
-	/* A rename may race with this copy; we cannot take the task's lock here. */
-	memcpy(sample->comm, current->comm, sizeof(sample->comm) - 1);
-	sample->comm[sizeof(sample->comm) - 1] = '\0';
+	dtp_task_comm(sample->comm, task);
 }
 
 static u32 capture_layout(struct dtp_layout_id *out, const struct dtp_capture *capture,
-			  struct pt_regs *regs)
+			  struct task_struct *task, struct pt_regs *regs)
 {
 	out->section = (struct dtp_section){ .size = sizeof(*out), .type = DTP_SECTION_LAYOUT };
-	out->id = dtp_layouts_current_id(capture->layouts, instruction_pointer(regs),
+	out->id = dtp_layouts_current_id(capture->layouts, task, instruction_pointer(regs),
 					 capture->waits_for_layout);
 	return sizeof(*out);
 }
 
-static void *capture_user(const struct dtp_capture *capture, void *start, u32 extra)
+static void *capture_user(const struct dtp_capture *capture, struct task_struct *task, void *start,
+			  u32 extra)
 {
-	struct pt_regs *regs = dtp_current_user_regs();
+	struct pt_regs *regs = dtp_user_regs(task);
 	void *end = start;
 
 	if (!regs)
 		return end;
 	if (capture->what & DTP_CAPTURE_LAYOUT)
-		end += capture_layout(end, capture, regs);
+		end += capture_layout(end, capture, task, regs);
 	if (capture->what & DTP_CAPTURE_USER_STACK)
-		end += dtp_user_stack_walk(end, capture->user_frames, regs);
+		end += dtp_user_stack_walk(end, capture->user_frames, task, regs);
 	if (capture->what & DTP_CAPTURE_USER_REGS)
-		end += dtp_user_regs_copy(end, regs);
+		end += dtp_user_regs_copy(end, task, regs);
 	if (capture->what & DTP_CAPTURE_WALKS) {
 		u32 size = dtp_walks_take(capture->walks, end,
-					  DTP_WALK_BYTES + extra / WALK_SLOWNESS, regs);
+					  DTP_WALK_BYTES + extra / WALK_SLOWNESS, task, regs);
 
 		end += size;
 		extra -= (max(size, DTP_WALK_BYTES) - DTP_WALK_BYTES) * WALK_SLOWNESS;
 	}
 	if (capture->what & DTP_CAPTURE_USER_BYTES)
-		end += dtp_user_stack_copy(end, capture->user_bytes, extra, regs);
+		end += dtp_user_stack_copy(end, capture->user_bytes, extra, task, regs);
 	return end;
 }
 
-void dtp_capture(const struct dtp_capture *capture, struct dtp_sample *sample, struct pt_regs *regs,
-		 bool stripped, u32 extra)
+void dtp_capture(const struct dtp_capture *capture, struct dtp_sample *sample,
+		 struct task_struct *task, struct pt_regs *regs, bool stripped, u32 extra)
 {
 	u64 what = stripped ? capture->what & DTP_CAPTURE_TASK : capture->what;
 	void *end = sample + 1;
@@ -149,13 +149,13 @@ void dtp_capture(const struct dtp_capture *capture, struct dtp_sample *sample, s
 	if (is_in_guest(sample))
 		sample->flags |= DTP_SAMPLE_GUEST;
 	capture_pcs(sample, regs);
-	capture_identity(sample, capture->ns);
+	capture_identity(sample, task, capture->ns);
 	if (what & DTP_CAPTURE_TASK)
-		end += dtp_task_capture(end, capture->ns);
+		end += dtp_task_capture(end, task, capture->ns);
 	if (what & DTP_CAPTURE_KERNEL_STACK)
-		end += dtp_kernel_stack_capture(end, capture->kernel_frames, capture->aframes,
+		end += dtp_kernel_stack_capture(end, capture->kernel_frames, capture->aframes, task,
 						regs);
 	if (what & (DTP_CAPTURE_LAYOUT | DTP_CAPTURE_USER_STACK | DTP_CAPTURES_RAW))
-		end = capture_user(capture, end, extra);
+		end = capture_user(capture, task, end, extra);
 	sample->record.size = end - (void *)sample;
 }

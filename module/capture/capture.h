@@ -49,8 +49,11 @@ struct dtp_capture dtp_capture_narrow(const struct dtp_capture *capture, u64 wha
  * Fills in the PCs, the task, the flags and the sections, and sets the record's size. A stripped
  * sample has no stacks and no layout. A deep stack may take the size past max_size, by up to extra
  * bytes.
+ *
+ * The task is the current one, or else one that cannot exit meanwhile, and whose mm this thread has
+ * borrowed. regs is NULL if nothing was interrupted.
  */
-void dtp_capture(const struct dtp_capture *capture, struct dtp_sample *sample, struct pt_regs *regs,
-		 bool stripped, u32 extra);
+void dtp_capture(const struct dtp_capture *capture, struct dtp_sample *sample,
+		 struct task_struct *task, struct pt_regs *regs, bool stripped, u32 extra);
 
 #endif

@@ -9,19 +9,19 @@
 #define ALL_CONTEXTS GENMASK(DTP_CONTEXT_IDLE, 0)
 
 #ifdef CONFIG_CGROUPS
-static bool in_cgroup(struct cgroup *cgroup)
+static bool in_cgroup(struct task_struct *task, struct cgroup *cgroup)
 {
 	bool inside;
 
 	rcu_read_lock();
-	inside = task_under_cgroup_hierarchy(current, cgroup);
+	inside = task_under_cgroup_hierarchy(task, cgroup);
 	rcu_read_unlock();
 	return inside;
 }
 #else
 #define cgroup_get_from_fd(fd) ERR_PTR(-EOPNOTSUPP)
 #define cgroup_put(cgroup) ((void)0)
-#define in_cgroup(cgroup) false
+#define in_cgroup(task, cgroup) false
 #endif
 
 static int take_cpus(struct dtp_filter *filter, const struct dtp_add_probe *request)
@@ -107,22 +107,24 @@ void dtp_filter_deinit(struct dtp_filter *filter)
 	free_cpumask_var(filter->cpus);
 }
 
-static bool matches_pid(const struct dtp_filter *filter, struct pid_namespace *ns)
+static bool matches_pid(const struct dtp_filter *filter, struct task_struct *task,
+			struct pid_namespace *ns)
 {
 	u32 i, pid;
 
 	if (filter->descendants)
-		return dtp_descendants_has(filter->descendants, current);
-	pid = dtp_task_pid(ns);
+		return dtp_descendants_has(filter->descendants, task);
+	pid = dtp_task_pid(task, ns);
 	for (i = 0; i < filter->pid_count; i++)
 		if (filter->pids[i] == pid)
 			return true;
 	return false;
 }
 
-bool dtp_filter_matches_task(const struct dtp_filter *filter, struct pid_namespace *ns)
+bool dtp_filter_matches_task(const struct dtp_filter *filter, struct task_struct *task,
+			     struct pid_namespace *ns)
 {
-	if (filter->pid_count && !matches_pid(filter, ns))
+	if (filter->pid_count && !matches_pid(filter, task, ns))
 		return false;
-	return !filter->cgroup || in_cgroup(filter->cgroup);
+	return !filter->cgroup || in_cgroup(task, filter->cgroup);
 }

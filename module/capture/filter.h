@@ -21,7 +21,8 @@ int dtp_filter_init(struct dtp_filter *filter, const struct dtp_add_probe *reque
 		    struct pid_namespace *ns);
 void dtp_filter_deinit(struct dtp_filter *filter);
 
-bool dtp_filter_matches_task(const struct dtp_filter *filter, struct pid_namespace *ns);
+bool dtp_filter_matches_task(const struct dtp_filter *filter, struct task_struct *task,
+			     struct pid_namespace *ns);
 
 static inline bool dtp_filter_matches(const struct dtp_filter *filter, enum dtp_context context,
 				      struct pid_namespace *ns)
@@ -29,7 +30,8 @@ static inline bool dtp_filter_matches(const struct dtp_filter *filter, enum dtp_
 	if (!(filter->contexts & BIT(context)) ||
 	    !cpumask_test_cpu(smp_processor_id(), filter->cpus))
 		return false;
-	return (!filter->pid_count && !filter->cgroup) || dtp_filter_matches_task(filter, ns);
+	return (!filter->pid_count && !filter->cgroup) ||
+	       dtp_filter_matches_task(filter, current, ns);
 }
 
 #endif

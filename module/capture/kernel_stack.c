@@ -2,6 +2,7 @@
 #include "capture/kernel_stack.h"
 
 #include <asm/irq_regs.h>
+#include <linux/sched/task_stack.h>
 #include <linux/stacktrace.h>
 
 #include "compat/arch.h"
@@ -39,12 +40,11 @@ static bool seek_pc(struct walk *walk, struct pt_regs *regs)
 }
 
 #ifdef DTP_ARCH_UNWINDS_FROM_REGS
-static void walk_from_pc(struct walk *walk, u32 wanted, struct pt_regs *regs)
+static void unwind(struct walk *walk, u32 wanted, struct task_struct *task, struct pt_regs *regs)
 {
 	struct unwind_state state;
 
-	walk->frames[walk->end++] = instruction_pointer(regs);
-	for (unwind_start(&state, current, regs, NULL); !unwind_done(&state) && walk->end < wanted;
+	for (unwind_start(&state, task, regs, NULL); !unwind_done(&state) && walk->end < wanted;
 	     unwind_next_frame(&state)) {
 		unsigned long address = unwind_get_return_address(&state);
 
@@ -56,6 +56,17 @@ static void walk_from_pc(struct walk *walk, u32 wanted, struct pt_regs *regs)
 	}
 	walk->incomplete = unwind_error(&state);
 }
+
+static void walk_from_pc(struct walk *walk, u32 wanted, struct pt_regs *regs)
+{
+	walk->frames[walk->end++] = instruction_pointer(regs);
+	unwind(walk, wanted, current, regs);
+}
+
+static void walk_from_switch(struct walk *walk, u32 wanted, struct task_struct *task)
+{
+	unwind(walk, wanted, task, NULL);
+}
 #else
 static void walk_from_pc(struct walk *walk, u32 wanted, struct pt_regs *regs)
 {
@@ -64,6 +75,23 @@ static void walk_from_pc(struct walk *walk, u32 wanted, struct pt_regs *regs)
 		return;
 	walk->frames[0] = instruction_pointer(regs);
 	*walk = (struct walk){ .frames = walk->frames, .end = 1, .incomplete = true };
+}
+
+/* Not every kernel exports a way to walk another task, so this follows arm64's frame records. */
+static void walk_from_switch(struct walk *walk, u32 wanted, struct task_struct *task)
+{
+	unsigned long floor = (unsigned long)task_stack_page(task), top = floor + THREAD_SIZE;
+	unsigned long fp = thread_saved_fp(task);
+
+	while (fp >= floor && fp <= top - 16 && IS_ALIGNED(fp, 8) && walk->end < wanted) {
+		unsigned long address = READ_ONCE_NOCHECK(((unsigned long *)fp)[1]);
+
+		/* Pointer authentication keeps its signature where the address has ones. */
+		if (address)
+			walk->frames[walk->end++] = address | GENMASK_ULL(63, vabits_actual);
+		floor = fp + 16;
+		fp = READ_ONCE_NOCHECK(*(unsigned long *)fp);
+	}
 }
 #endif
 
@@ -86,11 +114,14 @@ static u32 finish(struct dtp_stack *stack, const struct walk *walk, u32 frames)
 	return stack->section.size;
 }
 
-u32 dtp_kernel_stack_capture(struct dtp_stack *stack, u32 frames, u32 aframes, struct pt_regs *regs)
+u32 dtp_kernel_stack_capture(struct dtp_stack *stack, u32 frames, u32 aframes,
+			     struct task_struct *task, struct pt_regs *regs)
 {
 	struct walk walk = { .frames = (unsigned long *)stack->frames };
 
-	if (unlikely(!regs || aframes < dtp_measured_aframes)) {
+	if (unlikely(task != current)) {
+		walk_from_switch(&walk, frames + 1, task);
+	} else if (unlikely(!regs || aframes < dtp_measured_aframes)) {
 		walk_from_callback(&walk, frames + DTP_SCRATCH_FRAMES);
 		walk.first += regs ? aframes : 0;
 	} else if (!user_mode(regs)) {

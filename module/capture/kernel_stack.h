@@ -25,8 +25,8 @@ static inline u32 dtp_kernel_stack_max_size(u32 frames)
 	return sizeof(struct dtp_stack) + (frames + DTP_SCRATCH_FRAMES) * sizeof(u64);
 }
 
-/* regs is NULL if nothing was interrupted. Returns the section's size: 0 for no frames. */
+/* The task and regs are as for dtp_capture(). Returns the section's size: 0 for no frames. */
 u32 dtp_kernel_stack_capture(struct dtp_stack *stack, u32 frames, u32 aframes,
-			     struct pt_regs *regs);
+			     struct task_struct *task, struct pt_regs *regs);
 
 #endif

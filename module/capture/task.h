@@ -19,17 +19,24 @@ static inline enum dtp_context dtp_task_context(struct pt_regs *regs)
 	return is_idle_task(current) ? DTP_CONTEXT_IDLE : DTP_CONTEXT_KERNEL;
 }
 
-static inline u32 dtp_task_pid(struct pid_namespace *ns)
+static inline u32 dtp_task_pid(struct task_struct *task, struct pid_namespace *ns)
 {
-	return ns == &init_pid_ns ? current->tgid : task_tgid_nr_ns(current, ns);
+	return ns == &init_pid_ns ? task->tgid : task_tgid_nr_ns(task, ns);
 }
 
-static inline u32 dtp_task_tid(struct pid_namespace *ns)
+static inline u32 dtp_task_tid(struct task_struct *task, struct pid_namespace *ns)
 {
-	return ns == &init_pid_ns ? current->pid : task_pid_nr_ns(current, ns);
+	return ns == &init_pid_ns ? task->pid : task_pid_nr_ns(task, ns);
+}
+
+/* A rename may race with this copy; we cannot take the task's lock here. */
+static inline void dtp_task_comm(char comm[16], const struct task_struct *task)
+{
+	memcpy(comm, task->comm, 16);
+	comm[15] = '\0';
 }
 
 /* Like every capture, writes a section and returns its size. */
-u32 dtp_task_capture(struct dtp_task *task, struct pid_namespace *ns);
+u32 dtp_task_capture(struct dtp_task *out, struct task_struct *task, struct pid_namespace *ns);
 
 #endif

@@ -34,13 +34,13 @@ struct frame {
 	unsigned long return_address;
 };
 
-struct pt_regs *dtp_current_user_regs(void)
+struct pt_regs *dtp_user_regs(struct task_struct *task)
 {
-	struct pt_regs *regs = task_pt_regs(current);
+	struct pt_regs *regs = task_pt_regs(task);
 
 	/* Workers can have an mm and no user code. In exec, the registers predate the mm. */
-	if (current->flags & (PF_KTHREAD | PF_IO_WORKER | PF_USER_WORKER | PF_EXITING) ||
-	    current->in_execve || !current->mm)
+	if (task->flags & (PF_KTHREAD | PF_IO_WORKER | PF_USER_WORKER | PF_EXITING) ||
+	    task->in_execve || !task->mm)
 		return NULL;
 	return user_mode(regs) ? regs : NULL;
 }
@@ -91,12 +91,13 @@ end:
 	return flags;
 }
 
-u32 dtp_user_stack_walk(struct dtp_stack *stack, u32 frames, struct pt_regs *regs)
+u32 dtp_user_stack_walk(struct dtp_stack *stack, u32 frames, struct task_struct *task,
+			struct pt_regs *regs)
 {
 	u16 flags = DTP_SECTION_32BIT | DTP_SECTION_INCOMPLETE;
 	u32 depth = 1;
 
-	stack->frames[0] = dtp_user_pc(regs);
+	stack->frames[0] = dtp_user_pc(task, regs);
 	if (!dtp_arch_is_32bit(regs)) {
 		pagefault_disable();
 		flags = follow_frames(stack->frames, &depth, frames, regs);
@@ -113,12 +114,12 @@ static u16 width_flag(struct pt_regs *regs)
 	return dtp_arch_is_32bit(regs) ? DTP_SECTION_32BIT : 0;
 }
 
-u32 dtp_user_regs_copy(struct dtp_user_regs *out, struct pt_regs *regs)
+u32 dtp_user_regs_copy(struct dtp_user_regs *out, struct task_struct *task, struct pt_regs *regs)
 {
 	out->section = (struct dtp_section){ .size = DTP_USER_REGS_SIZE,
 					     .type = DTP_SECTION_USER_REGS,
 					     .flags = width_flag(regs) };
-	out->pc = dtp_user_pc(regs);
+	out->pc = dtp_user_pc(task, regs);
 	dtp_arch_dwarf_regs(out->regs, regs);
 	return DTP_USER_REGS_SIZE;
 }
@@ -178,9 +179,9 @@ static void copy_stack(struct copy *copy, unsigned long sp, unsigned long top)
  * end at start_stack, and C libraries put any other thread's TLS right above its stack. No stack
  * reaches across either address.
  */
-static unsigned long stack_top(unsigned long sp)
+static unsigned long stack_top(struct task_struct *task, unsigned long sp)
 {
-	unsigned long first = current->mm->start_stack, tls = dtp_arch_thread_pointer();
+	unsigned long first = task->mm->start_stack, tls = dtp_arch_thread_pointer(task);
 
 	return min(first >= sp ? first : ULONG_MAX, tls >= sp ? tls : ULONG_MAX) & ~7UL;
 }
@@ -190,10 +191,10 @@ static unsigned long stack_top(unsigned long sp)
  * or of a thread that no C library started: a goroutine's or a coroutine's stack can lie below
  * that, with heap in between.
  */
-static bool is_sure_top(unsigned long top)
+static bool is_sure_top(struct task_struct *task, unsigned long top)
 {
-	return top == (current->mm->start_stack & ~7UL) ||
-	       (!thread_group_leader(current) && current->clear_child_tid);
+	return top == (task->mm->start_stack & ~7UL) ||
+	       (!thread_group_leader(task) && task->clear_child_tid);
 }
 
 /*
@@ -201,7 +202,7 @@ static bool is_sure_top(unsigned long top)
  * frame records. Returns the stack pointer saved there, or 0. A false match does no harm, since the
  * result is only an address to copy from.
  */
-static unsigned long interrupted_sp(const struct dtp_user_bytes *piece)
+static unsigned long interrupted_sp(struct task_struct *task, const struct dtp_user_bytes *piece)
 {
 	long size = piece->section.size - sizeof(*piece);
 	long at = size - (long)offsetofend(struct ucontext, uc_mcontext.sp);
@@ -209,32 +210,41 @@ static unsigned long interrupted_sp(const struct dtp_user_bytes *piece)
 	for (; at >= max(size - MAX_SIGNAL_FRAME_BYTES, 0L); at -= 8) {
 		const struct ucontext *context = (const void *)piece->bytes + at;
 
-		if ((__force unsigned long)context->uc_stack.ss_sp == current->sas_ss_sp &&
-		    context->uc_stack.ss_size == current->sas_ss_size)
+		if ((__force unsigned long)context->uc_stack.ss_sp == task->sas_ss_sp &&
+		    context->uc_stack.ss_size == task->sas_ss_size)
 			return context->uc_mcontext.sp & ~7UL;
 	}
 	return 0;
 }
 
-/* Returns the stack pointer that the signal interrupted, if there is room to go on from there. */
-static unsigned long copy_signal_stack(struct copy *copy, unsigned long sp)
+/* As on_sig_stack(), which is only for the current task. */
+static bool is_on_signal_stack(const struct task_struct *task, unsigned long sp)
 {
-	copy_stack(copy, sp, (current->sas_ss_sp + current->sas_ss_size) & ~7UL);
-	if (copy->piece->section.flags || copy->pieces == DTP_MAX_USER_PIECES)
-		return 0;
-	return interrupted_sp(copy->piece);
+	return !(task->sas_ss_flags & SS_AUTODISARM) &&
+	       sp - task->sas_ss_sp - 1 < task->sas_ss_size;
 }
 
-u32 dtp_user_stack_copy(void *out, u32 limit, u32 extra, struct pt_regs *regs)
+/* Returns the stack pointer that the signal interrupted, if there is room to go on from there. */
+static unsigned long copy_signal_stack(struct task_struct *task, struct copy *copy,
+				       unsigned long sp)
+{
+	copy_stack(copy, sp, (task->sas_ss_sp + task->sas_ss_size) & ~7UL);
+	if (copy->piece->section.flags || copy->pieces == DTP_MAX_USER_PIECES)
+		return 0;
+	return interrupted_sp(task, copy->piece);
+}
+
+u32 dtp_user_stack_copy(void *out, u32 limit, u32 extra, struct task_struct *task,
+			struct pt_regs *regs)
 {
 	struct copy copy = { .end = out, .room = limit, .width = width_flag(regs) };
 	unsigned long sp = user_stack_pointer(regs) & ~7UL, top;
 
 	pagefault_disable();
-	if (unlikely(on_sig_stack(sp)))
-		sp = copy_signal_stack(&copy, sp);
-	top = stack_top(sp);
-	if (top - sp + DTP_ARCH_RED_ZONE <= copy.room + extra && is_sure_top(top))
+	if (unlikely(is_on_signal_stack(task, sp)))
+		sp = copy_signal_stack(task, &copy, sp);
+	top = stack_top(task, sp);
+	if (top - sp + DTP_ARCH_RED_ZONE <= copy.room + extra && is_sure_top(task, top))
 		copy.room += extra;
 	if (sp)
 		copy_stack(&copy, sp, top);

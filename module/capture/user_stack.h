@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
 /*
- * The current task's user stack, in two forms: return addresses found by frame pointers, or a copy
+ * A task's user stack, in two forms: return addresses found by frame pointers, or a copy
  * of the registers and the stack's bytes for the reader to unwind. User memory is never trusted,
  * and never paged in.
  */
@@ -14,14 +14,16 @@
 #define DTP_USER_REGS_SIZE (sizeof(struct dtp_user_regs) + DTP_ARCH_REGS * sizeof(u64))
 
 /* The task's user registers, or NULL if it has no user side just now. */
-struct pt_regs *dtp_current_user_regs(void);
+struct pt_regs *dtp_user_regs(struct task_struct *task);
 
 /*
  * Each of these writes sections and returns their size. A copy of the stack may pass its limit by
  * up to extra bytes, but only if that gets the whole stack.
  */
-u32 dtp_user_stack_walk(struct dtp_stack *stack, u32 frames, struct pt_regs *regs);
-u32 dtp_user_regs_copy(struct dtp_user_regs *out, struct pt_regs *regs);
-u32 dtp_user_stack_copy(void *out, u32 limit, u32 extra, struct pt_regs *regs);
+u32 dtp_user_stack_walk(struct dtp_stack *stack, u32 frames, struct task_struct *task,
+			struct pt_regs *regs);
+u32 dtp_user_regs_copy(struct dtp_user_regs *out, struct task_struct *task, struct pt_regs *regs);
+u32 dtp_user_stack_copy(void *out, u32 limit, u32 extra, struct task_struct *task,
+			struct pt_regs *regs);
 
 #endif

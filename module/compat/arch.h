@@ -33,16 +33,17 @@ static inline bool dtp_arch_is_32bit(struct pt_regs *regs)
 static inline bool dtp_arch_is_last_frame(const struct unwind_state *state)
 {
 #ifdef CONFIG_UNWINDER_ORC
-	return state->sp == (unsigned long)task_pt_regs(current);
+	return state->sp == (unsigned long)task_pt_regs(state->task);
 #else
 	return false;
 #endif
 }
 
 /* With FSGSBASE a task can set the register itself, so the kernel's copy may be stale. */
-static inline unsigned long dtp_arch_thread_pointer(void)
+static inline unsigned long dtp_arch_thread_pointer(const struct task_struct *task)
 {
-	return cpu_feature_enabled(X86_FEATURE_FSGSBASE) ? rdfsbase() : current->thread.fsbase;
+	return task == current && cpu_feature_enabled(X86_FEATURE_FSGSBASE) ? rdfsbase() :
+									      task->thread.fsbase;
 }
 
 static inline unsigned long dtp_arch_return_address(unsigned long saved)
@@ -86,9 +87,9 @@ static inline bool dtp_arch_is_32bit(struct pt_regs *regs)
 	return compat_user_mode(regs);
 }
 
-static inline unsigned long dtp_arch_thread_pointer(void)
+static inline unsigned long dtp_arch_thread_pointer(const struct task_struct *task)
 {
-	return read_sysreg(tpidr_el0);
+	return task == current ? read_sysreg(tpidr_el0) : task->thread.uw.tp_value;
 }
 
 /* Pointer authentication keeps its signature above the address. */

@@ -9,6 +9,8 @@
 #include "providers/profile.h"
 #include "providers/tick.h"
 #include "providers/uprobe/sites.h"
+#include "providers/wall/collect.h"
+#include "providers/wall/wall.h"
 
 static enum cpuhp_state hotplug_state __ro_after_init;
 
@@ -16,6 +18,7 @@ static const struct dtp_provider *const providers[] = {
 	[DTP_PROFILE] = &dtp_profile_provider,
 	[DTP_TICK] = &dtp_tick_provider,
 	[DTP_UPROBE] = IS_ENABLED(CONFIG_UPROBES) ? &dtp_uprobe_provider : NULL,
+	[DTP_WALL] = IS_ENABLED(CONFIG_TRACEPOINTS) ? &dtp_wall_provider : NULL,
 };
 
 static const struct dtp_provider *find_provider(u32 kind)
@@ -244,16 +247,35 @@ int dtp_consumer_add_probe(struct dtp_consumer *consumer, struct dtp_add_probe *
 	return err;
 }
 
-int dtp_consumer_add_site(struct dtp_consumer *consumer, struct dtp_add_site *request)
+/* A probe lasts until the close, so it can be used without the lock. */
+static struct dtp_probe *find_probe(struct dtp_consumer *consumer, u32 id)
 {
 	struct dtp_probe *probe;
 
 	mutex_lock(&consumer->lock);
-	probe = xa_load(&consumer->probes, request->probe);
+	probe = xa_load(&consumer->probes, id);
 	mutex_unlock(&consumer->lock);
+	return probe;
+}
+
+int dtp_consumer_add_site(struct dtp_consumer *consumer, struct dtp_add_site *request)
+{
+	struct dtp_probe *probe = find_probe(consumer, request->probe);
+
 	if (!probe)
 		return -ENOENT;
 	return IS_ENABLED(CONFIG_UPROBES) ? dtp_uprobe_add_site(probe, request) : -EINVAL;
+}
+
+int dtp_consumer_collect(struct dtp_consumer *consumer, struct dtp_collect *request)
+{
+	struct dtp_probe *probe = find_probe(consumer, request->probe);
+
+	if (!probe)
+		return -ENOENT;
+	return IS_ENABLED(CONFIG_TRACEPOINTS) && probe->wall ?
+		       dtp_wall_collect(probe->wall, request) :
+		       -EINVAL;
 }
 
 int dtp_consumer_set_rate(struct dtp_consumer *consumer, struct dtp_set_rate *request)

@@ -9,9 +9,10 @@
  *  - never sleeps, allocates or pages in;
  *  - never wakes a task or queues work except through an irq_work, so it may run under a
  *    run-queue lock;
- *  - takes one lock, the mm table's raw spinlock, under which no other lock is ever taken;
- *  - writes only to its timer, its own CPU's counters and ring, the mm table, and the hints that
- *    walks keep.
+ *  - takes only the raw spinlocks of the mm table and of a wall probe's threads, under which no
+ *    other lock is ever taken;
+ *  - writes only to its timer, its own CPU's counters and ring, those two tables, and the hints
+ *    that walks keep.
  *
  * Everything else runs under consumer->lock, and disarms a probe before changing it. Probes and
  * rings live until the last close, so probe context, read() and mmap() need no references.
@@ -23,6 +24,7 @@
  *	consumer->setup_lock -> hook_lock (layouts/vma_hook.c) -> CPU hotplug lock
  *	consumer->setup_lock -> threads_lock, workers_lock (layouts/thread.c)
  *	workers_lock -> table->mutex -> a target's mmap lock (timed wait) -> table->lock
+ *	a run-queue lock, a task's pi_lock or alloc_lock -> threads->lock (providers/wall/)
  *	stream->read_lock, queue->read_lock -> the reader's mmap lock
  *
  * The hotplug callbacks take consumer->lock, so holding it keeps the CPUs in consumer->online up.
@@ -93,6 +95,7 @@ void dtp_consumer_destroy(struct dtp_consumer *consumer);
 int dtp_consumer_setup(struct dtp_consumer *consumer, struct dtp_setup *setup);
 int dtp_consumer_add_probe(struct dtp_consumer *consumer, struct dtp_add_probe *request);
 int dtp_consumer_add_site(struct dtp_consumer *consumer, struct dtp_add_site *request);
+int dtp_consumer_collect(struct dtp_consumer *consumer, struct dtp_collect *request);
 int dtp_consumer_set_rate(struct dtp_consumer *consumer, struct dtp_set_rate *request);
 int dtp_consumer_start(struct dtp_consumer *consumer, u64 *time);
 int dtp_consumer_stop(struct dtp_consumer *consumer, u64 *time);

@@ -28,6 +28,7 @@ union argument {
 	struct dtp_add_site add_site;
 	struct dtp_release release;
 	struct dtp_set_walk set_walk;
+	struct dtp_collect collect;
 };
 
 static int info(struct dtp_consumer *consumer, union argument *argument)
@@ -39,6 +40,7 @@ static int info(struct dtp_consumer *consumer, union argument *argument)
 		.cpus = nr_cpu_ids,
 		.features = DTP_FEATURE_RANDOM | DTP_FEATURE_LOST_TIME | DTP_FEATURE_DEEP_STACKS |
 			    DTP_FEATURE_WALKS |
+			    (IS_ENABLED(CONFIG_TRACEPOINTS) ? DTP_FEATURE_WALL : 0) |
 			    (IS_ENABLED(CONFIG_CGROUPS) ? DTP_FEATURE_CGROUP : 0) |
 			    (dtp_descendants_available() ? DTP_FEATURE_DESCENDANTS : 0) |
 			    (IS_ENABLED(CONFIG_UPROBES) ?
@@ -81,6 +83,12 @@ static int set_walk(struct dtp_consumer *consumer, union argument *argument)
 	return dtp_access_raw_data(consumer) ?:
 		       walks		     ? dtp_walks_set(walks, &argument->set_walk) :
 					       -ENXIO;
+}
+
+static int collect(struct dtp_consumer *consumer, union argument *argument)
+{
+	return argument->collect.reserved ? -EINVAL :
+					    dtp_consumer_collect(consumer, &argument->collect);
 }
 
 static int release(struct dtp_consumer *consumer, union argument *argument)
@@ -192,6 +200,8 @@ static const struct command commands[] = {
 		.flags = DTP_SITE_RETURN | DTP_SITE_HOLD | DTP_SITE_MAPPED),
 	COMMAND(DTP_IOC_RELEASE, release, dtp_release, holds),
 	COMMAND(DTP_IOC_SET_WALK, set_walk, dtp_set_walk, offset, .privileged = true),
+	COMMAND(DTP_IOC_COLLECT, collect, dtp_collect, unfollowed, .privileged = true,
+		.flags = DTP_COLLECT_LAYOUTS),
 };
 
 static const struct command *find_command(unsigned int number)

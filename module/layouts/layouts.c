@@ -5,15 +5,16 @@
 #include "layouts/requests.h"
 #include "layouts/vma_hook.h"
 
-u64 dtp_layouts_current_id(struct dtp_layouts *layouts, unsigned long pc, bool will_wait)
+u64 dtp_layouts_current_id(struct dtp_layouts *layouts, struct task_struct *task, unsigned long pc,
+			   bool will_wait)
 {
 	u64 id;
 
 	rcu_read_lock();
 	id = dtp_mm_table_last_layout(&layouts->table, pc);
 	if (unlikely(!id)) {
-		id = dtp_mm_table_request(&layouts->table, pc, dtp_layout_thread_would_preempt(),
-					  will_wait);
+		id = dtp_mm_table_request(&layouts->table, task, pc,
+					  dtp_layout_thread_would_preempt(), will_wait);
 		if (!id)
 			atomic64_inc(&layouts->queue.lost);
 		/* Even with no request, since the table may need more entries. */

@@ -29,10 +29,12 @@ struct dtp_layouts *dtp_layouts_create(u64 budget, struct dtp_stream *stream,
 void dtp_layouts_destroy(struct dtp_layouts *layouts);
 
 /*
- * Probe context: the id of the layout for a sample of the current task, or 0 if it is lost. If the
- * caller says that it will wait, it calls dtp_layouts_wait_current() before the task goes on.
+ * Probe context: the id of the layout for a sample of a task in the current mm, or 0 if it is lost.
+ * If the caller says that it will wait, it calls dtp_layouts_wait_current() before the task goes
+ * on.
  */
-u64 dtp_layouts_current_id(struct dtp_layouts *layouts, unsigned long pc, bool will_wait);
+u64 dtp_layouts_current_id(struct dtp_layouts *layouts, struct task_struct *task, unsigned long pc,
+			   bool will_wait);
 
 /* These sleep until the layouts requested so far, for this task or for all, are queued or lost. */
 void dtp_layouts_wait_current(struct dtp_layouts *layouts);

@@ -61,11 +61,11 @@ static struct dtp_mm_entry *add_entry(struct dtp_mm_table *table, struct mm_stru
 
 static void note_process(struct dtp_layout_request *request, struct pid_namespace *ns)
 {
-	struct task_struct *task = rcu_dereference(current->real_parent);
+	struct task_struct *task = rcu_dereference(request->task->real_parent);
 
 	/* A child of vfork() runs in its parent's mm, and then the layout is the parent's. */
 	if (READ_ONCE(task->mm) != current->mm)
-		task = current;
+		task = request->task;
 	request->start_time = task->group_leader->start_time;
 	request->pid = task_tgid_nr_ns(task, ns);
 	request->own_pid = task_tgid_nr_ns(task, task_active_pid_ns(task));
@@ -77,8 +77,8 @@ static bool interrupted_the_kernel(void)
 	return get_irq_regs() && !user_mode(get_irq_regs());
 }
 
-static u64 open_request(struct dtp_mm_table *table, struct dtp_mm_entry *entry, unsigned long pc,
-			bool preempted, bool awaited)
+static u64 open_request(struct dtp_mm_table *table, struct dtp_mm_entry *entry,
+			struct task_struct *task, unsigned long pc, bool preempted, bool awaited)
 {
 	struct dtp_layout_request *request = &entry->request;
 
@@ -89,8 +89,8 @@ static u64 open_request(struct dtp_mm_table *table, struct dtp_mm_entry *entry, 
 	request->progressed_at = request->opened_at;
 	request->changes = dtp_vma_log_changes(&entry->log, entry->mm);
 	request->pc = pc;
-	request->task = get_task_struct(current);
-	request->switches = dtp_task_switches(current);
+	request->task = get_task_struct(task);
+	request->switches = dtp_task_switches(task);
 	request->preempted = preempted;
 	request->awaited = awaited;
 	request->in_kernel = interrupted_the_kernel();
@@ -102,18 +102,19 @@ static u64 open_request(struct dtp_mm_table *table, struct dtp_mm_entry *entry, 
 }
 
 /* The request's evidence must be true of all its samples, so another one can only weaken it. */
-static u64 join_request(struct dtp_layout_request *request, bool awaited)
+static u64 join_request(struct dtp_layout_request *request, struct task_struct *task, bool awaited)
 {
-	if (request->task != current)
+	if (request->task != task)
 		WRITE_ONCE(request->preempted, false);
-	if (request->task != current && !awaited)
+	if (request->task != task && !awaited)
 		WRITE_ONCE(request->awaited, false);
 	if (!interrupted_the_kernel())
 		WRITE_ONCE(request->in_kernel, false);
 	return request->id;
 }
 
-u64 dtp_mm_table_request(struct dtp_mm_table *table, unsigned long pc, bool preempted, bool awaited)
+u64 dtp_mm_table_request(struct dtp_mm_table *table, struct task_struct *task, unsigned long pc,
+			 bool preempted, bool awaited)
 {
 	struct dtp_mm_entry *entry;
 	u64 id = 0;
@@ -121,9 +122,9 @@ u64 dtp_mm_table_request(struct dtp_mm_table *table, unsigned long pc, bool pree
 	raw_spin_lock(&table->lock);
 	entry = dtp_mm_table_find(table, current->mm) ?: add_entry(table, current->mm);
 	if (entry && entry->request.id)
-		id = join_request(&entry->request, awaited);
+		id = join_request(&entry->request, task, awaited);
 	else if (entry)
-		id = open_request(table, entry, pc, preempted, awaited);
+		id = open_request(table, entry, task, pc, preempted, awaited);
 	raw_spin_unlock(&table->lock);
 	return id;
 }

@@ -98,13 +98,13 @@ void dtp_mm_table_deinit(struct dtp_mm_table *table);
 struct dtp_mm_entry *dtp_mm_table_find(struct dtp_mm_table *table, const struct mm_struct *mm);
 
 /*
- * Probe context, under RCU, for the current task. The first gives the id of its last layout, or 0
+ * Probe context, under RCU, for the current mm. The first gives the id of its last layout, or 0
  * if a sample at that PC needs a new one. The second then opens a request, or joins the one that
  * is open, and gives the new layout's id, or 0 if it can have none.
  */
 u64 dtp_mm_table_last_layout(struct dtp_mm_table *table, unsigned long pc);
-u64 dtp_mm_table_request(struct dtp_mm_table *table, unsigned long pc, bool preempted,
-			 bool awaited);
+u64 dtp_mm_table_request(struct dtp_mm_table *table, struct task_struct *task, unsigned long pc,
+			 bool preempted, bool awaited);
 
 /* The rest is under table->mutex. */
 u64 dtp_mm_table_new_id(struct dtp_mm_table *table);

@@ -4,6 +4,8 @@
 #include <asm/irq_regs.h>
 
 #include "base/throttle.h"
+#include "compat/sched.h"
+#include "layouts/mm_table.h"
 #include "ring/writer.h"
 
 /* A low estimate for a server's CPU. The throttle goes by the time that a copy really took. */
@@ -54,6 +56,17 @@ static u32 deep_stack_bytes(const struct dtp_firing *firing, u32 reserved)
 	return round_down(bytes, 8);
 }
 
+/* If another task has run since its wait was read, the stacks that were copied may be anything. */
+static bool has_woken(const struct dtp_firing *firing)
+{
+	bool is_on_cpu;
+
+	smp_rmb(); /* Read the stacks first; a task is marked as on a CPU before it changes them. */
+	is_on_cpu = dtp_task_is_on_cpu(firing->task);
+	smp_rmb(); /* It counts a switch before it clears that mark. */
+	return is_on_cpu || dtp_task_switches(firing->task) != firing->switches;
+}
+
 /*
  * Returns the sample, uncommitted, or NULL if there is no room. Any losses since the last sample
  * are told in a record in front of it. The two share a reservation, so neither is lost alone.
@@ -80,23 +93,25 @@ write_sample(struct dtp_firing *firing, enum dtp_room room, bool stripped, u32 o
 	dtp_record_init(&sample->record, DTP_RECORD_SAMPLE, sizeof(*sample), probe->id,
 			firing->now);
 	sample->lateness_ns = firing->now - firing->deadline;
-	sample->interval_ns = probe->schedule.interval;
+	sample->interval_ns = probe->schedule.interval * firing->periods;
 	sample->context = firing->context;
-	dtp_capture(firing->capture, sample, firing->regs, stripped,
+	dtp_capture(firing->capture, sample, firing->task, firing->regs, stripped,
 		    deep_stack_bytes(firing, reserved));
+	if (unlikely(firing->task != current) && has_woken(firing))
+		dtp_capture(firing->capture, sample, firing->task, NULL, true, 0);
 
-	cpu->counts.delivered++;
-	if (stripped && sample->flags & DTP_SAMPLE_STRIPPED) {
-		cpu->counts.stripped++;
+	cpu->counts.delivered += firing->periods;
+	if (sample->flags & DTP_SAMPLE_STRIPPED) {
+		cpu->counts.stripped += firing->periods;
 		sample->flags |= firing->throttled ? DTP_SAMPLE_THROTTLED : 0;
 	}
 	return sample;
 }
 
-/* this_cpu_inc(), since a nested write may count a drop of the same probe. */
+/* this_cpu_add(), since a nested write may count a drop of the same probe. */
 static void count_drop(const struct dtp_firing *firing)
 {
-	this_cpu_inc(firing->probe->per_cpu->counts.dropped);
+	this_cpu_add(firing->probe->per_cpu->counts.dropped, firing->periods);
 	if (firing->ring)
 		dtp_write_wake_reader(firing->probe->stream, firing->ring);
 }
@@ -120,11 +135,17 @@ void dtp_firing_commit(const struct dtp_firing *firing, const struct dtp_sample 
 
 static bool deliver(struct dtp_firing *firing, enum dtp_room room, bool stripped)
 {
-	struct dtp_sample *sample = write_sample(firing, room, stripped, 0);
+	struct dtp_sample *sample =
+		write_sample(firing, room, stripped, firing->wait ? sizeof(*firing->wait) : 0);
 
-	if (sample)
-		dtp_firing_commit(firing, sample);
-	return sample;
+	if (!sample)
+		return false;
+	if (firing->wait) {
+		*(struct dtp_wait *)((void *)sample + sample->record.size) = *firing->wait;
+		sample->record.size += sizeof(*firing->wait);
+	}
+	dtp_firing_commit(firing, sample);
+	return true;
 }
 
 /*
@@ -161,8 +182,19 @@ static void ask_for_room(const struct dtp_firing *firing)
 		dtp_write_wake_reader(firing->probe->stream, firing->ring);
 }
 
-/* Writes the whole sample if it can, a stripped one if it may, and otherwise counts the loss. */
-static void take_sample(struct dtp_firing *firing)
+bool dtp_firing_is_affordable(const struct dtp_probe *probe, u64 now)
+{
+	struct dtp_ring *ring = dtp_write_ring(probe->stream);
+	u32 most = probe->capture.max_size + sizeof(struct dtp_loss) + sizeof(struct dtp_wait);
+
+	if (ring && !dtp_ring_reserve(ring, most, DTP_ROOM_STRIPPABLE)) {
+		dtp_write_wake_reader(probe->stream, ring);
+		return false;
+	}
+	return dtp_throttle_has_slack(this_cpu_ptr(&throttles), now);
+}
+
+void dtp_firing_sample(struct dtp_firing *firing)
 {
 	struct dtp_throttle *throttle = this_cpu_ptr(&throttles);
 	enum dtp_room room = firing->probe->lost_time ? DTP_ROOM_STRIPPABLE : DTP_ROOM_SAMPLE;
@@ -171,7 +203,7 @@ static void take_sample(struct dtp_firing *firing)
 	if (unlikely(dtp_throttle_active(throttle, firing->now))) {
 		firing->throttled = true;
 		if (!deliver_stripped(firing))
-			this_cpu_inc(firing->probe->per_cpu->counts.throttled);
+			this_cpu_add(firing->probe->per_cpu->counts.throttled, firing->periods);
 		return;
 	}
 	if (!deliver(firing, room, false)) {
@@ -190,16 +222,22 @@ void dtp_fire_timer(struct dtp_timer *timer)
 	struct dtp_firing firing = {
 		.probe = probe,
 		.capture = &probe->capture,
+		.task = current,
 		.regs = get_irq_regs(),
 		.deadline = timer->cursor.deadline,
 		.now = dtp_write_begin(),
+		.periods = 1,
 	};
 	u64 overrun = dtp_cursor_advance(&timer->cursor, &probe->schedule, firing.now);
 
 	firing.context = dtp_task_context(firing.regs);
-	if (dtp_filter_matches(&probe->filter, firing.context, probe->capture.ns)) {
+	if (probe->provider->weigh) {
+		firing.periods = probe->provider->weigh(probe);
+		if (firing.periods)
+			dtp_firing_sample(&firing);
+	} else if (dtp_filter_matches(&probe->filter, firing.context, probe->capture.ns)) {
 		counts->missed += overrun;
-		take_sample(&firing);
+		dtp_firing_sample(&firing);
 	} else if (probe->lost_time) {
 		/* Missed periods are charged to the target, and these belong to this task. */
 		counts->filtered += 1 + overrun;

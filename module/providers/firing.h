@@ -8,9 +8,13 @@
 struct dtp_firing {
 	const struct dtp_probe *probe;
 	const struct dtp_capture *capture;
+	struct task_struct *task; /* see dtp_capture() */
 	struct pt_regs *regs;
 	enum dtp_context context;
 	u64 now, deadline; /* now is from dtp_write_begin() */
+	u64 periods; /* that it stands for: 1, but for a DTP_WALL */
+	const struct dtp_wait *wait; /* or NULL */
+	unsigned long switches; /* of a task that is not the current one, when its wait was read */
 
 	/* Set by the functions below. */
 	struct dtp_ring *ring;
@@ -20,6 +24,14 @@ struct dtp_firing {
 
 /* A whole firing, in the timer's interrupt. It moves the cursor on to the next deadline. */
 void dtp_fire_timer(struct dtp_timer *timer);
+
+/* Inside a write: writes the whole sample if it can, a stripped one if it may, or counts the loss.
+ */
+void dtp_firing_sample(struct dtp_firing *firing);
+
+/* Inside a write: whether such a sample of the probe would be whole, on this CPU and at this time.
+ */
+bool dtp_firing_is_affordable(const struct dtp_probe *probe, u64 now);
 
 /*
  * For other providers, inside a write. The first writes a sample with room for so many bytes of

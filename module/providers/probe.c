@@ -26,12 +26,14 @@ static int charge_rate(struct dtp_probe *probe, u64 millihertz)
 static int fill_in(struct dtp_probe *probe, const struct dtp_add_probe *request,
 		   struct pid_namespace *ns)
 {
+	u32 flags = request->flags |
+		    (request->kind == DTP_WALL ? DTP_PROBE_RANDOM | DTP_PROBE_LOST_TIME : 0);
 	int err;
 
 	probe->kind = request->kind;
-	probe->lost_time = request->flags & DTP_PROBE_LOST_TIME;
+	probe->lost_time = flags & DTP_PROBE_LOST_TIME;
 	probe->schedule.interval = request->interval_ns;
-	probe->schedule.flags = request->flags & (DTP_PROBE_JITTER | DTP_PROBE_RANDOM);
+	probe->schedule.flags = flags & (DTP_PROBE_JITTER | DTP_PROBE_RANDOM);
 	probe->schedule.seed = get_random_u64();
 
 	err = dtp_capture_init(&probe->capture, request, ns);
@@ -53,6 +55,9 @@ static int check_kind(const struct dtp_add_probe *request)
 	    request->kind != DTP_PROFILE)
 		return -EINVAL;
 	if (request->flags & DTP_PROBE_RANDOM && request->flags & DTP_PROBE_JITTER)
+		return -EINVAL;
+	if (request->kind == DTP_WALL &&
+	    (request->flags & DTP_PROBE_JITTER || request->contexts || request->cpu_bytes))
 		return -EINVAL;
 	if (request->kind != DTP_UPROBE)
 		return dtp_caps_check_interval(request->interval_ns);
@@ -143,7 +148,9 @@ static int change_running(struct dtp_probe *probe, u64 interval, u64 *time)
 
 int dtp_probe_set_rate(struct dtp_probe *probe, u64 interval, u64 *time)
 {
-	int err = dtp_probe_is_timer(probe) ? dtp_caps_check_interval(interval) : -EINVAL;
+	int err = probe->kind == DTP_PROFILE || probe->kind == DTP_TICK ?
+			  dtp_caps_check_interval(interval) :
+			  -EINVAL;
 
 	/* Charge the higher of the two rates until we know which one stays. */
 	if (!err)
@@ -167,7 +174,8 @@ int dtp_probe_set_rate(struct dtp_probe *probe, u64 interval, u64 *time)
 void dtp_timer_settle(struct dtp_timer *timer, unsigned int cpu, u64 now)
 {
 	struct dtp_counts *counts = &per_cpu_ptr(timer->probe->per_cpu, cpu)->counts;
-	u64 *counter = timer->cursor.deadline > now ? &counts->filtered : &counts->missed;
+	bool is_missed = timer->cursor.deadline <= now && !timer->probe->provider->weigh;
+	u64 *counter = is_missed ? &counts->missed : &counts->filtered;
 
 	*counter += dtp_cursor_skip(&timer->cursor, &timer->probe->schedule, now);
 }

@@ -56,6 +56,8 @@ struct dtp_provider {
 	void (*cpu_changed)(struct dtp_probe *probe, unsigned int cpu);
 	/* The CPUs whose rate cap the probe counts against. */
 	const struct cpumask *(*cpus)(const struct dtp_probe *probe);
+	/* Probe context: how many periods this firing stands for. NULL if always its own one. */
+	u64 (*weigh)(const struct dtp_probe *probe);
 };
 
 struct dtp_probe {
@@ -74,6 +76,7 @@ struct dtp_probe {
 		struct dtp_tick *tick; /* tick.c */
 		struct dtp_sites sites; /* uprobe/sites.c */
 	};
+	struct dtp_wall *wall; /* wall/wall.c, which also has profile.c's timers */
 	u64 millihertz; /* as charged to the cap */
 	struct dtp_filter filter;
 };

@@ -73,7 +73,7 @@ static void profile_destroy(struct dtp_probe *probe)
 	free_percpu(probe->timers);
 }
 
-static void profile_rewind(struct dtp_probe *probe)
+void dtp_profile_rewind(struct dtp_probe *probe)
 {
 	unsigned int cpu;
 
@@ -135,7 +135,7 @@ static void settle_cpu(struct dtp_probe *probe, unsigned int cpu, bool was_onlin
 		dtp_timer_settle(timer, cpu, now);
 }
 
-static void profile_settle(struct dtp_probe *probe, u64 now)
+void dtp_profile_settle(struct dtp_probe *probe, u64 now)
 {
 	unsigned int cpu;
 
@@ -144,7 +144,7 @@ static void profile_settle(struct dtp_probe *probe, u64 now)
 }
 
 /* A timer left on a dying CPU would be moved to another, pinned or not. */
-static void profile_cpu_changed(struct dtp_probe *probe, unsigned int cpu)
+void dtp_profile_cpu_changed(struct dtp_probe *probe, unsigned int cpu)
 {
 	bool online = cpumask_test_cpu(cpu, probe->online);
 
@@ -154,7 +154,7 @@ static void profile_cpu_changed(struct dtp_probe *probe, unsigned int cpu)
 		smp_call_function_single(cpu, arm_here, probe, true);
 }
 
-static const struct cpumask *profile_cpus(const struct dtp_probe *probe)
+const struct cpumask *dtp_profile_cpus(const struct dtp_probe *probe)
 {
 	return probe->filter.cpus;
 }
@@ -162,10 +162,10 @@ static const struct cpumask *profile_cpus(const struct dtp_probe *probe)
 const struct dtp_provider dtp_profile_provider = {
 	.create = profile_create,
 	.destroy = profile_destroy,
-	.rewind = profile_rewind,
+	.rewind = dtp_profile_rewind,
 	.arm = profile_arm,
 	.disarm = profile_disarm,
-	.settle = profile_settle,
-	.cpu_changed = profile_cpu_changed,
-	.cpus = profile_cpus,
+	.settle = dtp_profile_settle,
+	.cpu_changed = dtp_profile_cpu_changed,
+	.cpus = dtp_profile_cpus,
 };

@@ -7,4 +7,10 @@
 
 extern const struct dtp_provider dtp_profile_provider;
 
+/* For the wall provider, which has the same timers. */
+void dtp_profile_rewind(struct dtp_probe *probe);
+void dtp_profile_settle(struct dtp_probe *probe, u64 now);
+void dtp_profile_cpu_changed(struct dtp_probe *probe, unsigned int cpu);
+const struct cpumask *dtp_profile_cpus(const struct dtp_probe *probe);
+
 #endif

@@ -139,7 +139,8 @@ static union memo find_walks(struct dtp_walks *walks, struct dtp_code_map *code)
 }
 
 /* The last code map serves even if it is out of date: a wrong address only copies useless bytes. */
-u32 dtp_walks_take(struct dtp_walks *walks, void *out, u32 room, struct pt_regs *regs)
+u32 dtp_walks_take(struct dtp_walks *walks, void *out, u32 room, struct task_struct *task,
+		   struct pt_regs *regs)
 {
 	struct dtp_mm_entry *entry;
 	struct dtp_code_map *code;
@@ -157,7 +158,8 @@ u32 dtp_walks_take(struct dtp_walks *walks, void *out, u32 room, struct pt_regs 
 		const struct dtp_walk *walk = rcu_dereference(walks->slots[match % DTP_MAX_WALKS]);
 		const struct dtp_range *range = &code->ranges[match >> SLOT_BITS];
 		const struct dtp_walk_start start = {
-			.origins = { range->start, dtp_arch_thread_pointer(), frame_pointer(regs) },
+			.origins = { range->start, dtp_arch_thread_pointer(task),
+				     frame_pointer(regs) },
 			.salt = entry->id << 24 ^ ktime_get_ns() >> EPOCH_SHIFT,
 			.seen = walks->seen,
 		};

@@ -2,6 +2,7 @@
 /* The costs to a target that Documentation/design.md states, in instructions. */
 #include "walks.h"
 
+#include <sched.h>
 #include <sys/wait.h>
 
 #define PAGE 4096
@@ -131,12 +132,54 @@ static void page_faults_cost_no_more_after_profiling(void **state)
 	assert_in_range(after, 1, before + 40);
 }
 
+static void yield_for_ever(void)
+{
+	for (;;)
+		sched_yield();
+}
+
+/* Each turn has two switches. The least of many leaves out ticks and samples. */
+static uint64_t switch_cost(void)
+{
+	uint64_t least = UINT64_MAX;
+
+	for (int turn = 0; turn < 2000; turn++) {
+		uint64_t took = now();
+
+		sched_yield();
+		took = now() - took;
+		least = took < least ? took : least;
+	}
+	return least / 2;
+}
+
+static void a_switch_costs_at_most_150_instructions_and_none_afterwards(void **state)
+{
+	struct client *client = client_open();
+	uint64_t before, during;
+
+	(void)state;
+	/* Real-time tasks of one priority take strict turns. */
+	assert_return_code(sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){ 1 }), errno);
+	spawn(yield_for_ever);
+	before = switch_cost();
+	add(client, .kind = DTP_WALL, .interval_ns = SECOND);
+	start(client);
+	during = switch_cost();
+	client_close(client);
+	print_message("# a switch: %lu instructions more\n", during - before);
+	assert_in_range(during, before + 1, before + 150);
+	assert_in_range(switch_cost(), 1, before + 2);
+	sched_setscheduler(0, SCHED_OTHER, &(struct sched_param){ 0 });
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		TEST(the_deepest_stack_is_copied_within_its_period),
 		TEST(a_walk_that_never_ends_is_cut_within_its_period),
 		TEST(page_faults_cost_no_more_after_profiling),
+		TEST(a_switch_costs_at_most_150_instructions_and_none_afterwards),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

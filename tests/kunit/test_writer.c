@@ -89,7 +89,9 @@ static bool is_our_turn(void)
 /* As a provider would. With arm set, the handler acts in the middle of the capture. */
 static void fire(bool arm)
 {
-	struct dtp_firing firing = { .probe = &f.probe, .capture = &f.probe.capture };
+	struct dtp_firing firing = {
+		.probe = &f.probe, .capture = &f.probe.capture, .task = current, .periods = 1
+	};
 	struct dtp_sample *sample;
 	unsigned long flags;
 

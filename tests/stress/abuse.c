@@ -36,6 +36,7 @@ static struct actor {
 	uint64_t steps;
 } actors[] = {
 	{ "top-rate", act_top_rate, SAMPLING, 1, 2, -5 },
+	{ "wall", act_wall, SAMPLING, 1, 1, -5 },
 	{ "cycles", act_cycles, SAMPLING, 6, 5, -8 },
 	{ "killed", act_killed, SAMPLING, 1, 3 },
 	{ "stalled", act_stalled, SAMPLING, 1, 3 },

@@ -120,6 +120,28 @@ static void meddle(struct session *session)
 	}
 }
 
+/* Every thread of the guest, while the other actors start, kill and move theirs. */
+void act_wall(void)
+{
+	while (carry_on()) {
+		struct session session = session_open();
+
+		session_setup(&session, 1 << 20, 1 << 20);
+		persist(session_add(&session, .kind = DTP_WALL, .interval_ns = 100 * MS,
+				    .captures = EVERY_CAPTURE, .user_bytes = 512));
+		for (int round = 0; round < 3; round++) {
+			session_start(&session);
+			session_serve(&session, below(200));
+			assert_int_equal(session_try(&session, DTP_IOC_COLLECT, dtp_collect,
+						     .probe = 1, .flags = below(2)),
+					 0);
+			if (round < 2)
+				session_stop(&session);
+		}
+		session_end(&session, true);
+	}
+}
+
 void act_cycles(void)
 {
 	while (carry_on()) {

@@ -29,6 +29,7 @@ static const int errors[][10] = {
 					ENOEXEC, EIO },
 	[_IOC_NR(DTP_IOC_RELEASE)] = { ERANGE },
 	[_IOC_NR(DTP_IOC_SET_WALK)] = { ENXIO },
+	[_IOC_NR(DTP_IOC_COLLECT)] = { ENOENT, EINTR },
 };
 
 static bool is_listed(unsigned long command, int code)

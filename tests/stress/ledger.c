@@ -111,7 +111,7 @@ struct dtp_counts assert_records_add_up(const struct ledger *ledger, struct clie
 	for (uint32_t probe = 1; probe <= ledger->count; probe++) {
 		const struct ledger_entry *entry = &ledger->probes[probe - 1];
 
-		if (entry->kind == DTP_UPROBE)
+		if (entry->kind == DTP_UPROBE || entry->kind == DTP_WALL)
 			continue;
 		if (entry->kind == DTP_TICK)
 			assert_tick_accounted(client, probe, entry->periods);

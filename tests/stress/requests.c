@@ -100,7 +100,7 @@ static void fill_filters(struct dtp_add_probe *probe)
 
 static size_t fill_probe(struct dtp_add_probe *probe)
 {
-	probe->kind = ANY_OF(DTP_PROFILE, DTP_PROFILE, DTP_TICK, DTP_UPROBE);
+	probe->kind = ANY_OF(DTP_PROFILE, DTP_PROFILE, DTP_TICK, DTP_UPROBE, DTP_WALL);
 	probe->captures = random_word() & EVERY_CAPTURE;
 	if (probe->kind == DTP_UPROBE) {
 		probe->captures &= EVERY_SITE_CAPTURE;
@@ -268,6 +268,10 @@ static size_t fill(union request *request, unsigned long command, const struct k
 		return sizeof(request->release);
 	case DTP_IOC_SET_WALK:
 		return fill_walk(&request->walk, known);
+	case DTP_IOC_COLLECT:
+		request->collect.flags = ANY_OF(0, 0, DTP_COLLECT_LAYOUTS);
+		request->collect.probe = any_probe(known);
+		return sizeof(request->collect);
 	case DTP_IOC_SYNC:
 		return sizeof(request->sync);
 	case DTP_IOC_INFO:
@@ -296,7 +300,7 @@ unsigned long any_command(void)
 		      DTP_IOC_ADD_PROBE, DTP_IOC_SET_RATE, DTP_IOC_SET_RATE, DTP_IOC_START,
 		      DTP_IOC_START, DTP_IOC_STOP, DTP_IOC_COUNTERS, DTP_IOC_SYNC, DTP_IOC_LAYOUT,
 		      DTP_IOC_LAYOUT, DTP_IOC_MAPPED_FILE, DTP_IOC_MAPPED_FILE, DTP_IOC_DROP_LAYOUT,
-		      DTP_IOC_ADD_SITE, DTP_IOC_RELEASE, DTP_IOC_SET_WALK);
+		      DTP_IOC_ADD_SITE, DTP_IOC_RELEASE, DTP_IOC_SET_WALK, DTP_IOC_COLLECT);
 }
 
 union request any_request(unsigned long command, const struct known *known)

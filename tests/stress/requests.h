@@ -25,6 +25,7 @@ union request {
 	struct dtp_set_rate rate;
 	struct dtp_counters counters;
 	struct dtp_sync sync;
+	struct dtp_collect collect;
 	struct dtp_layout layout;
 	struct dtp_mapped_file file;
 	struct dtp_drop_layout drop;

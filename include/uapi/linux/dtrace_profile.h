@@ -35,6 +35,7 @@
 #define DTP_IOC_ADD_SITE _IO(DTP_IOC_TYPE, 11) /* struct dtp_add_site */
 #define DTP_IOC_RELEASE _IO(DTP_IOC_TYPE, 12) /* struct dtp_release */
 #define DTP_IOC_SET_WALK _IO(DTP_IOC_TYPE, 13) /* struct dtp_set_walk */
+#define DTP_IOC_COLLECT _IO(DTP_IOC_TYPE, 14) /* struct dtp_collect */
 
 #define DTP_FEATURE_CGROUP (1ULL << 0) /* DTP_PROBE_CGROUP */
 #define DTP_FEATURE_DESCENDANTS (1ULL << 1) /* DTP_PROBE_DESCENDANTS */
@@ -44,6 +45,7 @@
 #define DTP_FEATURE_MAPPED_SITES (1ULL << 5) /* DTP_SITE_MAPPED */
 #define DTP_FEATURE_WALKS (1ULL << 6) /* DTP_SETUP_WALKS */
 #define DTP_FEATURE_DEEP_STACKS (1ULL << 7) /* DTP_PROBE_DEEP_STACKS */
+#define DTP_FEATURE_WALL (1ULL << 8) /* DTP_WALL */
 
 struct dtp_info {
 	__u32 size;
@@ -95,7 +97,10 @@ enum dtp_probe_kind {
 	DTP_PROFILE = 1, /* fires on every CPU */
 	DTP_TICK = 2, /* fires on one CPU, each in turn */
 	DTP_UPROBE = 3, /* fires when a process reaches one of its sites; needs CAP_SYS_ADMIN */
+	DTP_WALL = 4, /* fires for each period of each thread's life, whether it runs or waits */
 };
+
+#define DTP_MAX_THREADS 32768 /* that one DTP_WALL follows at a time */
 
 #define DTP_PROBE_JITTER (1U << 0) /* fire at a random point of each period */
 #define DTP_PROBE_DESCENDANTS (1U << 1) /* pids also match their descendants */
@@ -201,6 +206,18 @@ struct dtp_release {
 	__u32 size;
 	__u32 flags; /* none yet */
 	__u64 holds; /* from DTP_IOC_SYNC: the threads that it counted may go on */
+};
+
+#define DTP_COLLECT_LAYOUTS (1U << 0) /* only take the threads' layouts, and write no sample */
+
+/* Writes the samples of a DTP_WALL's waits that have not ended yet. */
+struct dtp_collect {
+	__u32 size;
+	__u32 flags; /* DTP_COLLECT_* */
+	__u32 probe;
+	__u32 reserved;
+	/* out */
+	__u64 unfollowed; /* times so far that there was no room for a thread */
 };
 
 struct dtp_set_rate {
@@ -480,6 +497,7 @@ enum dtp_section_type {
 	DTP_SECTION_HIT = 7, /* struct dtp_hit */
 	DTP_SECTION_STRING = 8, /* struct dtp_string; there can be several */
 	DTP_SECTION_WALK = 9, /* struct dtp_walked; there can be two */
+	DTP_SECTION_WAIT = 10, /* struct dtp_wait */
 };
 
 #define DTP_SECTION_TRUNCATED (1U << 0) /* there was more than the probe's limit */
@@ -526,6 +544,27 @@ struct dtp_user_bytes {
 struct dtp_layout_id {
 	struct dtp_section section;
 	__u64 id; /* a layout that was lost has an id too, or 0 */
+};
+
+enum dtp_wait_state {
+	DTP_WAIT_BLOCKED = 1,
+	DTP_WAIT_THROTTLED = 2, /* runnable, but its cgroup had used up its CPU time */
+	DTP_WAIT_RUNNABLE = 3,
+};
+
+#define DTP_WAIT_IO (1U << 0) /* the kernel counts it as waiting for I/O */
+#define DTP_WAIT_BY_TASK (1U << 1) /* that task woke it */
+#define DTP_WAIT_BY_INTERRUPT (1U << 2) /* a timer or a device did */
+
+/* The sample is of a thread that was not running. Only a blocked one has flags and a waker. */
+struct dtp_wait {
+	struct dtp_section section;
+	__u64 ended_ns; /* how long before the record this part of the wait ended */
+	__u32 state; /* enum dtp_wait_state */
+	__u32 flags; /* DTP_WAIT_* */
+	__u32 waker_pid;
+	__u32 waker_tid;
+	char waker_comm[16];
 };
 
 struct dtp_hit {

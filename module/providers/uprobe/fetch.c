@@ -57,7 +57,7 @@ static u64 sum(const struct dtp_fetch *fetch, struct pt_regs *regs)
 	if (fetch->flags & DTP_FETCH_INDEX_S32)
 		index = (s32)index;
 	return fetch->offset + register_value(regs, fetch->base) + (index << fetch->shift) +
-	       (fetch->flags & DTP_FETCH_THREAD ? dtp_arch_thread_pointer() : 0);
+	       (fetch->flags & DTP_FETCH_THREAD ? dtp_arch_thread_pointer(current) : 0);
 }
 
 /* Replaces an address with what lies there. */

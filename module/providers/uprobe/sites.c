@@ -98,10 +98,12 @@ static void write_hit(const struct site *site, struct pt_regs *regs,
 	const struct dtp_probe *probe = site->probe;
 	struct dtp_firing firing = { .probe = probe,
 				     .capture = &site->capture,
+				     .task = current,
 				     .regs = regs,
 				     .context = DTP_CONTEXT_USER,
 				     .now = now,
-				     .deadline = now };
+				     .deadline = now,
+				     .periods = 1 };
 	struct dtp_sample *sample;
 
 	if (!dtp_filter_matches(&probe->filter, firing.context, site->capture.ns)) {

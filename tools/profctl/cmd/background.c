@@ -329,6 +329,7 @@ static char *identity_of(const struct flags *flags)
 		flags->interval_ns,    flags->duration_ns,  flags->user_bytes,
 		flags->ring_bytes,     flags->top,	    flags->probes.count,
 		flags->follows_loader, flags->fixed_period, flags->native_only,
+		flags->wall,
 	};
 	bool depends_on_folder = *flags->output != '/' || flags->command ||
 				 (flags->cgroup_path && *flags->cgroup_path != '/');

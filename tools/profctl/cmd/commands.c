@@ -29,6 +29,16 @@ static struct error *check_script(struct flags *flags)
 	return error_create("no program: give one with -n or -s");
 }
 
+static struct error *check_wall(const struct flags *flags)
+{
+	if (flags->wall && (flags->cpu_list || flags->idle))
+		return error_create(
+			"--wall follows threads, so it takes neither --cpus nor --idle");
+	if (flags->wall && (flags->fixed_period || flags->jitter))
+		return error_create("--wall always samples at random times");
+	return NULL;
+}
+
 static struct error *check_record(struct flags *flags)
 {
 	bool to_stdout;
@@ -48,7 +58,7 @@ static struct error *check_record(struct flags *flags)
 		return error_create("--top and -o - cannot share the standard output");
 	if (to_stdout && flags->command && !flags->format)
 		return error_create("a command and a recording cannot share the standard output");
-	return record_probes_check(flags);
+	return check_wall(flags) ?: record_probes_check(flags);
 }
 
 static struct error *check_start(struct flags *flags)
@@ -110,7 +120,7 @@ static struct error *check_top(struct flags *flags)
 			flags->operands.items[0]);
 	if (flags->pid && flags->cgroup_path)
 		return error_create("give only one of -p and --cgroup");
-	return NULL;
+	return check_wall(flags);
 }
 
 static struct error *check_read(struct flags *flags)

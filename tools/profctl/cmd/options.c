@@ -161,6 +161,12 @@ static bool take_grouping(struct flags *flags, const struct flag *flag, const ch
 	return has_word(flag->kind->words, text);
 }
 
+static bool take_only(struct flags *flags, const struct flag *flag, const char *text)
+{
+	flags->selection.only = ONLY_CPU + word_index(flag->kind->words, text);
+	return has_word(flag->kind->words, text);
+}
+
 static bool take_format(struct flags *flags, const struct flag *flag, const char *text)
 {
 	flags->format = output_format_find(text);
@@ -297,6 +303,9 @@ const struct flag flag_table[] = {
 	{ REPORTS, 0, "comm", TEXT(selection.comm, "NAME", COMPLETE_WORDS),
 	  "of threads with this name" },
 	{ REPORTS, 0, "cpus", CPUS(selection.cpus), "on these CPUs, such as 0,4-7" },
+	{ REPORT | DIFF, 0, "only",
+	  INTO(selection.only, "TIME", take_only, "cpu or waiting", .words = "cpu waiting"),
+	  "of cpu time or of waiting time, in a recording made with --wall" },
 	{ REPORTS, 0, "function", TEXT(function, "F", COMPLETE_WORDS),
 	  "whose stacks pass through this function" },
 
@@ -313,6 +322,7 @@ const struct flag flag_table[] = {
 	{ SCRIPT, 'x', NULL, SETTING("OPTION[=VALUE]", COMPLETE_D_OPTION),
 	  "set an option, as #pragma D option does: aggsortkey, aggsortrev, defaultargs, fixedperiod, stackframes, strsize and more",
 	  "" },
+	{ RECORD | TOP, 0, "wall", SWITCH(wall), "sample threads while they wait, too" },
 	{ RECORD | TOP, 'F', "rate",
 	  INTO(interval_ns, "RATE", take_rate, "a rate such as 997, or an interval such as 5ms"),
 	  "samples a second on each CPU (" DEFAULT_RATE "), or an interval: 5ms" },
@@ -359,6 +369,8 @@ const struct flag flag_table[] = {
 	{ SCRIPT | RECORD | TOP | READ | REPORTS, .help = "Output:" },
 	{ RECORD | TOP | REPORT | DIFF, 0, "internals", SWITCH(selection.shows_internals),
 	  "show an interpreter's own frames among those of its program" },
+	{ RECORD | TOP | REPORT | DIFF, 0, "idle-threads", SWITCH(selection.shows_idle_threads),
+	  "with --wall, show the threads that did nothing but wait" },
 	{ SCRIPT, 'o', NULL, TEXT(output, "FILE", COMPLETE_FILE), "append the output to this file" },
 	{ SCRIPT, 'q', NULL, BARE_SETTING, "print only what the program prints", "quiet" },
 	{ SCRIPT, 'F', NULL, BARE_SETTING, "indent the output by function entries and returns",
@@ -384,9 +396,9 @@ const struct flag flag_table[] = {
 	{ REPORT, 0, "sort", ORDER("self, total or name", "self total name"),
 	  "by self (the default), total or name" },
 	{ REPORT, 0, "by",
-	  INTO(grouping, "WHAT", take_grouping, "function, module, process, thread, cpu or line",
-	       .words = "function module process thread cpu line"),
-	  "a row for each function (the default), module, process, thread, cpu or line" },
+	  INTO(grouping, "WHAT", take_grouping, "function, module, process, thread, cpu, line, state or waker",
+	       .words = "function module process thread cpu line state waker"),
+	  "a row for each function (the default), module, process, thread, cpu, line, state or waker" },
 	{ REPORT, 0, "callers", TEXT(callers, "F", COMPLETE_WORDS), "what calls this function" },
 	{ REPORT, 0, "callees", TEXT(callees, "F", COMPLETE_WORDS), "what this function calls" },
 	{ REPORT, 0, "format", ANY_FORMAT, "in place of the table, write one of " OUTPUT_FORMAT_NAMES },
@@ -439,19 +451,19 @@ struct probe_request flags_request(const struct flags *flags, const uint32_t *pi
 		1 << DTP_CONTEXT_USER | 1 << DTP_CONTEXT_KERNEL | 1 << DTP_CONTEXT_INTERRUPT;
 
 	return (struct probe_request){
-		.name = flags->probe_name,
-		.kind = DTP_PROFILE,
+		.name = flags->wall ? "--wall" : flags->probe_name,
+		.kind = flags->wall ? DTP_WALL : DTP_PROFILE,
 		.interval_ns = flags->interval_ns,
 		.fixed_period = flags->fixed_period,
 		.jitter = flags->jitter,
-		.kernel_frames = KERNEL_FRAMES,
+		.kernel_frames = flags->wall ? WALL_KERNEL_FRAMES : KERNEL_FRAMES,
 		.user_frames = MAX_USER_FRAMES,
 		.user_names = true,
 		.frame_pointers_only = flags->frame_pointers,
 		.native_only = flags->native_only,
 		.user_bytes = flags->user_bytes,
 		.task_details = true,
-		.filter = { .contexts = busy | flags->idle << DTP_CONTEXT_IDLE,
+		.filter = { .contexts = flags->wall ? 0 : busy | flags->idle << DTP_CONTEXT_IDLE,
 			    .pids = pid,
 			    .pid_count = !!pid,
 			    .descendants = pid,

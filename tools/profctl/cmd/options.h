@@ -63,7 +63,7 @@ struct flags {
 	/* How to sample. */
 	const char *probe_name; /* profile-RATE */
 	uint64_t interval_ns, duration_ns;
-	bool fixed_period, jitter, frame_pointers, native_only;
+	bool wall, fixed_period, jitter, frame_pointers, native_only;
 	bool kernel_stack, user_stack, task_details;
 	uint64_t frames, user_bytes, ring_bytes;
 

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "base/text.h"
 #include "cmd/commands.h"
 #include "d/run/losses.h"
 #include "output/sample_line.h"
@@ -39,7 +40,7 @@ static bool take_event(void *context, const struct event *event)
 	const struct probe_request *probe = &reader->probes[event->request];
 
 	reader->now = event->time;
-	losses_take(&reader->losses, event, probe->kind == DTP_TICK);
+	losses_take(&reader->losses, source->store, event, probe->kind == DTP_TICK);
 	if (event->type == EVENT_SAMPLE) {
 		sample_line_print(stdout, reader->flags->json, source, probe, event);
 		note_write_error(reader);
@@ -136,6 +137,11 @@ static struct error *make_request(const struct flags *flags, const char *name,
 		.task_details = flags->task_details,
 		.filter = filter(flags),
 	};
+	if (timer_provider(name) && timer_provider(name)->trigger == DTP_WALL)
+		return text_wrap_error(
+			error_create(
+				"read takes profile-N and tick-N; for waits, use record --wall or D"),
+			name);
 	return timer_parse(name, &request->kind, &request->interval_ns);
 }
 

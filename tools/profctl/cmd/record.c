@@ -14,6 +14,7 @@
 
 #include "base/paths.h"
 #include "base/text.h"
+#include "base/units.h"
 #include "cmd/commands.h"
 #include "cmd/input.h"
 #include "cmd/record_file.h"
@@ -27,6 +28,12 @@
 
 #define EXIT_CANNOT_EXECUTE 126
 #define EXIT_NOT_FOUND 127
+
+/* Only the last piece of a wait has its waker, so waits are cut seldom. */
+#define COLLECT_NS (60 * NS_PER_SECOND)
+
+/* Below this share of a CPU, what a program waits for matters more than what it computes. */
+#define BUSY_PERCENT 50
 
 struct recorder {
 	const struct flags *flags;
@@ -91,7 +98,7 @@ static bool take_event(void *context, const struct event *event)
 		hook.stack = stack_of_hook(recorder, event);
 		event = &hook;
 	}
-	record_progress_count(&recorder->progress, event);
+	record_progress_count(&recorder->progress, &recorder->store, event);
 	recording_add(recorder->writer, event);
 	return true;
 }
@@ -174,6 +181,7 @@ static struct error *open_device(struct recorder *recorder)
 		.request_count = recorder->probes.count ? 2 : 1,
 		.catalog = recorder->targets.catalog,
 		.ring_bytes = recorder->flags->ring_bytes,
+		.collect_ns = COLLECT_NS,
 		.names_kernel_code = true,
 		.notifier = { print_notice, &recorder->progress },
 	};
@@ -196,6 +204,7 @@ static struct error *begin_file(struct recorder *recorder)
 	run.target_pid = targets_first_pid(&recorder->targets);
 	run.interval_ns = flags->interval_ns;
 	run.has_idle = flags->idle;
+	run.is_wall = flags->wall;
 	run.start_time = recorder->start_time = source_now(recorder->session.source);
 	error = recording_begin(recorder->writer, recorder->file.fd, &run);
 	free(target);
@@ -209,7 +218,8 @@ static struct error *start_sampling(struct recorder *recorder)
 
 	if (error)
 		return error;
-	recorder->deadline = session->duration_ns ?
+	/* The source ends a run with waits itself, since their samples come after its end. */
+	recorder->deadline = session->duration_ns && !recorder->flags->wall ?
 				     source_now(session->source) + session->duration_ns :
 				     UINT64_MAX;
 	error = note_exec_error(recorder, targets_release(&recorder->targets));
@@ -368,12 +378,25 @@ static void tell_next_step(const char *words, const char *path)
 	free(shown);
 }
 
+static void tell_cpu_share(const struct flags *flags, const struct record_progress *progress)
+{
+	uint64_t periods =
+		progress->samples + progress->dropped + progress->missed + progress->throttled;
+	double busy_ns = (double)periods * (double)flags->interval_ns;
+	double percent = 100 * busy_ns / (double)(progress->elapsed_ns ?: 1);
+
+	warnx("on a CPU for %.2f s, which is %.0f%% of the run%s", busy_ns / NS_PER_SECOND, percent,
+	      percent < BUSY_PERCENT ? "; record --wall shows where it waited" : "");
+}
+
 static void summarize(const struct flags *flags, const struct recorder *recorder)
 {
 	char *words = record_progress_words(&recorder->progress);
 	char *shown =
 		text_escaped(strcmp(flags->output, "-") ? flags->output : "the standard output");
 
+	if ((flags->command || flags->pid) && !flags->wall)
+		tell_cpu_share(flags, &recorder->progress);
 	if (recorder->file.path)
 		tell_next_step(words, recorder->file.path);
 	else

@@ -17,13 +17,17 @@
 #define RESTORE_CURSOR "\0338"
 #define GO_TO_COLUMN "\033[%dG"
 
-void record_progress_count(struct record_progress *progress, const struct event *event)
+void record_progress_count(struct record_progress *progress, const struct store *store,
+			   const struct event *event)
 {
 	switch (event->type) {
 	case EVENT_SAMPLE:
-		progress->samples += event->stack == EMPTY_STACK || event->stack >= FIXED_STACKS;
-		progress->dropped += event->stack == STACKS_DROPPED;
-		progress->throttled += event->stack == STACKS_THROTTLED;
+		if (!store->stacks[event->stack].loss)
+			progress->samples += event->periods;
+		else if (store->stacks[event->stack].loss == STACKS_THROTTLED)
+			progress->throttled += event->periods;
+		else
+			progress->dropped += event->periods;
 		break;
 	case EVENT_HIT:
 		progress->hits++;

@@ -20,7 +20,8 @@ struct record_progress {
 };
 
 /* A sample without its stacks counts as lost. */
-void record_progress_count(struct record_progress *progress, const struct event *event);
+void record_progress_count(struct record_progress *progress, const struct store *store,
+			   const struct event *event);
 
 /* Does nothing unless stderr is a terminal, and we are in its foreground. */
 void record_progress_show(struct record_progress *progress);

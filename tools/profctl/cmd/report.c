@@ -35,9 +35,10 @@ static void warn_of_lost_time(const struct profile *profile, const char *name)
 	const struct profile_counts *counts = &profile->counts;
 
 	if (counts->lost_ns)
-		warnx("%s: %.3f s (%.1f%%) of the CPU time has no stacks, and counts as " LOST_NAME,
-		      name, (double)counts->lost_ns / NS_PER_SECOND,
-		      100.0 * (double)counts->lost_ns / (double)profile->all.weight);
+		warnx("%s: %.3f s (%.1f%%) of the %s has no stacks, and counts as " LOST_NAME, name,
+		      (double)counts->lost_ns / NS_PER_SECOND,
+		      100.0 * (double)counts->lost_ns / (double)profile->all.weight,
+		      profile_time_name(profile));
 	if (counts->ownerless_ns)
 		warnx("%s: the filters leave out %.3f s that was lost in unknown processes", name,
 		      (double)counts->ownerless_ns / NS_PER_SECOND);
@@ -53,10 +54,17 @@ static struct error *load(const struct report *report, struct input *input, cons
 
 	if (error)
 		return error;
+	if (!input->recording.run.is_wall &&
+	    (selection.only == ONLY_WAITING || flags->grouping >= BY_STATE))
+		return text_wrap_error(error_create("it has no waits; record with --wall"), path);
 	selection.shows_internals |= report->needs_native_code;
+	selection.only = report->needs_native_code ? ONLY_CPU : selection.only;
 	profile_init(profile, &input->recording, &selection, shows_hits(flags) || flags->function);
 	name = text_escaped(path);
 	warn_of_lost_time(profile, name);
+	if (profile->idle_thread_count && flags->format)
+		warnx("%s: threads that did nothing but wait are left out (%zu); --idle-threads shows them",
+		      name, profile->idle_thread_count);
 	if (!profile->all.samples && !(shows_hits(flags) && profile->timeline.call_count))
 		warnx("%s: %s", name,
 		      input->recording.sample_count || profile->lost_count ?
@@ -181,6 +189,8 @@ static struct error *print_totals(const struct report *report, const struct tota
 		[BY_THREAD] = "THREAD (PID/TID)",
 		[BY_CPU] = "CPU",
 		[BY_LINE] = "LINE (FUNCTION)",
+		[BY_STATE] = "STATE",
+		[BY_WAKER] = "REASON IN FUNCTION, FOR WAKER (PID/TID)",
 	};
 	const struct flags *flags = report->flags;
 	struct report_layout layout = { .heading = headings[flags->grouping],

@@ -116,10 +116,12 @@ struct error *script_run(const struct program *program, struct targets *targets,
 		.ring_bytes = program->options.bufsize,
 		.ring_may_shrink = program->options.bufresize == BUFRESIZE_AUTO,
 		.latency_ns = program->options.switchrate,
+		.collect_ns = NS_PER_SECOND / 2,
 		.names_kernel_code = program->names_kernel_code,
 		.notifier = stderr_notifier,
 	};
-	struct session session = { .targets = targets };
+	struct session session = { .targets = targets,
+				   .period_ns = program->has_walls ? NS_PER_SECOND : 0 };
 	struct error *error;
 	struct store store;
 
@@ -217,16 +219,20 @@ static void inspect(struct node *node, void *context)
 		inspection->error = source_error(node->at, why);
 }
 
-static struct error *check_rate(const struct probe_request *probe, uint64_t recorded)
+static struct error *check_rate(const struct probe_request *probe, const struct run *run)
 {
+	uint64_t recorded = run->interval_ns;
 	uint64_t hz = (NS_PER_SECOND + recorded / 2) / recorded;
 	bool is_whole = hz && NS_PER_SECOND / hz == recorded;
 
-	if (probe->kind != DTP_PROFILE ||
+	if (probe->kind == DTP_WALL && !run->is_wall)
+		return error_create("%s was not recorded: record with --wall", probe->name);
+	if ((probe->kind != DTP_PROFILE && probe->kind != DTP_WALL) ||
 	    (uint64_t)llabs((int64_t)(probe->interval_ns - recorded)) <= recorded / RATE_TOLERANCE)
 		return NULL;
-	return error_create("%s was not recorded: this recording has profile-%" PRIu64 "%s",
-			    probe->name, is_whole ? hz : recorded, is_whole ? "" : "ns");
+	return error_create("%s was not recorded: this recording has %s-%" PRIu64 "%s", probe->name,
+			    probe->kind == DTP_WALL ? "wall" : "profile", is_whole ? hz : recorded,
+			    is_whole ? "" : "ns");
 }
 
 static void inspect_clauses(struct inspection *inspection, const struct probe *probe)
@@ -242,7 +248,7 @@ static struct error *check_recorded(const struct program *program,
 
 	for (size_t i = 0; !inspection.error && i < program->request_count; i++) {
 		inspection.probe = &program->requests[i];
-		inspection.error = check_rate(inspection.probe, recording->run.interval_ns);
+		inspection.error = check_rate(inspection.probe, &recording->run);
 		inspect_clauses(&inspection, program->requested[i]);
 	}
 	inspection.probe = NULL;

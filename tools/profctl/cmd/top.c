@@ -131,6 +131,7 @@ static struct error *sample(struct top *top)
 	const struct live_options options = { .requests = &request,
 					      .request_count = 1,
 					      .ring_bytes = top->flags->ring_bytes,
+					      .collect_ns = top->flags->window_ns / 2,
 					      .names_kernel_code = true,
 					      .notifier = { take_notice, top } };
 	struct error *error = live_create(&session->source, &top->store, &options);
@@ -138,6 +139,7 @@ static struct error *sample(struct top *top)
 	if (error)
 		return error;
 	top->run.target_pid = pid;
+	top->run.is_wall = top->flags->wall;
 	top->run.interval_ns = request.interval_ns;
 	top->run.start_time = source_now(session->source);
 	draw(top);

@@ -76,6 +76,7 @@ struct program {
 	const struct probe **requested;
 	size_t request_count;
 	bool names_kernel_code;
+	bool has_walls; /* a wall-N is enabled */
 };
 
 struct named_macro {

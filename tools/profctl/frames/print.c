@@ -67,19 +67,44 @@ void frame_print(FILE *out, const struct store *store, uint32_t frame,
 	}
 }
 
+bool module_is_c_library(const struct code_module *module)
+{
+	static const char *const prefixes[] = { "libc.so",    "libc-2.",    "libm.so",	 "libm-2.",
+						"libpthread", "libstdc++.", "libgcc_s.", "ld-linux",
+						"ld-2.",      "ld-musl",    "[vdso]" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(prefixes); i++)
+		if (!strncmp(module->name, prefixes[i], strlen(prefixes[i])))
+			return true;
+	return false;
+}
+
+uint32_t stack_charged_position(const struct store *store, const struct stack *stack)
+{
+	if (!stack->wait || !stack->user.depth)
+		return 0;
+	for (uint32_t i = stack->kernel.depth; i < stack_depth(stack); i++)
+		if (!module_is_c_library(frame_module(store, stack->frames[i])))
+			return i;
+	return stack->kernel.depth;
+}
+
 void stack_show(struct shown_stack *shown, const struct store *store, uint32_t id)
 {
 	const struct stack *stack = &store->stacks[id];
 	uint32_t *next;
 
 	shown->frames =
-		xgrow(shown->frames, &shown->capacity, stack_depth(stack) + 2, sizeof(*next));
-	next = mempcpy(shown->frames, stack->frames, stack->kernel.depth * sizeof(*next));
+		xgrow(shown->frames, &shown->capacity, stack_depth(stack) + 3, sizeof(*next));
+	next = shown->frames;
+	if (stack->wait)
+		*next++ = FRAME_WAITS + stack->wait - WAIT_RUNNABLE;
+	next = mempcpy(next, stack->frames, stack->kernel.depth * sizeof(*next));
 	if (stack->kernel.truncated && stack->kernel.depth)
 		*next++ = FRAME_KERNEL_TRUNCATED;
 	next = mempcpy(next, stack->frames + stack->kernel.depth,
 		       stack->user.depth * sizeof(*next));
-	if (!stack_depth(stack))
+	if (next == shown->frames)
 		*next++ = FRAME_NO_STACK;
 	else if (stack->user.truncated || stack->user.incomplete)
 		*next++ = stack->user.truncated ? FRAME_USER_TRUNCATED : FRAME_INCOMPLETE;

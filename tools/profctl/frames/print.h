@@ -22,7 +22,16 @@ const char *process_display_name(const struct thread *thread); /* or else the th
 void frame_print(FILE *out, const struct store *store, uint32_t frame,
 		 void (*escape)(FILE *, const char *, size_t));
 
-/* A stack's frames, the leaf first, with marks where it is not whole. A zeroed one is empty. */
+bool module_is_c_library(const struct code_module *module);
+
+/*
+ * The position of the frame that a stack's own time is charged to. That is the leaf; but a wait is
+ * charged to the program's code that asked for it, past the kernel and the C library.
+ */
+uint32_t stack_charged_position(const struct store *store, const struct stack *stack);
+
+/* A stack's frames, the leaf first, with marks for a wait and where it is not whole. A zeroed one
+ * is empty. */
 struct shown_stack {
 	uint32_t *frames;
 	size_t depth, capacity;

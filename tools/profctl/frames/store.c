@@ -10,6 +10,10 @@
 /* Forgetting costs a walk of the whole store, and makes a recording define its stacks again. */
 #define LEAST_BYTES_TO_FORGET (16 << 20)
 
+const char *const wait_names[WAIT_KINDS] = { "running",	   "runnable", "throttled",	 "lock",
+					     "sleep",	   "disk",     "pipe or socket", "child",
+					     "page fault", "other" };
+
 /* Copies the bytes into the store's key, from that word on. Returns where the next word goes. */
 static size_t put_bytes(struct store *store, size_t at, const void *bytes, size_t size)
 {
@@ -181,14 +185,15 @@ static uint32_t part_bits(struct stack_part part)
 uint32_t store_add_stack(struct store *store, const struct stack *stack)
 {
 	struct stack copy = *stack;
-	size_t length = put_bytes(store, 1, copy.frames, stack_depth(&copy) * sizeof(uint32_t));
+	size_t length = put_bytes(store, 2, copy.frames, stack_depth(&copy) * sizeof(uint32_t));
 	const uint64_t *key;
 	uint32_t id;
 
 	store->words[0] = pair(part_bits(copy.kernel) | copy.loss << 24, part_bits(copy.user));
+	store->words[1] = pair(copy.wait, copy.waker);
 	key = intern(store, &store->stack_ids, store->words, length, &id);
 	if (key) {
-		copy.frames = (const void *)(key + 1);
+		copy.frames = (const void *)(key + 2);
 		PLACE(store, stack, id, copy);
 	}
 	return id;
@@ -246,6 +251,12 @@ void store_init(struct store *store)
 	add_fixed_frame(store, "[truncated]", CODE_UNKNOWN, 0);
 	add_fixed_frame(store, "[incomplete]", CODE_UNKNOWN, 0);
 	add_fixed_frame(store, LOST_NAME, CODE_UNKNOWN, LOST_ADDRESS);
+	for (enum wait_kind wait = WAIT_RUNNABLE; wait < WAIT_KINDS; wait++) {
+		char *name = xasprintf("[%s]", wait == WAIT_OTHER ? "blocked" : wait_names[wait]);
+
+		add_fixed_frame(store, name, CODE_UNKNOWN, 0);
+		free(name);
+	}
 	add_fixed_frame(store, "[guest]", CODE_KERNEL, GUEST_ADDRESS);
 	for (enum stack_loss loss = STACKS_KEPT; loss < FIXED_STACKS; loss++)
 		store_add_stack(store,
@@ -287,6 +298,7 @@ void store_keep_stack(struct store *store, uint32_t stack)
 	if (store->stack_ids.is_kept[stack])
 		return;
 	store->stack_ids.is_kept[stack] = true;
+	store_keep_thread(store, store->stacks[stack].waker);
 	for (uint32_t i = 0; i < stack_depth(&store->stacks[stack]); i++)
 		store_keep_frame(store, store->stacks[stack].frames[i]);
 }

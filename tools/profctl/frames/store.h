@@ -55,14 +55,33 @@ struct frame {
 	bool is_return; /* the call is just before the address */
 };
 
-/* These frames are in every store. All but the last stand for what a stack lacks. */
+/* Why a thread was not running. Recordings hold these numbers. From WAIT_LOCK on, it was blocked.
+ */
+enum wait_kind {
+	WAIT_NONE,
+	WAIT_RUNNABLE,
+	WAIT_THROTTLED, /* by its cgroup's CPU limit */
+	WAIT_LOCK,
+	WAIT_SLEEP,
+	WAIT_DISK,
+	WAIT_PIPE_OR_SOCKET,
+	WAIT_CHILD,
+	WAIT_PAGE_FAULT,
+	WAIT_OTHER,
+	WAIT_KINDS,
+};
+
+extern const char *const wait_names[WAIT_KINDS];
+
+/* These frames are in every store. All but the last are marks, and no code. */
 enum {
 	FRAME_NO_STACK,
 	FRAME_KERNEL_TRUNCATED,
 	FRAME_USER_TRUNCATED,
 	FRAME_INCOMPLETE,
 	FRAME_LOST,
-	FRAME_GUEST, /* a virtual machine was running */
+	FRAME_WAITS, /* one for each kind, from WAIT_RUNNABLE on */
+	FRAME_GUEST = FRAME_WAITS + WAIT_KINDS - WAIT_RUNNABLE, /* a virtual machine was running */
 	FIXED_FRAMES,
 };
 
@@ -73,7 +92,8 @@ enum {
 
 /*
  * Why a sample has no stacks. Each value is also the id of a stack that is in every store: the
- * first is empty, and the one frame of the others is FRAME_LOST.
+ * first is empty, and the one frame of the others is FRAME_LOST. A wait that lost its stacks has
+ * an id of its own.
  */
 enum stack_loss {
 	STACKS_KEPT,
@@ -101,6 +121,8 @@ struct stack {
 	const uint32_t *frames; /* the leaf first: the kernel's, then the user's */
 	struct stack_part kernel, user;
 	enum stack_loss loss;
+	enum wait_kind wait;
+	uint32_t waker; /* the thread that ended a blocked wait, or UNKNOWN_THREAD */
 };
 
 /* In every store: the module with no name, and the thread "[unknown]". */

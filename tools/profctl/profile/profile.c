@@ -6,6 +6,7 @@
 #include <sys/param.h>
 
 #include "frames/print.h"
+#include "profile/idle_threads.h"
 #include "profile/scripts.h"
 #include "source/recording/replay.h"
 
@@ -34,10 +35,25 @@ struct replayer {
 static void give_if_selected(struct replayer *replayer, const struct event *event)
 {
 	const struct profile *profile = replayer->profile;
+	const struct selector *selector = &profile->selector;
+	bool is_wait = event_is_wait(profile->store, event);
 	struct event replaced;
 
-	if (!selector_has_moment(&profile->selector, event->cpu, event->time))
+	if (event->type == EVENT_SAMPLE &&
+	    profile->view.only == (is_wait ? ONLY_CPU : ONLY_WAITING))
 		return;
+	if (is_wait) {
+		replaced = *event;
+		event = &replaced;
+		if (!selector->cpus[event->cpu] ||
+		    !event_clip_wait(
+			    &replaced,
+			    selector->from_ns ? selector->start_time + selector->from_ns : 0,
+			    selector->to_ns ? selector->start_time + selector->to_ns : UINT64_MAX))
+			return;
+	} else if (!selector_has_moment(selector, event->cpu, event->time)) {
+		return;
+	}
 	if (!event_is_loss(event) && !profile->selector.threads[event->thread]) {
 		if (event->stack == STACKS_UNSAMPLED && !profile->store->threads[event->thread].pid)
 			replayer->ownerless_ns += event->weight_ns;
@@ -101,7 +117,8 @@ static void count_sample(struct profile *profile, const struct event *event)
 {
 	const struct tally tally = { event->periods, event->weight_ns };
 	struct profile_counts *counts = &profile->counts;
-	enum stack_loss loss = event->stack < FIXED_STACKS ? event->stack : STACKS_KEPT;
+	const struct stack *stack = &profile->store->stacks[event->stack];
+	enum stack_loss loss = stack->loss;
 
 	profile->by_cpu = xgrow_zeroed(profile->by_cpu, &profile->cpu_capacity, event->cpu + 1,
 				       sizeof(tally));
@@ -109,17 +126,19 @@ static void count_sample(struct profile *profile, const struct event *event)
 	tally_add(&profile->by_stack[event->stack], tally);
 	tally_add(&profile->by_thread[event->thread], tally);
 	tally_add(&profile->by_cpu[event->cpu], tally);
-	counts->taken += loss == STACKS_KEPT;
-	counts->dropped += loss == STACKS_DROPPED;
-	counts->throttled += loss == STACKS_THROTTLED;
-	counts->damaged += loss == STACKS_DAMAGED;
-	if (loss != STACKS_UNSAMPLED)
+	counts->taken += loss == STACKS_KEPT ? tally.samples : 0;
+	counts->dropped += loss == STACKS_DROPPED ? tally.samples : 0;
+	counts->throttled += loss == STACKS_THROTTLED ? tally.samples : 0;
+	counts->damaged += loss == STACKS_DAMAGED ? tally.samples : 0;
+	counts->state_ns[stack->wait] += tally.weight;
+	if (loss != STACKS_UNSAMPLED && !stack->wait)
 		*(event->context == DTP_CONTEXT_USER ? &counts->user_ns : &counts->kernel_ns) +=
 			tally.weight;
 	counts->lost_ns += loss ? tally.weight : 0;
 	counts->shortest_period_ns =
-		MIN(counts->shortest_period_ns,
-		    loss == STACKS_UNSAMPLED ? profile->run.interval_ns : tally.weight);
+		MIN(counts->shortest_period_ns, loss == STACKS_UNSAMPLED || profile->run.is_wall ?
+							profile->run.interval_ns :
+							tally.weight);
 }
 
 static bool count_event(void *context, const struct event *event)
@@ -189,6 +208,19 @@ static void narrow_run(struct run *run, const struct selection *selection)
 	run->start_time += MIN(selection->from_ns, duration);
 }
 
+/* It looks at the threads' running and waiting time, whichever of them is to be shown. */
+static void leave_out_idle_threads(struct profile *profile)
+{
+	enum time_choice only = profile->view.only;
+	struct idle_threads idle;
+
+	profile->view.only = CPU_AND_WAITING;
+	idle_threads_init(&idle, profile->store);
+	replay_selected(profile, &(struct sink){ .event = idle_threads_take, .context = &idle });
+	profile->idle_thread_count = idle_threads_finish(&idle, profile->selector.threads);
+	profile->view.only = only;
+}
+
 static void select_and_add_up(struct profile *profile, const struct selection *selection)
 {
 	if (!profile->recording || profile->recording->loss_count)
@@ -196,7 +228,11 @@ static void select_and_add_up(struct profile *profile, const struct selection *s
 	selector_init(&profile->selector, selection, profile->store, profile->run.start_time);
 	timeline_select(&profile->timeline, &profile->selector);
 	narrow_run(&profile->run, selection);
-	profile->shows_internals = selection->shows_internals;
+	profile->view = (struct selection){ .only = selection->only,
+					    .shows_internals = selection->shows_internals,
+					    .shows_idle_threads = selection->shows_idle_threads };
+	if (profile->run.is_wall && !selection->shows_idle_threads)
+		leave_out_idle_threads(profile);
 	add_up(profile);
 	if (scripts_tell_apart(profile->store) && !selection->shows_internals)
 		profile_replace_stacks(profile, scripts_hide_internals, profile->store);

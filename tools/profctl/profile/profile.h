@@ -31,6 +31,7 @@ struct profile_counts {
 	uint64_t taken, dropped, missed, throttled, damaged;
 	uint64_t hits, dropped_hits, missed_returns;
 	uint64_t user_ns, kernel_ns; /* where there was no sample, the mode is not known */
+	uint64_t state_ns[WAIT_KINDS];
 	uint64_t lost_ns; /* the weight of all that counts as [lost] */
 	uint64_t ownerless_ns; /* more of that, in no known process, and so not selected by task */
 	uint64_t shortest_period_ns; /* UINT64_MAX if there are no samples */
@@ -54,7 +55,8 @@ struct profile {
 	struct lost_sample *lost_samples;
 	size_t lost_count;
 	struct selector selector;
-	bool shows_internals;
+	struct selection view; /* how the selection said to show things; it has no lists */
+	size_t idle_thread_count; /* that are left out */
 	uint32_t *stand_ins; /* by recorded stack: what counts in its place; NULL for itself */
 	size_t stand_in_count;
 };
@@ -68,6 +70,13 @@ void profile_init_from_events(struct profile *profile, struct store *store, cons
 
 /* A zeroed one is safe too. */
 void profile_deinit(struct profile *profile);
+
+static inline const char *profile_time_name(const struct profile *profile)
+{
+	if (!profile->run.is_wall || profile->view.only == ONLY_CPU)
+		return "CPU time";
+	return profile->view.only == ONLY_WAITING ? "waiting time" : "threads' time";
+}
 
 /* Puts another stack, or LEFT_OUT, in the place of each that has samples, and adds up anew. */
 void profile_replace_stacks(struct profile *profile,

@@ -6,18 +6,7 @@
 #include <string.h>
 
 #include "base/memory.h"
-
-static bool is_c_library(const struct code_module *module)
-{
-	static const char *const prefixes[] = { "libc.so",    "libc-2.",    "libm.so",	 "libm-2.",
-						"libpthread", "libstdc++.", "libgcc_s.", "ld-linux",
-						"ld-2.",      "ld-musl",    "[vdso]" };
-
-	for (size_t i = 0; i < ARRAY_SIZE(prefixes); i++)
-		if (!strncmp(module->name, prefixes[i], strlen(prefixes[i])))
-			return true;
-	return false;
-}
+#include "frames/print.h"
 
 /* Copies what is worth showing of the native frames between two of the program's, and counts it. */
 static size_t keep_native(const struct store *store, const uint32_t *frames, size_t count,
@@ -31,7 +20,7 @@ static size_t keep_native(const struct store *store, const uint32_t *frames, siz
 
 		if (module->is_runtime || module->kind == CODE_JIT)
 			continue;
-		is_telling |= !is_c_library(module);
+		is_telling |= !module_is_c_library(module);
 		out[kept++] = frames[i];
 	}
 	return is_telling ? kept : 0;

@@ -6,12 +6,20 @@
 #include "base/units.h"
 #include "source/source.h"
 
+enum time_choice {
+	CPU_AND_WAITING,
+	ONLY_CPU,
+	ONLY_WAITING,
+};
+
 /* As the user gives it. A zeroed one keeps everything. */
 struct selection {
 	uint64_t from_ns, to_ns; /* since the start; to_ns is not included, and 0 for the end */
 	struct number_list pids, cpus;
 	const char *comm;
+	enum time_choice only;
 	bool shows_internals; /* of interpreters */
+	bool shows_idle_threads; /* that did nothing but wait */
 };
 
 /* The same, made ready for one run and the threads that its store has now. */

@@ -88,6 +88,7 @@ static void count_stack(struct totals *totals, const struct profile *profile, ui
 			enum grouping grouping)
 {
 	const struct stack *stack = &profile->store->stacks[id];
+	uint32_t charged = stack_charged_position(profile->store, stack);
 	struct tally tally = profile->by_stack[id];
 
 	tally_add(&totals->all, tally);
@@ -98,7 +99,7 @@ static void count_stack(struct totals *totals, const struct profile *profile, ui
 		if (*row == NO_ROW)
 			*row = frame_row(totals, profile->store, stack->frames[i], grouping);
 		total = &totals->rows[*row];
-		if (!i)
+		if (i == charged)
 			tally_add(&total->self, tally);
 		if (total->last_stack != stack)
 			tally_add(&total->total, tally);
@@ -184,11 +185,45 @@ static void count_cpus(struct totals *totals, const struct profile *profile)
 				    profile->by_cpu[cpu]);
 }
 
+static char *name_blocking(const struct store *store, const struct stack *stack)
+{
+	const struct thread *waker = &store->threads[stack->waker];
+	uint32_t frame = stack_depth(stack) ? stack->frames[stack_charged_position(store, stack)] :
+					      FRAME_NO_STACK;
+	char *function = function_label(store, frame_function(store, frame)), *name;
+
+	if (!stack->waker)
+		name = xasprintf("%s in %s, not yet woken", wait_names[stack->wait], function);
+	else if (!waker->tid)
+		name = xasprintf("%s in %s, for %s", wait_names[stack->wait], function,
+				 waker->comm);
+	else
+		name = xasprintf("%s in %s, for %s (%u/%u)", wait_names[stack->wait], function,
+				 waker->comm, waker->pid, waker->tid);
+	free(function);
+	return name;
+}
+
+static void count_waits(struct totals *totals, const struct profile *profile, bool by_waker)
+{
+	for (size_t i = 0; i < profile->stack_count; i++) {
+		const struct stack *stack = &profile->store->stacks[i];
+
+		if (profile->by_stack[i].samples && (!by_waker || stack->wait >= WAIT_LOCK))
+			count_whole(totals,
+				    by_waker ? name_blocking(profile->store, stack) :
+					       xstrdup(wait_names[stack->wait]),
+				    profile->by_stack[i]);
+	}
+}
+
 void totals_init_by(struct totals *totals, const struct profile *profile, enum grouping grouping)
 {
 	totals_init(totals);
 	if (grouping == BY_CPU)
 		count_cpus(totals, profile);
+	else if (grouping == BY_STATE || grouping == BY_WAKER)
+		count_waits(totals, profile, grouping == BY_WAKER);
 	else if (grouping == BY_PROCESS || grouping == BY_THREAD)
 		count_threads(totals, profile, grouping == BY_PROCESS);
 	else

@@ -13,6 +13,8 @@ enum grouping {
 	BY_THREAD,
 	BY_CPU,
 	BY_LINE, /* after lines_add() */
+	BY_STATE, /* this and the next are for waits */
+	BY_WAKER,
 };
 
 /* What has the same module and name has the same row, wherever it was loaded. */

@@ -73,6 +73,9 @@ struct probe_request {
 	struct probe_filter filter;
 };
 
+/* A wait's reason is read from its kernel stack, which starts with frames of our own interrupt. */
+#define WALL_KERNEL_FRAMES 160
+
 /* Copied of a stack whose top is unknown, and of a deep one when there is no room or time. */
 #define DEFAULT_USER_BYTES (64U << 10)
 

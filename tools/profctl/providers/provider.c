@@ -43,6 +43,7 @@ const struct provider providers[] = {
 	  .listed = profile_probes,
 	  .prefix = "profile-" },
 	{ .name = "profile", .trigger = DTP_TICK, .listed = tick_probes, .prefix = "tick-" },
+	{ .name = "profile", .trigger = DTP_WALL, .prefix = "wall-" },
 	{
 		.name = "pid",
 		.trigger = DTP_UPROBE,

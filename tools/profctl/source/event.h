@@ -4,6 +4,7 @@
 #define PROFCTL_SOURCE_EVENT_H
 
 #include <linux/dtrace_profile.h>
+#include <sys/param.h>
 
 #include "frames/store.h"
 
@@ -41,9 +42,10 @@ struct event {
 			enum dtp_context context;
 			bool is_unmapped; /* the layout of its process was lost */
 			uint64_t weight_ns; /* the time that a sample stands for */
-			uint64_t periods; /* in that time: 1, but for lost time */
+			uint64_t periods; /* in that time: 1, but for lost time and wall probes */
 			uint64_t kernel_pc, user_pc; /* 0 for the side that was not running */
-			uint64_t lateness_ns, cpu_time_ns;
+			uint64_t lateness_ns; /* for a wait, how long ago it ended */
+			uint64_t cpu_time_ns;
 			const uint64_t *addresses; /* see event_address() */
 			const struct hit *hit;
 		};
@@ -53,6 +55,27 @@ struct event {
 static inline bool event_is_loss(const struct event *event)
 {
 	return event->type == EVENT_LOSS || event->type == EVENT_HIT_LOSS;
+}
+
+static inline bool event_is_wait(const struct store *store, const struct event *event)
+{
+	return event->type == EVENT_SAMPLE && store->stacks[event->stack].wait;
+}
+
+/* Cuts a wait down to its whole periods between those times. Returns false if none is left. */
+static inline bool event_clip_wait(struct event *event, uint64_t from, uint64_t until)
+{
+	uint64_t interval = event->weight_ns / event->periods;
+	uint64_t end = event->time - MIN(event->lateness_ns, event->time);
+	uint64_t start = end - MIN(event->weight_ns, end);
+	uint64_t early = from > start ? (from - start + interval / 2) / interval : 0;
+	uint64_t late = end > until ? (end - until + interval / 2) / interval : 0;
+
+	event->periods -= MIN(event->periods, early + late);
+	event->weight_ns = event->periods * interval;
+	event->time = MIN(event->time, until);
+	event->lateness_ns = event->time - MIN(end, event->time);
+	return event->periods;
 }
 
 /*
@@ -79,7 +102,7 @@ static inline uint64_t event_address(const struct store *store, const struct eve
 }
 
 struct sink {
-	/* Returns false to end the stream at this event; only losses can follow. */
+	/* Returns false to end the stream at this event; only losses and earlier waits follow. */
 	bool (*event)(void *context, const struct event *event);
 	/* The source has nothing more for now: the time to flush output. May be NULL. */
 	void (*pause)(void *context);

@@ -14,6 +14,7 @@ struct run {
 	uint32_t online_cpus;
 	uint32_t hz; /* of the scheduler's tick */
 	uint64_t interval_ns;
+	bool is_wall; /* threads were sampled while they waited, too */
 	bool has_idle; /* samples of the idle loop were kept */
 	bool has_foreign_misses; /* missed periods were counted whatever ran, as before 1.2 */
 	bool has_gap; /* its recording lacks a part, and not just its end */

@@ -296,6 +296,13 @@ static void add_request(struct compiler *compiler, const struct probe *probe,
 	if (request->kind == DTP_TICK)
 		request->filter.cpu_count = 0;
 	visit_probe(probe, add_captures, request);
+	/* A thread that waits has neither a context nor a CPU. */
+	if (request->kind == DTP_WALL) {
+		request->filter.contexts = request->filter.cpu_count = 0;
+		request->kernel_frames =
+			MIN(request->kernel_frames + WALL_KERNEL_FRAMES, DTP_MAX_FRAMES);
+		program->names_kernel_code = program->has_walls = true;
+	}
 	program->requested[program->request_count++] = probe;
 }
 

@@ -56,6 +56,11 @@ static const struct variable variables[] = {
 	{ "uid", VARIABLE_UID, UINT, CAPTURE_TASK },
 	{ "ustackdepth", VARIABLE_USER_STACK_DEPTH, UINT, CAPTURE_USER_STACK, MAX_USER_FRAMES },
 	{ "vtimestamp", VARIABLE_CPU_TIME, UINT64, CAPTURE_TASK },
+	{ "wakername", VARIABLE_WAKER_NAME, STRING },
+	{ "wakerpid", VARIABLE_WAKER_PID, INT },
+	{ "wakertid", VARIABLE_WAKER_TID, INT },
+	{ "wallreason", VARIABLE_WALL_REASON, STRING },
+	{ "wallstate", VARIABLE_WALL_STATE, STRING },
 	{ "walltimestamp", VARIABLE_WALL_TIME, INT64 },
 	{ "zonename", VARIABLE_ZONE, STRING },
 

@@ -239,6 +239,7 @@ union value read_variable(struct runner *runner, const struct node *node)
 {
 	const struct event *event = runner->event;
 	const struct thread *thread = current_thread(runner);
+	const struct stack *stack = &runner->store->stacks[event->stack];
 	enum variable_id id = node->variable->id;
 
 	switch (id) {
@@ -309,6 +310,20 @@ union value read_variable(struct runner *runner, const struct node *node)
 		return integer(caller(runner, USER_SIDE));
 	case VARIABLE_USER_STACK_DEPTH:
 		return integer(depth_of(runner, USER_SIDE));
+	case VARIABLE_WAKER_NAME:
+		return string_from_outside(
+			runner, node,
+			stack->waker ? runner->store->threads[stack->waker].comm : "");
+	case VARIABLE_WAKER_PID:
+		return integer(runner->store->threads[stack->waker].pid);
+	case VARIABLE_WAKER_TID:
+		return integer(runner->store->threads[stack->waker].tid);
+	case VARIABLE_WALL_REASON:
+		return own_text(runner, node,
+				stack->wait >= WAIT_LOCK ? wait_names[stack->wait] : "");
+	case VARIABLE_WALL_STATE:
+		return own_text(runner, node,
+				stack->wait >= WAIT_LOCK ? "blocked" : wait_names[stack->wait]);
 	case VARIABLE_WALL_TIME:
 		return integer(event->time + runner->source->run.wall_offset_ns);
 	case VARIABLE_ZERO:

@@ -44,16 +44,20 @@ void losses_add(struct losses *losses, enum loss_kind kind, uint32_t cpu, uint64
 	losses->any_unreported = true;
 }
 
-void losses_take(struct losses *losses, const struct event *event, bool is_tick)
+void losses_take(struct losses *losses, const struct store *store, const struct event *event,
+		 bool is_tick)
 {
+	enum stack_loss loss =
+		event_is_loss(event) ? STACKS_KEPT : store->stacks[event->stack].loss;
+
 	if (event_is_loss(event))
 		losses_add(losses, LOSS_DROP, event->cpu, event->loss.dropped);
-	else if (event->stack != EMPTY_STACK && event->stack < FIXED_STACKS)
+	else if (loss)
 		losses_add(losses,
-			   is_tick			    ? LOSS_TICK_STACK :
-			   event->stack == STACKS_THROTTLED ? LOSS_THROTTLED :
-							      LOSS_STACK,
-			   event->cpu, 1);
+			   is_tick		    ? LOSS_TICK_STACK :
+			   loss == STACKS_THROTTLED ? LOSS_THROTTLED :
+						      LOSS_STACK,
+			   event->cpu, event->periods ?: 1);
 	if (event->type != EVENT_LOSS)
 		return;
 	losses_add(losses, LOSS_THROTTLED, event->cpu, event->loss.throttled);

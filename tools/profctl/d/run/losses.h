@@ -34,7 +34,8 @@ void losses_deinit(struct losses *losses);
 void losses_add(struct losses *losses, enum loss_kind kind, uint32_t cpu, uint64_t count);
 
 /* Counts what any event says was lost: samples, hits, or its own stacks. */
-void losses_take(struct losses *losses, const struct event *event, bool is_tick);
+void losses_take(struct losses *losses, const struct store *store, const struct event *event,
+		 bool is_tick);
 
 /* Counts a user stack that is being shown, by whether it is whole and named. */
 void losses_add_user_stack(struct losses *losses, const struct stack *stack, bool is_unmapped);

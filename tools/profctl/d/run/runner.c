@@ -298,6 +298,21 @@ static bool wants_more(const struct runner *runner)
 	return !runner->exited && !runner->write_errno;
 }
 
+/* A wait that was still going on at another probe's exit() comes after it, but was before it. */
+static void fire_for_each_period(struct runner *runner, const struct probe *probe,
+				 const struct event *event)
+{
+	bool had_exited = runner->exited;
+	struct event period = *event;
+
+	period.weight_ns /= event->periods;
+	runner->exited = runner->refuses_waits;
+	for (uint64_t i = 0; i < event->periods && wants_more(runner); i++)
+		fire(runner, probe, &period);
+	runner->refuses_waits = runner->exited;
+	runner->exited |= had_exited;
+}
+
 static bool take_event(void *context, const struct event *event)
 {
 	struct runner *runner = context;
@@ -305,12 +320,15 @@ static bool take_event(void *context, const struct event *event)
 
 	runner->now = event->time;
 	runner->is_tick = program->requests[event->request].kind == DTP_TICK;
-	losses_take(&runner->losses, event, runner->is_tick);
+	losses_take(&runner->losses, runner->store, event, runner->is_tick);
 	if (event_is_loss(event))
 		return wants_more(runner);
 	dynamic_tidy(runner);
 	/* A recording has hits of probes that this program does not name. */
-	if (!event->hit)
+	if (!event->hit &&
+	    (event->periods > 1 || program->requests[event->request].kind == DTP_WALL))
+		fire_for_each_period(runner, program->requested[event->request], event);
+	else if (!event->hit)
 		fire(runner, program->requested[event->request], event);
 	else if (event->hit->probe->owner)
 		fire(runner, event->hit->probe->owner, event);

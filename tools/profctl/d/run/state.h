@@ -160,6 +160,7 @@ struct runner {
 	struct losses losses;
 	uint64_t now; /* the time of the latest event */
 	bool exited;
+	bool refuses_waits; /* a wall probe's own clause has called exit() */
 	int status;
 
 	FILE *out;

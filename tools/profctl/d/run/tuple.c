@@ -78,7 +78,8 @@ static uint32_t stack_value(struct runner *runner, uint32_t id, enum stack_side 
 		stack.user = cut_user_part(whole->user, most_frames);
 	if (!stack_depth(&stack))
 		return EMPTY_STACK;
-	if (is_same_part(stack.kernel, whole->kernel) && is_same_part(stack.user, whole->user))
+	if (!whole->wait && is_same_part(stack.kernel, whole->kernel) &&
+	    is_same_part(stack.user, whole->user))
 		return id;
 	return store_add_stack(runner->store, &stack);
 }

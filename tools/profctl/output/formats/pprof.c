@@ -306,11 +306,12 @@ static void put_losses(struct pprof *pprof, const struct profile *profile)
 static void put_header(struct pprof *pprof, const struct profile *profile)
 {
 	const struct run *run = &profile->run;
+	const char *kind = run->is_wall && profile->view.only != ONLY_CPU ? "wall" : "cpu";
 
 	string(pprof, "");
 	put_type(pprof, PROFILE_SAMPLE_TYPE, "samples", "count");
-	put_type(pprof, PROFILE_SAMPLE_TYPE, "cpu", "nanoseconds");
-	put_type(pprof, PROFILE_PERIOD_TYPE, "cpu", "nanoseconds");
+	put_type(pprof, PROFILE_SAMPLE_TYPE, kind, "nanoseconds");
+	put_type(pprof, PROFILE_PERIOD_TYPE, kind, "nanoseconds");
 	message_number(&pprof->top, PROFILE_PERIOD, run->interval_ns);
 	message_number(&pprof->top, PROFILE_TIME, run->start_time + run->wall_offset_ns);
 	message_number(&pprof->top, PROFILE_DURATION, run_duration(&profile->run));

@@ -250,6 +250,19 @@ static void begin_track(void *context, struct event_group track, const struct ev
 	free(name);
 }
 
+/* A wait is sampled after its end, and what the thread did in between was too short to show. */
+static bool draw_wait(struct chart *chart, const struct event *wait)
+{
+	uint64_t end = wait->time - MIN(wait->lateness_ns, wait->time);
+	uint64_t start = MAX(end - MIN(wait->weight_ns, end),
+			     MAX(chart->end, chart->trace->profile->run.start_time));
+
+	draw_stack(chart, wait->stack, start);
+	chart->end = MAX(start, end);
+	chart->slack = wait->weight_ns / wait->periods;
+	return !ferror(chart->trace->out);
+}
+
 /*
  * Samples come at random times, and each stands for one interval. So one that comes over half an
  * interval early waits its turn, which keeps the widths true. If it is as late, the thread stopped.
@@ -260,6 +273,8 @@ static bool draw_sample(void *context, const struct event *sample)
 	uint64_t slack = sample->weight_ns / 2;
 	uint64_t start = sample->time + slack < chart->end ? chart->end : sample->time;
 
+	if (event_is_wait(chart->store, sample))
+		return draw_wait(chart, sample);
 	if (sample->time > chart->end + chart->slack)
 		close_functions(chart, 0, chart->end);
 	draw_stack(chart, sample->stack, start);

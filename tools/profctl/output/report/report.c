@@ -144,8 +144,36 @@ void report_print_run(FILE *out, const struct profile *profile)
 	fputc('\n', out);
 }
 
+void report_print_states(FILE *out, const struct profile *profile)
+{
+	const char *separator = "";
+
+	for (enum wait_kind wait = WAIT_NONE; wait < WAIT_KINDS; wait++) {
+		struct tally state = { .weight = profile->counts.state_ns[wait] };
+
+		if (wait && !state.weight)
+			continue;
+		fprintf(out, "%s%.1f%% %s", separator, tally_percent(state, profile->all),
+			wait_names[wait]);
+		separator = ", ";
+	}
+}
+
+static void print_waits(FILE *out, const struct profile *profile)
+{
+	fprintf(out,
+		"Time:    %.3f s in all threads: ", (double)profile->all.weight / NS_PER_SECOND);
+	report_print_states(out, profile);
+	fputc('\n', out);
+	if (profile->idle_thread_count)
+		fprintf(out, "Threads: %zu more did nothing but wait; --idle-threads shows them\n",
+			profile->idle_thread_count);
+}
+
 void report_print_footer(FILE *out, const struct profile *profile)
 {
+	if (profile->run.is_wall)
+		print_waits(out, profile);
 	fputs("Samples: ", out);
 	print_counts(out, profile);
 	fputs("\nStacks:  ", out);
@@ -365,7 +393,8 @@ static void print_direction(FILE *out, struct comparison *comparison, int sign, 
 /* Shares cannot show that the whole became faster or slower. */
 static void print_side(FILE *out, char letter, const struct profile *profile, struct tally all)
 {
-	fprintf(out, "%c: %.3f s of CPU time\n", letter, (double)all.weight / 1e9);
+	fprintf(out, "%c: %.3f s of %s\n", letter, (double)all.weight / 1e9,
+		profile_time_name(profile));
 	report_print_footer(out, profile);
 }
 

@@ -34,6 +34,9 @@ void report_print_neighbours(FILE *out, const struct profile *profile,
 			     const struct totals *functions, uint32_t row, enum report_side side,
 			     const struct report_layout *layout);
 
+/* Each state that has any time, as in "3% running, 97% lock". */
+void report_print_states(FILE *out, const struct profile *profile);
+
 /* The duration and the rate. */
 void report_print_run(FILE *out, const struct profile *profile);
 

@@ -10,6 +10,7 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "output/report/report.h"
 
 #define PLAIN_OWNER_WIDTH 32
 
@@ -48,12 +49,19 @@ char *top_text_summary(const struct top_view *view)
 	struct buffer text;
 
 	buffer_init(&text);
-	fprintf(text.stream,
-		"%.5g Hz, %" PRIu64 " sample%s in %.1f s: %.0f%% user, %.0f%% kernel; ",
+	fprintf(text.stream, "%.5g Hz, %" PRIu64 " sample%s in %.1f s: ",
 		(double)NS_PER_SECOND / (double)profile->run.interval_ns, whole.samples,
-		whole.samples == 1 ? "" : "s", (double)run_duration(&profile->run) / NS_PER_SECOND,
-		tally_percent((struct tally){ .weight = profile->counts.user_ns }, whole),
-		tally_percent((struct tally){ .weight = profile->counts.kernel_ns }, whole));
+		whole.samples == 1 ? "" : "s", (double)run_duration(&profile->run) / NS_PER_SECOND);
+	if (profile->run.is_wall)
+		report_print_states(text.stream, profile);
+	else
+		fprintf(text.stream, "%.0f%% user, %.0f%% kernel",
+			tally_percent((struct tally){ .weight = profile->counts.user_ns }, whole),
+			tally_percent((struct tally){ .weight = profile->counts.kernel_ns },
+				      whole));
+	if (profile->idle_thread_count)
+		fprintf(text.stream, "; %zu more threads only waited", profile->idle_thread_count);
+	fputs("; ", text.stream);
 	print_losses(text.stream, profile);
 	return buffer_finish(&text);
 }

@@ -130,9 +130,9 @@ static void init_part(struct profile *part, const struct profile *whole,
 		      const struct top_label *process)
 {
 	uint32_t pid = process ? strtoul(process->owner, NULL, 10) : 0;
-	const struct selection selection = { .pids = { &pid, !!process },
-					     .shows_internals = whole->shows_internals };
+	struct selection selection = whole->view;
 
+	selection.pids = (struct number_list){ .items = &pid, .count = !!process };
 	profile_init_from_events(part, whole->store, &whole->run, whole->events, whole->event_count,
 				 &selection);
 }

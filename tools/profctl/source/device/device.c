@@ -154,6 +154,8 @@ static struct error *refusal_foreseen(const struct dtp_info *info,
 
 	if (probe->kind == DTP_UPROBE && !(info->features & DTP_FEATURE_UPROBES))
 		error = error_create("this kernel was built without CONFIG_UPROBES");
+	else if (probe->kind == DTP_WALL && !(info->features & DTP_FEATURE_WALL))
+		error = error_create("this kernel lacks the tracepoints to follow waits");
 	else if (probe->kind == DTP_UPROBE && !(info->captures & DTP_CAPTURE_USER_BYTES))
 		error = error_create("these need CAP_SYS_ADMIN; run profctl as root");
 	else if (probe->kernel_frames > DTP_MAX_FRAMES)
@@ -329,6 +331,18 @@ struct error *device_release(struct device *device, uint64_t holds)
 	int code = call(device, DTP_IOC_RELEASE, &release);
 
 	return code ? error_from_errno(code, "cannot let a held thread go on") : NULL;
+}
+
+struct error *device_collect(struct device *device, uint32_t probe, uint32_t flags,
+			     uint64_t *unfollowed)
+{
+	struct dtp_collect collect = { .size = sizeof(collect),
+				       .flags = flags,
+				       .probe = probe + 1 };
+	int code = call(device, DTP_IOC_COLLECT, &collect);
+
+	*unfollowed = collect.unfollowed;
+	return code ? error_from_errno(code, "cannot sample the threads that are waiting") : NULL;
 }
 
 struct error *device_start(struct device *device)

@@ -43,6 +43,9 @@ int device_add_site(struct device *device, struct dtp_add_site *site);
 int device_set_walk(void *device, struct dtp_set_walk *walk);
 must_check struct error *device_release(struct device *device, uint64_t holds);
 
+/* Probes count from 0. It sets how often there has been no room for a thread. */
+must_check struct error *device_collect(struct device *device, uint32_t probe, uint32_t flags,
+					uint64_t *unfollowed);
 must_check struct error *device_start(struct device *device);
 
 /* Does nothing if the probes are stopped. */

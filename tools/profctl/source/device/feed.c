@@ -10,7 +10,7 @@
 void feed_init(struct feed *feed, struct resolver *resolver, struct ring *rings, uint32_t cpu_count,
 	       uint32_t request_count)
 {
-	*feed = (struct feed){ .resolver = resolver };
+	*feed = (struct feed){ .resolver = resolver, .end_time = UINT64_MAX };
 	merge_init(&feed->merge, rings, cpu_count);
 	ledger_init(&feed->ledger, request_count, cpu_count);
 }
@@ -32,12 +32,26 @@ static void give_loss(struct feed *feed, const struct sink *sink, struct event *
 	feed->ended |= !sink->event(sink->context, event);
 }
 
+/* A wait is sampled when it ends, so its periods may all lie before the end of the run. */
+static void give_late_wait(struct feed *feed, const struct sink *sink,
+			   const struct capture *capture, struct event *event)
+{
+	resolver_complete(feed->resolver, capture, event);
+	if (event_clip_wait(event, 0, feed->end_time))
+		sink->event(sink->context, event);
+}
+
 static void give_sample(struct feed *feed, const struct sink *sink, const struct capture *capture,
 			struct event *event)
 {
-	if (!feed->ended) {
+	if (feed->ended || event->time > feed->end_time) {
+		if (capture->wait)
+			give_late_wait(feed, sink, capture, event);
+	} else {
 		resolver_complete(feed->resolver, capture, event);
 		feed->ended = !sink->event(sink->context, event);
+		if (feed->ended)
+			feed->end_time = event->time;
 	}
 	if (feed->ended)
 		ledger_close(&feed->ledger, event);

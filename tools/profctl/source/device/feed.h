@@ -21,6 +21,8 @@ struct feed {
 	uint64_t watermark; /* of the last drain */
 	uint64_t lost_notices;
 	bool ended; /* by the sink */
+	uint64_t
+		end_time; /* of the run, once that is known. Later samples of waits are cut to it */
 };
 
 void feed_init(struct feed *feed, struct resolver *resolver, struct ring *rings, uint32_t cpu_count,

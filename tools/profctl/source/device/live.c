@@ -33,6 +33,9 @@ struct live {
 	struct drainer *drainer;
 	struct feed feed;
 	struct sites *sites; /* NULL if there is no DTP_UPROBE */
+	bool has_walls;
+	uint64_t collect_ns, collected_at;
+	uint64_t unfollowed;
 	uint64_t ring_bytes;
 	uint64_t last_now;
 	uint64_t fed_until; /* the watermark of the last batch */
@@ -118,6 +121,7 @@ static struct error *add_probes(struct live *live, const struct live_options *op
 	struct error *error;
 
 	for (size_t i = 0; i < live->probe_count; i++) {
+		live->has_walls |= granted[i].kind == DTP_WALL;
 		live->has_layouts |= probe_needs_layouts(&granted[i]);
 		if (probe_takes_walks(&granted[i]))
 			resolver_enable_runtimes(
@@ -200,6 +204,7 @@ static struct error *start(struct event_source *source)
 	if (error || !live->probe_count)
 		return error;
 	drainer_start(live->drainer);
+	live->collected_at = now(source);
 	if (live->sites)
 		sites_catch_up(live->sites);
 	return NULL;
@@ -333,10 +338,44 @@ static struct error *catch_up(struct live *live, const struct sink *sink)
 	return error;
 }
 
+static struct error *collect_each(struct live *live, uint32_t flags)
+{
+	struct error *error = NULL;
+
+	for (uint32_t probe = 0; !error && probe < live->probe_count; probe++) {
+		uint64_t unfollowed = 0;
+
+		if (live->resolver->requests[probe].kind == DTP_WALL)
+			error = device_collect(&live->device, probe, flags, &unfollowed);
+		if (unfollowed && !live->unfollowed)
+			notice(&live->resolver->layouts.host.notifier,
+			       "there are over %d threads; the time of the rest is missing",
+			       DTP_MAX_THREADS);
+		live->unfollowed |= unfollowed;
+	}
+	return error;
+}
+
+/* The layouts come first, since an interpreter's frames are taken only once its walk is set. */
+static struct error *collect_waits(struct live *live)
+{
+	live->collected_at = now(&live->source);
+	return collect_each(live, DTP_COLLECT_LAYOUTS) ?:
+		       serve_module(live)	       ?:
+							 collect_each(live, 0);
+}
+
 static struct error *stop(struct live *live)
 {
+	struct error *error = NULL;
+
+	if (live->has_walls) {
+		live->feed.end_time = MIN(live->feed.end_time, now(&live->source));
+		error = collect_waits(live);
+		live->has_walls = false;
+	}
 	drainer_stop(live->drainer);
-	return device_stop(&live->device);
+	return error_first(error, device_stop(&live->device));
 }
 
 static struct error *pump(struct event_source *source, const struct sink *sink, int interrupt_fd,
@@ -352,6 +391,9 @@ static struct error *pump(struct event_source *source, const struct sink *sink, 
 	}
 	while (!error && !interrupted && !live->feed.ended) {
 		error = wait_for_records(live, interrupt_fd, &interrupted);
+		if (!error && interrupted && live->has_walls &&
+		    now(source) - live->collected_at >= live->collect_ns)
+			error = collect_waits(live);
 		if (!error)
 			error = interrupted ? catch_up(live, sink) : feed_batch(live, sink);
 		pause_sink(sink);
@@ -469,6 +511,7 @@ struct error *live_create(struct event_source **source, struct store *store,
 
 	live->source = (struct event_source){ .ops = &ops, .store = store };
 	live->probe_count = options->request_count;
+	live->collect_ns = options->collect_ns;
 	live->resolver =
 		resolver_create(store, options->requests, live->probe_count, options->notifier);
 	describe_machine(live);

@@ -16,6 +16,8 @@ struct live_options {
 	uint64_t ring_bytes; /* per CPU; 0 picks a size that suits the probes */
 	bool ring_may_shrink; /* ring_bytes gives way to the machine's limits */
 	uint64_t latency_ns; /* how long an event may wait in its ring; 0 for the default */
+	uint64_t collect_ns; /* waits that go on are sampled at a wake-up this long after the last
+				time */
 	bool names_kernel_code; /* reading the kernel's names takes time and privilege */
 	struct notifier notifier; /* gets lines of advice and progress for the user */
 };

@@ -74,6 +74,16 @@ static void decode_piece(const struct dtp_user_bytes *raw, struct capture *captu
 		};
 }
 
+static void decode_wait(const struct dtp_wait *raw, struct event *event, struct capture *capture)
+{
+	capture->wait = raw;
+	capture->waker =
+		(struct thread){ raw->waker_pid, raw->waker_tid, "[interrupt]", .cgroup = "" };
+	if (raw->flags & DTP_WAIT_BY_TASK)
+		decode_comm(raw->waker_comm, capture->waker.comm);
+	event->lateness_ns = raw->ended_ns;
+}
+
 static bool decode_section(const struct dtp_section *section, struct event *event,
 			   struct capture *capture)
 {
@@ -104,6 +114,11 @@ static bool decode_section(const struct dtp_section *section, struct event *even
 			return false;
 		capture->layout = ((const struct dtp_layout_id *)section)->id;
 		return true;
+	case DTP_SECTION_WAIT:
+		if (section->size < sizeof(struct dtp_wait))
+			return false;
+		decode_wait((const struct dtp_wait *)section, event, capture);
+		return true;
 	case DTP_SECTION_WALK:
 		capture->walks[!!capture->walks[0]] = (const struct dtp_walked *)section;
 		return section->size >= sizeof(struct dtp_walked);
@@ -119,6 +134,7 @@ static bool decode_sections(const struct dtp_record *record, struct event *event
 	const void *at = (const void *)record + record->fixed_size;
 
 	capture->layout = 0;
+	capture->wait = NULL;
 	memset(capture->walks, 0, sizeof(capture->walks));
 	capture->kernel = (struct frame_chain){};
 	capture->user = (struct thread_state){ .pieces = capture->pieces };

@@ -26,6 +26,8 @@ struct capture {
 	struct thread_state user; /* its regs are NULL if there are none */
 	struct stack_piece pieces[DTP_MAX_USER_PIECES];
 	const struct dtp_walked *walks[LAYOUT_RUNTIMES]; /* from the first; NULL after the last */
+	const struct dtp_wait *wait; /* NULL if it was running */
+	struct thread waker;
 	uint64_t layout; /* 0 for none */
 
 	struct module_change module;

@@ -6,6 +6,7 @@
 #include <sys/param.h>
 
 #include "base/memory.h"
+#include "source/device/waits.h"
 
 struct resolver *resolver_create(struct store *store, const struct probe_request *requests,
 				 size_t request_count, struct notifier notifier)
@@ -171,6 +172,23 @@ static struct stack_part add_user_frames(struct resolver *resolver, const struct
 	return part_of(depth, native->end ?: scripts.end);
 }
 
+/* Its kernel stack then starts at the scheduler's caller, and so does its PC. */
+static void describe_wait(struct resolver *resolver, const struct capture *capture,
+			  struct event *event, struct stack *stack)
+{
+	uint32_t own = wait_own_frames(resolver->store, stack);
+
+	stack->kernel.depth -= own;
+	memmove(resolver->frames, resolver->frames + own, stack->kernel.depth * sizeof(uint32_t));
+	memmove(resolver->addresses, resolver->addresses + own,
+		stack->kernel.depth * sizeof(uint64_t));
+	if (stack->kernel.depth)
+		event->kernel_pc = resolver->addresses[0];
+	stack->wait = wait_classify(resolver->store, stack, capture->wait);
+	if (capture->wait->flags & (DTP_WAIT_BY_TASK | DTP_WAIT_BY_INTERRUPT))
+		stack->waker = store_add_thread(resolver->store, &capture->waker);
+}
+
 void resolver_complete(struct resolver *resolver, const struct capture *capture,
 		       struct event *event)
 {
@@ -182,13 +200,22 @@ void resolver_complete(struct resolver *resolver, const struct capture *capture,
 	event->thread = local_threads_intern(resolver->threads, &capture->thread);
 	event->is_unmapped = !resolver->layout;
 	event->stack = capture->loss;
+	if (request->kind == DTP_WALL)
+		event->periods = event->weight_ns / request->interval_ns ?: 1;
+	if (capture->loss && capture->wait) {
+		stack = resolver->store->stacks[capture->loss];
+		describe_wait(resolver, capture, event, &stack);
+		event->stack = store_add_stack(resolver->store, &stack);
+	}
 	if (capture->loss)
 		return;
 	if (request->kernel_frames)
 		stack.kernel = add_kernel_frames(resolver, capture, event);
+	if (capture->wait)
+		describe_wait(resolver, capture, event, &stack);
 	if (request->user_frames)
 		stack.user = add_user_frames(resolver, capture, event, stack.kernel.depth);
-	if (stack_depth(&stack) || stack.kernel.incomplete)
+	if (stack_depth(&stack) || stack.kernel.incomplete || stack.wait)
 		event->stack = store_add_stack(resolver->store, &stack);
 	event->addresses = resolver->addresses;
 }

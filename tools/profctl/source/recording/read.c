@@ -18,7 +18,7 @@
 
 /* What a damaged chunk must not add to. */
 struct progress {
-	uint64_t sample_count, hit_count;
+	uint64_t sample_count, period_count, hit_count;
 	uint64_t first_time, end_time;
 	size_t loss_count;
 	bool has_end;
@@ -107,6 +107,7 @@ static void take_header(struct reader *reader, struct unpacker *from)
 	run->interval_ns = unpack_number(from);
 	flags = unpack_number(from);
 	run->has_idle = flags & HEADER_HAS_IDLE;
+	run->is_wall = flags & HEADER_IS_WALL;
 	run->has_foreign_misses = !(flags & HEADER_FILTERS_MISSES);
 	run->start_time = unpack_time(from);
 	run->wall_offset_ns = unpack_signed(from);
@@ -213,6 +214,21 @@ static bool take_frames(const struct reader *reader, struct unpacker *from, uint
 	return true;
 }
 
+static void take_wait(const struct reader *reader, struct unpacker *from, struct stack *stack)
+{
+	static const uint32_t lost = FRAME_LOST;
+	const struct recording *recording = reader->recording;
+	uint64_t kind = take_later_number(from);
+	uint64_t waker = kind ? unpack_below(from, recording->counts[LIST_THREADS] + 1,
+					     "a waker is missing") :
+				0;
+
+	if (stack->loss)
+		*stack = (struct stack){ &lost, .user.depth = 1, .loss = stack->loss };
+	stack->wait = MIN(kind, WAIT_OTHER);
+	stack->waker = waker ? recording->numberings[LIST_THREADS].ids[waker - 1] : UNKNOWN_THREAD;
+}
+
 static void take_stack(struct reader *reader, struct unpacker *from)
 {
 	uint32_t frames[MAX_DEPTH];
@@ -228,10 +244,13 @@ static void take_stack(struct reader *reader, struct unpacker *from)
 		stack.loss = flags & STACK_THROTTLED ? STACKS_THROTTLED : STACKS_DROPPED;
 	if (!take_frames(reader, from, frames, stack_depth(&stack)))
 		stack.loss = STACKS_DAMAGED;
+	take_wait(reader, from, &stack);
 	reader->cost += stack_depth(&stack) * sizeof(*frames);
 	reader->deepest_stack = MAX(reader->deepest_stack, stack_depth(&stack));
 	if (unpack_ok(from))
-		define(reader, LIST_STACKS, stack.loss ?: store_add_stack(reader->store, &stack));
+		define(reader, LIST_STACKS,
+		       stack.loss && !stack.wait ? stack.loss :
+						   store_add_stack(reader->store, &stack));
 }
 
 static void take_thread(struct reader *reader, struct unpacker *from)
@@ -292,6 +311,8 @@ static void take_samples(struct reader *reader, struct unpacker *from)
 	columns_open_samples(&reader->samples, from);
 	while (columns_next_sample(&reader->samples, reader->recording->counts, &row)) {
 		reader->progress.sample_count++;
+		reader->progress.period_count +=
+			recorded_periods(&reader->recording->run, row.interval_ns);
 		note_event_time(&reader->progress, row.time);
 	}
 }
@@ -416,7 +437,7 @@ static void take_totals(struct reader *reader, struct unpacker *from)
 {
 	struct progress *progress = &reader->progress;
 	uint64_t periods =
-		excess(unpack_number(from), progress->sample_count + reader->lost_periods);
+		excess(unpack_number(from), progress->period_count + reader->lost_periods);
 	uint64_t hits = excess(unpack_number(from), progress->hit_count + reader->lost_hits);
 	uint64_t time = unpack_time(from);
 

@@ -48,6 +48,11 @@ must_check struct error *recording_init(struct recording *recording, struct stor
 					const char *path);
 void recording_deinit(struct recording *recording);
 
+static inline uint64_t recorded_periods(const struct run *run, uint64_t weight_ns)
+{
+	return run->is_wall ? weight_ns / run->interval_ns ?: 1 : 1;
+}
+
 /* After the last replay: the error if any was cut short. */
 must_check struct error *recording_check(const struct recording *recording);
 

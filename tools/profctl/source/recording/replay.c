@@ -102,7 +102,7 @@ static bool read_sample(struct track *track)
 				 .stack = id_of(recording, LIST_STACKS, row.stack),
 				 .context = row.context,
 				 .weight_ns = row.interval_ns,
-				 .periods = 1,
+				 .periods = recorded_periods(&recording->run, row.interval_ns),
 				 .lateness_ns = row.lateness_ns,
 				 .cpu_time_ns = row.cpu_time_ns };
 	stack = &store->stacks[event->stack];
@@ -295,7 +295,11 @@ static bool give_to_requests(struct recording_source *replay, const struct sink 
 	bool is_of_hits = event.type == EVENT_HIT || event.type == EVENT_HIT_LOSS;
 
 	for (; event.request < replay->request_count; event.request++) {
-		if (replay->requests[event.request].kind != (is_of_hits ? DTP_UPROBE : DTP_PROFILE))
+		enum dtp_probe_kind kind = replay->requests[event.request].kind;
+
+		if (is_of_hits ? kind != DTP_UPROBE :
+				 kind != DTP_WALL && (kind != DTP_PROFILE ||
+						      event_is_wait(replay->source.store, &event)))
 			continue;
 		if (!sink->event(sink->context, &event))
 			return false;

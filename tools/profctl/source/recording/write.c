@@ -49,6 +49,7 @@ struct recording_writer {
 	struct chunk_writer chunks;
 	uint64_t identity, interval_ns, chunk_count;
 	uint64_t period_count, hit_count, clock; /* in records so far, with those that were lost */
+	uint64_t extra_periods; /* beyond one each, of the samples that are not in a batch yet */
 	uint32_t
 		roots[1 << ROOT_BITS]; /* by the hash of some outer frames, a stack that had them */
 };
@@ -95,6 +96,10 @@ static void put_batch(struct recording_writer *writer, struct column_writer *col
 	if (!columns->row_count)
 		return;
 	*(is_samples ? &writer->period_count : &writer->hit_count) += columns->row_count;
+	if (is_samples) {
+		writer->period_count += writer->extra_periods;
+		writer->extra_periods = 0;
+	}
 	writer->clock = MAX(writer->clock, columns->history.time);
 	columns_pack(columns, &writer->fields);
 	end_record(writer, &writer->events, is_samples ? ENTRY_SAMPLES : ENTRY_HITS);
@@ -115,6 +120,8 @@ static void move_to_chunk(struct recording_writer *writer, struct packer *record
 static void next_chunk(struct recording_writer *writer)
 {
 	put_batches(writer);
+	/* Stacks refer to threads. */
+	move_to_chunk(writer, &writer->lists[LIST_THREADS].records);
 	for (size_t i = 0; i < LIST_COUNT; i++)
 		move_to_chunk(writer, &writer->lists[i].records);
 	move_to_chunk(writer, &writer->events);
@@ -224,13 +231,15 @@ static void pack_stack(struct recording_writer *writer, uint32_t id)
 	const struct stack *stack = &writer->store->stacks[id];
 	bool is_spare = definition_of(writer, LIST_STACKS, id)->is_written;
 	struct packer *out = &writer->fields;
-	uint32_t root = 0;
+	uint32_t root = 0, waker = 0;
 	size_t own = stack_depth(stack) - (is_spare ? 0 : find_root(writer, id, &root));
 
 	if (own < stack_depth(stack))
 		root = refer(writer, LIST_STACKS, root);
 	for (size_t i = 0; i < own; i++)
 		refer(writer, LIST_FRAMES, stack->frames[i]);
+	if (stack->waker)
+		waker = 1 + refer(writer, LIST_THREADS, stack->waker);
 	pack_number(out, stack_flags(stack));
 	pack_number(out, stack->kernel.depth);
 	pack_number(out, stack->user.depth);
@@ -238,6 +247,10 @@ static void pack_stack(struct recording_writer *writer, uint32_t id)
 	pack_number(out, root);
 	for (size_t i = 0; i < own; i++)
 		pack_number(out, definition_of(writer, LIST_FRAMES, stack->frames[i])->number);
+	if (!stack->wait)
+		return;
+	pack_number(out, stack->wait);
+	pack_number(out, waker);
 }
 
 static void pack_thread(struct recording_writer *writer, uint32_t id)
@@ -359,6 +372,7 @@ static void add_sample(struct recording_writer *writer, const struct event *even
 	row.stack = refer(writer, LIST_STACKS, event->stack);
 	row.thread = refer(writer, LIST_THREADS, event->thread);
 	columns_add_sample(&writer->samples, row);
+	writer->extra_periods += event->periods - !!event->periods;
 }
 
 uint32_t recorded_arguments(const struct user_probe *probe)
@@ -511,6 +525,7 @@ static void pack_header(struct packer *out, const struct run *run)
 	pack_number(out, run->hz);
 	pack_number(out, run->interval_ns);
 	pack_number(out, (run->has_idle ? HEADER_HAS_IDLE : 0) |
+				 (run->is_wall ? HEADER_IS_WALL : 0) |
 				 (run->has_foreign_misses ? 0 : HEADER_FILTERS_MISSES));
 	pack_number(out, run->start_time);
 	pack_signed(out, run->wall_offset_ns);

@@ -1,0 +1,168 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+/* DTP_WALL and DTP_IOC_COLLECT. */
+#include "client.h"
+
+#include <signal.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+
+#define INTERVAL (10 * MS)
+#define STACKS (DTP_CAPTURE_KERNEL_STACK | DTP_CAPTURE_USER_REGS | DTP_CAPTURE_USER_BYTES)
+
+static int wakes[2];
+
+static uint32_t add_wall(struct client *client, uint32_t pid)
+{
+	return add(client, .kind = DTP_WALL, .interval_ns = INTERVAL, .captures = STACKS,
+		   .pids = (uintptr_t)&pid, .pid_count = 1);
+}
+
+static int try_collect(struct client *client, uint32_t probe)
+{
+	return try_ioctl(client, DTP_IOC_COLLECT, dtp_collect, .probe = probe);
+}
+
+static long proc_number(pid_t pid, const char *format)
+{
+	char path[64], line[128];
+	long number = -1;
+	FILE *status;
+
+	snprintf(path, sizeof(path), "/proc/%d/status", pid);
+	status = fopen(path, "r");
+	while (fgets(line, sizeof(line), status) && sscanf(line, format, &number) != 1)
+		;
+	fclose(status);
+	return number;
+}
+
+static long switches_of(pid_t pid)
+{
+	return proc_number(pid, "voluntary_ctxt_switches: %ld");
+}
+
+static void read_twice(void)
+{
+	char byte;
+
+	_exit(read(wakes[0], &byte, 1) + read(wakes[0], &byte, 1));
+}
+
+static bool is_reading(pid_t pid)
+{
+	char command[64];
+
+	snprintf(command, sizeof(command), "grep -q pipe_read /proc/%d/stack", pid);
+	return !system(command);
+}
+
+static pid_t start_sleeper(void)
+{
+	pid_t sleeper;
+
+	assert_return_code(pipe(wakes), errno);
+	sleeper = spawn(read_twice);
+	wait_until(is_reading(sleeper));
+	return sleeper;
+}
+
+static void a_thread_that_never_wakes_has_every_period_once(void **state)
+{
+	struct client *client = *state;
+	pid_t sleeper = start_sleeper();
+	long switches = switches_of(sleeper);
+	uint32_t probe = add_wall(client, sleeper);
+	uint64_t periods = 0, before = now(), running, waited;
+
+	start(client);
+	running = now();
+	for (int i = 0; i < 3; i++) {
+		sleep_ns(10 * INTERVAL);
+		waited = now() - running;
+		assert_int_equal(try_collect(client, probe), 0);
+	}
+	stop(client);
+	for (const struct dtp_sample *sample; (sample = next_sample(client));) {
+		const struct dtp_wait *wait = find_section(sample, DTP_SECTION_WAIT);
+
+		assert_int_equal(sample->tid, sleeper);
+		assert_int_equal(wait->state, DTP_WAIT_BLOCKED);
+		assert_int_equal(wait->flags, 0);
+		assert_non_null(find_section(sample, DTP_SECTION_KERNEL_STACK));
+		assert_non_null(find_section(sample, DTP_SECTION_USER_BYTES));
+		assert_int_equal(sample->interval_ns % INTERVAL, 0);
+		periods += sample->interval_ns / INTERVAL;
+	}
+	assert_in_range(periods, waited / INTERVAL - 1, (now() - before) / INTERVAL + 1);
+	assert_int_equal(totals(client, probe).delivered, periods);
+	assert_int_equal(switches_of(sleeper), switches);
+}
+
+static void a_wait_that_ends_names_its_waker(void **state)
+{
+	struct client *client = *state;
+	pid_t sleeper = start_sleeper();
+	long switches = switches_of(sleeper);
+	const struct dtp_sample *sample;
+	const struct dtp_wait *wait;
+	char name[16];
+
+	add_wall(client, sleeper);
+	start(client);
+	sleep_ns(5 * INTERVAL);
+	assert_int_equal(write(wakes[1], "", 1), 1);
+	wait_until(switches_of(sleeper) > switches);
+	stop(client);
+	sample = next_sample(client);
+	wait = find_section(sample, DTP_SECTION_WAIT);
+	assert_in_range(sample->interval_ns, 4 * INTERVAL, UINT64_MAX);
+	assert_int_equal(wait->flags, DTP_WAIT_BY_TASK);
+	assert_int_equal(wait->waker_pid, getpid());
+	assert_int_equal(wait->waker_tid, gettid());
+	prctl(PR_GET_NAME, name);
+	assert_string_equal(wait->waker_comm, name);
+}
+
+static void collecting_needs_a_wall_probe_and_does_nothing_once_stopped(void **state)
+{
+	struct client *client = *state;
+	uint32_t tick = add_tick(client, 1000 * SECOND), wall = add_wall(client, start_sleeper());
+
+	assert_int_equal(try_collect(client, tick), EINVAL);
+	assert_int_equal(try_collect(client, wall + 1), ENOENT);
+	assert_int_equal(try_collect(client, wall), 0);
+	start(client);
+	sleep_ns(3 * INTERVAL);
+	stop(client);
+	assert_int_equal(try_collect(client, wall), 0);
+	assert_null(next_sample(client));
+}
+
+static void what_makes_no_sense_for_a_thread_is_refused(void **state)
+{
+	uint8_t cpus = 1;
+
+	assert_int_equal(try_add(*state, .kind = DTP_WALL, .interval_ns = MS, .contexts = 1),
+			 EINVAL);
+	assert_int_equal(try_add(*state, .kind = DTP_WALL, .interval_ns = MS,
+				 .cpus = (uintptr_t)&cpus, .cpu_bytes = 1),
+			 EINVAL);
+	assert_int_equal(
+		try_add(*state, .kind = DTP_WALL, .interval_ns = MS, .flags = DTP_PROBE_JITTER),
+		EINVAL);
+	assert_int_equal(try_ioctl(*state, DTP_IOC_SET_RATE, dtp_set_rate,
+				   .probe = add_wall(*state, getpid()), .interval_ns = MS),
+			 EINVAL);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		TEST(a_thread_that_never_wakes_has_every_period_once),
+		TEST(a_wait_that_ends_names_its_waker),
+		TEST(collecting_needs_a_wall_probe_and_does_nothing_once_stopped),
+		TEST(what_makes_no_sense_for_a_thread_is_refused),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,160 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+# Wall-clock profiles put a thread's whole life in the right places.
+# shellcheck disable=SC2016 source=tests/system/lib.sh
+. "$(dirname "$0")/lib.sh"
+
+examples=$top/Documentation/examples
+
+record() {
+	run 0 profctl record -q --wall -o wall.rec "$@"
+	profctl report --idle-threads --format folded wall.rec >folded
+}
+
+# periods EXTENDED-REGEX: of the stacks that match.
+periods() {
+	{ grep -E "$1" folded || true; } | awk '{ sum += $NF } END { print sum + 0 }'
+}
+
+# assert_near EXPECTED ACTUAL TOLERANCE
+assert_near() {
+	awk "BEGIN { exit ($1 - $2) ^ 2 > $3 ^ 2 }" ||
+		fail "line ${BASH_LINENO[0]}: $2, where $1 is right: $(cut -c-300 folded | head -30)"
+}
+
+percent_of() {
+	echo "100 * $(periods "$2") / $(periods "$1")"
+}
+
+test_a_queue_for_a_lock_is_charged_to_its_function_and_names_its_holders() {
+	record -- waiting queue
+	assert_near 100 "$(percent_of ';serve;' ';serve;flush_log;')" 1
+	assert_near 798 "$(periods ';flush_log;.*\[sleep\]')" 10
+	assert_no_match 'irq_work|dtp_' <(grep '\] [0-9]*$' folded | grep -v '_\[k\] [0-9]*$')
+	run 0 profctl report wall.rec
+	assert_match 'flush_log$' <(sed -n 2p out)
+	assert_match '^Threads: 3 more did nothing but wait' out
+	assert_no_match idle_in_pool out
+	run 0 profctl report --by waker wall.rec
+	assert_match ' lock in flush_log, for server ' out
+}
+
+test_a_known_split_is_within_3_points() {
+	local state share running
+	insmod "$(find "${kernel:?}/root" -name 'configfs.ko*')" || true
+	insmod "$(find "$kernel/root" -name 'null_blk.ko*')" irqmode=2 completion_nsec=5000000
+	at_exit 'rmmod null_blk'
+	record -- waiting split /dev/nullb0
+	while read -r state share; do
+		[ "$state" = running ] && running=$share ||
+			assert_near "$share" "$(percent_of '^waiting;.*;main;' "^waiting;.*;\[${state}[a-z ]*\] ")" 3
+	done <out
+	profctl report --only cpu --format folded wall.rec >cpu
+	assert_near "$running" "100 * $(awk '/;compute/ { sum += $NF } END { print sum }' cpu) / $(periods '^waiting;.*;main;')" 3
+	assert_no_match '\[(lock|sleep|runnable)\]' cpu
+	profctl report --only waiting --format folded wall.rec >waits
+	assert_equal "$(periods .)" "$(cat cpu waits | awk '{ sum += $NF } END { print sum }')"
+}
+
+test_many_short_waits_weigh_as_much_as_a_long_one() {
+	record -- waiting naps
+	assert_near 498.5 "$(periods ';one_long_nap;')" 2
+	assert_near 498.5 "$(periods ';many_short_naps')" 10
+}
+
+test_two_spinners_are_each_half_runnable_and_add_up_to_the_run() {
+	local name
+	mkdir /sys/fs/cgroup/pair
+	at_exit 'rmdir /sys/fs/cgroup/pair'
+	for name in first second; do
+		cp "$(type -P spin)" $name
+		./$name &
+		echo $! >/sys/fs/cgroup/pair/cgroup.procs
+	done
+	sleep 0.1
+	record --cgroup pair -d 1
+	for name in first second; do
+		assert_near 997 "$(periods "^$name;")" 3
+		assert_near 50 "$(percent_of "^$name;" "^$name;.*\[runnable\]")" 3
+	done
+}
+
+test_a_cpu_limit_is_told_from_waiting_for_a_cpu() {
+	echo +cpu >/sys/fs/cgroup/cgroup.subtree_control
+	mkdir /sys/fs/cgroup/limited
+	at_exit 'echo -cpu >/sys/fs/cgroup/cgroup.subtree_control'
+	at_exit 'rmdir /sys/fs/cgroup/limited'
+	echo '20000 100000' >/sys/fs/cgroup/limited/cpu.max
+	for _ in 1 2; do
+		spin &
+		echo $! >/sys/fs/cgroup/limited/cgroup.procs
+	done
+	sleep 0.3
+	record --cgroup limited -d 2
+	assert_near 80 "$(percent_of . '\[throttled\]')" 5
+	assert_near 10 "$(percent_of . '\[runnable\]')" 5
+}
+
+start_python_in_recv() {
+	/usr/bin/python3 -ISc 'import _socket
+def await_reply(connection):
+    print("ready", flush=True)
+    connection.recv(1)
+pair = _socket.socketpair()
+await_reply(pair[0])' >said &
+	wait_for grep -qs ready said
+	sleep 0.1
+}
+
+test_python_that_never_wakes_shows_its_python_stack() {
+	start_python_in_recv
+	record -p $! -d 1
+	assert_near 997 "$(periods ';<module>;await_reply;.*\[pipe or socket\]')" 2
+	run 0 profctl top --wall -p $! -i 1 -n 1
+	assert_match 'await_reply$' out
+}
+
+test_the_whole_system_has_kernel_threads_and_sleepers_whole() {
+	sleep 1000 &
+	sleep 0.1
+	record -d 1
+	assert_near 997 "$(periods '^sleep;_start;.*\[sleep\]|^sleep;.*__libc_start_main;.*\[sleep\]')" 2
+	assert_near 997 "$(periods '^kthreadd;.*kthreadd_\[k\]')" 2
+}
+
+test_d_fires_for_each_period_live_and_on_a_recording() {
+	local script='wall-997 /execname == "server"/ { @[wallstate, wallreason] = count(); }'
+	run 0 profctl -qn "$script" -c 'waiting queue'
+	assert_near 798 "$(awk '$2 == "sleep" { print $3 }' out)" 10
+	record -- waiting queue
+	run 0 profctl -qn "$script" -r wall.rec
+	assert_equal "$(periods '^server;.*\[lock\]')" "$(awk '$1 == "blocked" && $2 == "lock" { print $3 }' out)"
+}
+
+test_the_examples_answer_their_questions() {
+	run 0 "$examples/thread-states.d" -c 'waiting queue'
+	assert_match '^ *pool( +[0-9]+){4} +[78][0-9]{2}$' out
+	run 0 "$examples/wakers.d" -c 'waiting queue'
+	assert_match '^ *server +lock +server +1[12][0-9]{2}$' out
+	run 0 "$examples/blocked-stacks.d" -c 'waiting queue'
+	assert_match 'waiting`flush_log' out
+}
+
+test_every_format_has_the_waits() {
+	local format
+	record -- waiting naps
+	for format in flamegraph folded perf-script trace-json; do
+		profctl report --format "$format" wall.rec >out
+		assert_match 'sleep\]' out
+	done
+	assert_match 'sleep\]' <(profctl report --format pprof wall.rec | zcat | strings)
+}
+
+test_an_ordinary_record_points_here_when_little_was_on_a_cpu() {
+	run 0 profctl record -o a.rec -- waiting naps
+	assert_match 'which is [0-9]% of the run; record --wall' err
+	run 0 profctl record -o b.rec -- duty_cycle 1000 1 300
+	assert_match 'which is [0-9]{2,}% of the run$' err
+}
+
+run_tests
