@@ -208,12 +208,14 @@ uint32_t store_add_thread(struct store *store, const struct thread *thread)
 	size_t comm_at = put_bytes(store, 0, numbers, sizeof(numbers));
 	size_t process_at = put_bytes(store, comm_at, copy.comm, TASK_NAME_BYTES);
 	size_t cgroup_at = put_bytes(store, process_at, copy.process_name, TASK_NAME_BYTES);
-	size_t length = put_text(store, cgroup_at, copy.cgroup);
+	size_t host_at = put_text(store, cgroup_at, copy.cgroup);
+	size_t length = put_text(store, host_at, copy.host ?: "");
 	uint32_t id;
 	const uint64_t *key = intern(store, &store->thread_ids, store->words, length, &id);
 
 	if (key) {
 		copy.cgroup = (const char *)(key + cgroup_at);
+		copy.host = (const char *)(key + host_at);
 		PLACE(store, thread, id, copy);
 	}
 	return id;

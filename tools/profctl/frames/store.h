@@ -136,6 +136,7 @@ struct thread {
 	uint32_t pid, tid;
 	char comm[TASK_NAME_BYTES]; /* padded with at least one NUL, as is the next */
 	bool foreign; /* outside our pid namespace: pid and tid are 0 */
+	const char *host; /* of its recording. It may be given as NULL, and is then empty */
 
 	/* The rest is zero or empty unless the probe asked for task details. */
 	char process_name[TASK_NAME_BYTES];

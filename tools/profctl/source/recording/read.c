@@ -255,7 +255,7 @@ static void take_stack(struct reader *reader, struct unpacker *from)
 
 static void take_thread(struct reader *reader, struct unpacker *from)
 {
-	struct thread thread = { 0 };
+	struct thread thread = { .host = reader->recording->run.host };
 
 	thread.pid = unpack_u32(from);
 	thread.tid = unpack_u32(from);
