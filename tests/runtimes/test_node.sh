@@ -20,9 +20,13 @@ play() {
 	record "$node" "${@:3}" "$programs/cases.js" "$1" "${work[@]}"
 }
 
-assert_split_is_right() {
+assert_chains_are_right() {
 	assert_split ';seventy;' ';twenty;' ';ten;'
 	assert_nearly_all 99 ';spin;' "$main;split;(seventy|twenty|ten);spin;"
+}
+
+assert_split_is_right() {
+	assert_chains_are_right
 	assert_hottest_line "$programs/cases.js" 'hot line' spin
 }
 
@@ -52,8 +56,10 @@ test_node_baseline() {
 
 test_node_maglev() {
 	has_maglev || skip 'this build has no Maglev'
-	play split 450 --no-turbofan
-	assert_split_is_right
+	play split 600 --no-turbofan
+	assert_chains_are_right
+	# A check has the line of the place that it would go back to.
+	assert_hottest_line "$programs/cases.js" 'hot loop' spin
 }
 
 test_node_loops_generators_async_functions_and_names_beyond_ascii() {
@@ -73,7 +79,7 @@ test_node_workers() {
 test_node_calls_native_code_and_is_called_back() {
 	play compress,callback 200
 	refold --internals
-	assert_nearly_all 95 ';deflate_' '^[^;]+;_start;.*;main;compress;.*;processChunkSync;.*;deflate_'
+	assert_nearly_all 95 ';[^;]*deflate(_[a-z]+|\.part\.0)?;' '^[^;]+;_start;.*;main;compress;.*;processChunkSync;.*deflate'
 	assert_nearly_all 99 ';spin;' '^[^;]+;_start;.*;main;callback;.*JsonStringif.*;toJSON;spin;'
 }
 
@@ -87,7 +93,8 @@ test_node_500_deep() {
 
 test_node_functions_that_move_and_die_keep_their_own_names() {
 	play churn 400 --expose-gc --stress-compaction
-	"$build/profctl" report --format folded | sed -E 's/ ([0-9]+)$/;\t\1/' >folded
+	"$build/profctl" report --format folded >with_files
+	sed -E 's/ ([0-9]+)$/;\t\1/' with_files >folded
 	assert_nearly_all 90 ';from_[ab] ' ';made_a .a.js.;from_a |;made_b .b.js.;from_b '
 	assert_no_match '(a\.js.*from_b|b\.js.*from_a)' folded
 }

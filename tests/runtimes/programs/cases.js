@@ -17,7 +17,7 @@ function hasTime() {
 
 function spin(rounds) {
 	let sum = 1;
-	for (let i = 0; i < rounds; i++)
+	for (let i = 0; i < rounds; i++) // hot loop
 		sum = (((sum * 31 + i) % 1009) * 17 + i) % 1013; // hot line
 	return sum;
 }

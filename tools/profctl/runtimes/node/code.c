@@ -187,8 +187,22 @@ static bool read_optimised(struct runtime_sample *sample, struct v8_code *code)
 		shared = v8_field(sample, shared, WRAPPER_SHARED);
 	code->function = v8_function_of_shared(sample, shared);
 	code->frameless_bytes = count_frameless_bytes(sample, code);
-	return code->function && read_inlinings(sample, code) &&
-	       v8_read_positions(sample, code->header.positions, &code->positions);
+	if (!code->function || !read_inlinings(sample, code) ||
+	    !v8_read_positions(sample, code->header.positions, &code->positions))
+		return false;
+	if (!code->positions.count && code->header.kind == at->baseline_kind + 1U)
+		v8_read_maglev_positions(sample, code);
+	return true;
+}
+
+/* Each function was inlined into an earlier one, which ends any cycle. */
+bool v8_leave_inlining(const struct v8_code *code, struct v8_position *position)
+{
+	if (position->inlining > code->inlining_count ||
+	    code->inlinings[position->inlining - 1].call.inlining >= position->inlining)
+		return false;
+	*position = code->inlinings[position->inlining - 1].call;
+	return true;
 }
 
 static struct v8_code *read_code(struct runtime_sample *sample, uint64_t pc)

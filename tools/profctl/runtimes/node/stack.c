@@ -232,20 +232,19 @@ static void add_optimised(struct runtime_sample *sample, struct script_function 
 {
 	struct v8_position position = v8_position_at(&code->positions, pc - code->header.start);
 
-	/* Each was inlined into an earlier one. */
-	for (size_t limit = code->inlining_count; position.inlining;) {
-		const struct v8_inlining *inlining;
+	if (code->inlining_count && !code->positions.count)
+		sample->script_end = STACK_INCOMPLETE;
+	for (struct v8_position inner = position; position.inlining; inner = position) {
+		struct script_function *inlined;
 
-		if (position.inlining > limit) {
+		if (!v8_leave_inlining(code, &position)) {
 			script_add_frame(sample, NULL, 0, host);
 			position.source = -1;
 			break;
 		}
-		limit = position.inlining - 1;
-		inlining = &code->inlinings[limit];
-		if (!v8_is_builtin(inlining->function))
-			add_at(sample, inlining->function, position.source, host);
-		position = inlining->call;
+		inlined = code->inlinings[inner.inlining - 1].function;
+		if (!v8_is_builtin(inlined))
+			add_at(sample, inlined, inner.source, host);
 	}
 	add_at(sample, function, position.source, host);
 }

@@ -10,6 +10,7 @@
  *	heap.c		objects, strings and tables of positions
  *	function.c	names and lines
  *	code.c		compiled code, and what it has inlined
+ *	maglev.c	positions in the code of the one compiler that keeps none
  *	stack.c		frames
  */
 #ifndef PROFCTL_RUNTIMES_NODE_V8_H
@@ -176,5 +177,11 @@ uint32_t v8_line(const struct script_function *function, int32_t source);
 
 /* The compiled code that has this address, or NULL. */
 const struct v8_code *v8_find_code(struct runtime_sample *sample, uint64_t pc);
+
+/* Moves a position in an inlined function to its call. False if that is not as it must be. */
+bool v8_leave_inlining(const struct v8_code *code, struct v8_position *position);
+
+/* The code is left with none if they cannot be read. */
+void v8_read_maglev_positions(struct runtime_sample *sample, struct v8_code *code);
 
 #endif
