@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 #include "runtimes/ruby/names.h"
 
+#include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -72,9 +73,16 @@ static uint64_t array_item(struct runtime_sample *sample, uint64_t array, uint64
 	return index < length ? sample_read_pointer(sample, items + index * WORD) : 0;
 }
 
+/* RubyGems hides a file from warnings by calling it <internal:PATH>. */
 char *ruby_path(struct runtime_sample *sample, uint64_t path)
 {
-	return ruby_string(sample, array_item(sample, path, 0) ?: path);
+	char *text = ruby_string(sample, array_item(sample, path, 0) ?: path), *real;
+
+	if (!text || fnmatch("<internal:/*>", text, 0))
+		return text;
+	real = strchr(text, '/');
+	real[strlen(real) - 1] = '\0';
+	return memmove(text, real, strlen(real) + 1);
 }
 
 /* A page has a string and a symbol for each serial number. */

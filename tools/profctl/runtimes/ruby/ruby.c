@@ -63,13 +63,16 @@ static uint32_t next_loop(const struct runtime_sample *sample, uint32_t first)
 	return sample->native->depth;
 }
 
-static bool runs_generated_code(const struct runtime_sample *sample)
+/* Code that YJIT is patching is not executable, so the native stack may end just before it. */
+static bool may_run_generated_code(const struct runtime_sample *sample)
 {
-	for (uint32_t i = 0, end = next_loop(sample, 0); i < end; i++)
-		if (sample->native->frames[i].region &&
-		    sample->native->frames[i].region->is_generated)
+	const struct unwound_stack *native = sample->native;
+	uint32_t loop = next_loop(sample, 0);
+
+	for (uint32_t i = 0; i < loop; i++)
+		if (native->frames[i].region && native->frames[i].region->is_generated)
 			return true;
-	return false;
+	return loop == native->depth && native->end == STACK_INCOMPLETE;
 }
 
 /*
@@ -84,7 +87,7 @@ static void add_iseq_frame(struct runtime_sample *sample, struct script_function
 			     walk_pointer(sample, ruby->body, ruby->at.code)) /
 			    WORD;
 
-	if (!sample->frame_count && runs_generated_code(sample))
+	if (!sample->frame_count && may_run_generated_code(sample))
 		script_add_frame(sample, function, 0, 0);
 	else if (!function || position > words)
 		script_add_frame(sample, NULL, 0, 0);
