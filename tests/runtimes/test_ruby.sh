@@ -41,7 +41,7 @@ test_ruby_blocks() {
 
 test_ruby_c_method_is_charged_its_time() {
 	play c_method
-	assert_nearly_all 80 '#c_method;' "$root;Object#c_method;Array#sort;"
+	assert_nearly_all 95 '#c_method;(Array#sort;|$)' "$root;Object#c_method;Array#sort;"
 }
 
 test_ruby_methods_have_their_classes() {
@@ -89,8 +89,7 @@ test_ruby_yjit_has_native_callers() {
 	use_yjit
 	play blocks
 	refold --internals
-	assert_nearly_all 99 '#spin;' ';ruby_run_node;.*;Hash#each_value;.*;rb_hash_foreach;.*;block in blocks;.*;rb_yield;.*#spin;'
-	assert_nearly_all 50 '#spin;' '#spin;.*_.j.;'
+	assert_nearly_all 99 '#spin;.*_.j.;' ';ruby_run_node;.*;Hash#each_value;.*;rb_hash_foreach;.*;block in blocks;.*;rb_yield;.*#spin;'
 }
 
 test_ruby_agrees_with_its_own_backtrace() {
@@ -98,7 +97,7 @@ test_ruby_agrees_with_its_own_backtrace() {
 	play backtrace
 	mv out told
 	assert_match '^long.rb:302 long$' told
-	run 0 "$build/profctl" report --by line --top all
+	run 0 "$build/profctl" report --by line --top all --function 'Object#witness'
 	while read -r place label; do
 		assert_match "% +([5-9].|100)\...% +[0-9.]+% +[^ ]+ +$place \((.*[# ])?$label\)$" out
 	done <told

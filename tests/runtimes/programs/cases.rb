@@ -127,9 +127,12 @@ end
 
 def now = Process.clock_gettime(Process::CLOCK_PROCESS_CPUTIME_ID)
 
+# The first round may load a library, and so does not count.
 def main
-  finish = now + Float(ARGV[1])
-  send(ARGV[0]) while now < finish
+  begin
+    send(ARGV[0])
+    finish ||= now + Float(ARGV[1])
+  end while now < finish
 end
 
 main

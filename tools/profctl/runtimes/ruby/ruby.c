@@ -264,12 +264,13 @@ static void leave_jit_frame(struct cursor *cursor, uint64_t return_slot)
 static enum generated_step step_jit(struct runtime_sample *sample, struct cursor *cursor)
 {
 	const struct ruby *ruby = sample->build;
+	const struct code_region *region = sample->native->frames[sample->native->depth - 1].region;
 	uint64_t sp = cursor->regs[ARCH_SP], context = walk_object(sample, ruby->context), pc;
 	bool is_entered = cursor_knows(cursor, JIT_CONTEXT_REGISTER) &&
 			  cursor->regs[JIT_CONTEXT_REGISTER] == context;
 	uint64_t last = sp + (uint64_t)(is_entered ? MAX_JIT_FRAME_WORDS : JIT_SAVED_WORDS) * WORD;
 
-	if (!context || (!is_entered && cursor->is_return))
+	if (!region->is_generated || !context || (!is_entered && cursor->is_return))
 		return STEP_NOT_MINE;
 	for (uint64_t slot = sp | WORD; slot <= last && cursor_read(cursor, slot, &pc);
 	     slot += FRAME_RECORD) {
