@@ -5,14 +5,15 @@
 . "$(dirname "$0")/lib.sh"
 
 java=("${JAVA-/usr/bin/java}" -cp "$build/tests/runtimes/java")
+jni=$build/tests/runtimes/libjni.so
 main='^[^;]+;Cases.main;'
 
 # play CASE SECONDS [JVM FLAG...]
 play() {
-	record "${java[@]}" "${@:3}" Cases "$1" "$2" "$build/tests/runtimes/libjni.so"
+	record "${java[@]}" "${@:3}" Cases "$1" "$2" "$jni"
 }
 
-# assert_line FUNCTION MARK: nearly all its frames are at the line with that comment.
+# assert_line FUNCTION MARK: its commonest line is the one with that comment.
 assert_line() {
 	local line
 	line=$(grep -n "$2" "$programs/Cases.java" | cut -d: -f1)
@@ -25,7 +26,7 @@ test_hotspot_split() {
 	play split 1.5
 	assert_split ';Cases.seventy;' ';Cases.twenty;' ';Cases.ten;'
 	assert_nearly_all 99 ';Cases.spin;' "${main}Cases.split;Cases.(seventy|twenty|ten);Cases.spin;"
-	assert_hottest_line "$programs/Cases.java" 'hot line' Cases.spin
+	assert_line Cases.spin 'hot line'
 	refold --internals
 	assert_nearly_all 99 ';Cases.spin;' '^[^;]+;[^;]*(clone3?|libc)[^;]*;.*JavaCalls::call_helper.*;Cases.main;'
 }
@@ -33,7 +34,7 @@ test_hotspot_split() {
 test_hotspot_interpreted() {
 	play inlined 0.3 -Xint
 	assert_nearly_all 99 ';Cases.spin;' "${main}Cases.inlined;Cases.outer;Cases.inner;Cases.spin;"
-	assert_hottest_line "$programs/Cases.java" 'hot line' Cases.spin
+	assert_line Cases.spin 'hot line'
 	assert_line Cases.inner "inner's call"
 }
 
@@ -46,7 +47,7 @@ test_hotspot_inlined_by_c1() {
 test_hotspot_inlined_by_c2() {
 	play inlined 0.3 -Xbatch -XX:-TieredCompilation
 	assert_nearly_all 99 ';Cases.spin;' "${main}Cases.inlined;Cases.outer;Cases.inner;Cases.spin;"
-	assert_hottest_line "$programs/Cases.java" 'hot line' Cases.spin
+	assert_line Cases.spin 'hot line'
 	assert_line Cases.inner "inner's call"
 }
 
@@ -108,7 +109,7 @@ test_hotspot_threads() {
 }
 
 test_hotspot_that_lies() {
-	survives_lies "${java[@]}" Cases library 0.6
+	survives_lies "${java[@]}" Cases library 0.6 "$jni"
 }
 
 run_tests

@@ -1,18 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-// Usage: java Cases CASE SECONDS [LIBRARY]. Each case runs for so much CPU time.
+// Usage: java Cases CASE SECONDS LIBRARY. Each case runs for so much CPU time.
 
 import java.io.InputStream;
-import java.lang.management.ManagementFactory;
-import java.lang.management.ThreadMXBean;
 import java.util.HashMap;
 import java.util.Map;
 
 public class Cases {
-	static final ThreadMXBean threads = ManagementFactory.getThreadMXBean();
 	static long budget, sink, lastLook;
 
+	// The library's own way takes seconds to load under an emulator.
+	static native long cpuTime();
+
 	static long after(long nanoseconds) {
-		return threads.getCurrentThreadCpuTime() + nanoseconds;
+		return cpuTime() + nanoseconds;
 	}
 
 	// The system call is made seldom, since it draws samples on a busy machine.
@@ -20,7 +20,7 @@ public class Cases {
 		if (System.nanoTime() - lastLook < 20000000)
 			return true;
 		lastLook = System.nanoTime();
-		return threads.getCurrentThreadCpuTime() < end;
+		return cpuTime() < end;
 	}
 
 	// The step varies, so the loop keeps its safepoint under every collector.
@@ -176,8 +176,7 @@ public class Cases {
 
 	public static void main(String[] arguments) throws Exception {
 		budget = (long)(Double.parseDouble(arguments[1]) * 1e9);
-		if (arguments.length > 2)
-			System.load(arguments[2]);
+		System.load(arguments[2]);
 		switch (arguments[0]) {
 		case "split" -> split();
 		case "inlined" -> inlined();

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 /* The native methods of Cases.java. */
+#include <time.h>
 
 /* JNI fixes the places in its table of functions, so no JDK's header is needed. */
 struct jni {
@@ -9,6 +10,14 @@ struct jni {
 	void *between[21];
 	long (*call_static_long)(struct jni **env, void *owner, void *method, ...);
 };
+
+long Java_Cases_cpuTime(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+	return now.tv_sec * 1000000000 + now.tv_nsec;
+}
 
 long Java_Cases_nativeSpin(struct jni **env, void *cases, long rounds)
 {
