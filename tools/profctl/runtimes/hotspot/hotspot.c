@@ -10,7 +10,8 @@
 #include "runtimes/hotspot/jvm.h"
 #include "unwind/cursor.h"
 
-#define MAX_ATTEMPTS 32
+/* A JVM that cannot be read may only be starting, or have ended. */
+#define QUIET_ATTEMPTS 3
 
 /* By DWARF number. */
 #define RAX 0
@@ -233,32 +234,38 @@ static struct jvm *create_jvm(struct runtime_sample *sample)
 	return jvm;
 }
 
-static enum generated_step step_java(struct runtime_sample *sample, struct cursor *cursor)
+/* NULL until its tables have been read. That is tried again, less and less often. */
+static struct jvm *find_jvm(struct runtime_sample *sample)
 {
 	struct jvm *jvm = sample->process->state ?: create_jvm(sample);
-	const struct site *site;
 
 	sample->process->state = jvm;
 	jvm->sample = sample;
-	if (!jvm->attempts ||
-	    (jvm->failure && jvm->attempts < MAX_ATTEMPTS && jvm->attempt_round != sample->round)) {
+	if (!jvm->attempts || (jvm->failure && sample->round >= jvm->retry_round)) {
 		jvm->failure = vm_read(sample, &jvm->vm);
-		jvm->attempt_round = sample->round;
-		jvm->attempts++;
+		jvm->retry_round = sample->round + ++jvm->attempts;
 	}
-	if (jvm->failure || !vm_heap_of(&jvm->vm, cursor->pc))
+	if (jvm->attempts > QUIET_ATTEMPTS)
+		sample->failure = jvm->failure;
+	return jvm->failure ? NULL : jvm;
+}
+
+static enum generated_step step_java(struct runtime_sample *sample, struct cursor *cursor)
+{
+	const struct unwound_frame *frame = &sample->native->frames[sample->native->depth - 1];
+	struct jvm *jvm = frame->region->is_generated ? find_jvm(sample) : NULL;
+	const struct site *site;
+
+	if (!jvm || !vm_heap_of(&jvm->vm, cursor->pc))
 		return STEP_NOT_MINE;
 	site = site_at(jvm, cursor->pc, cursor->is_return);
 	return site && step_site(jvm, cursor, site) ? STEP_DONE : STEP_FAILED;
 }
 
-/* The steps have added them. A JVM that fails only once was starting, or had ended. */
+/* The steps have added them. */
 static void add_java_frames(struct runtime_sample *sample)
 {
-	const struct jvm *jvm = sample->process->state;
-
-	if (jvm && jvm->attempts > 1)
-		sample->failure = jvm->failure;
+	(void)sample;
 }
 
 static void keep_blob(void *blob)

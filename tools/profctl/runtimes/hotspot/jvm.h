@@ -20,7 +20,7 @@ struct jvm {
 	struct vm vm;
 	const char *failure; /* why vm could not be read */
 	unsigned int attempts;
-	uint64_t attempt_round;
+	uint64_t retry_round;
 	struct table methods, scopes, sites;
 	void *blobs; /* a tsearch() tree */
 };
