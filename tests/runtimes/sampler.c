@@ -359,8 +359,10 @@ int main(int count, char **words)
 	while (!run.has_ended) {
 		usleep(rand_r(&seed) % (2 * INTERVAL_NS / NS_PER_US));
 		sample_threads();
-		if (waitpid(run.pid, &status, WNOHANG) == run.pid)
-			note_status(run.pid, status);
+		/* A thread that was killed while it was traced holds up its process until reaped.
+		 */
+		for (pid_t tid; (tid = waitpid(-1, &status, WNOHANG | __WALL)) > 0;)
+			note_status(tid, status);
 		now = clocks_read(CLOCK_MONOTONIC);
 		if (now < batch_start + BATCH_NS && !run.has_ended)
 			continue;
