@@ -6,6 +6,7 @@
 . "$(dirname "${BASH_SOURCE[0]}")/../lang/lib.sh"
 
 unset COLUMNS OBJDUMP DEBUGINFOD_URLS DEBUGINFOD_CACHE_PATH
+export TZ=UTC
 
 # recording [FILE] <TEXT
 recording() {

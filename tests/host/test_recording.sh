@@ -16,7 +16,7 @@ test_foreign_files_are_named_for_what_they_are() {
 	printf 'PERFILE2\0\0\0\0' >perf.data
 	printf '\211PROFCTL\2\0\1\0' >newer
 	echo 'some text' >notes
-	never_opens 'not a profctl recording: it is a folder' folder
+	never_opens 'the folder has no recordings, which end in .rec' folder
 	never_opens 'not a profctl recording: it is empty' empty
 	never_opens "not a profctl recording: it is perf's data, which \`perf report\` reads" perf.data
 	never_opens 'not a profctl recording' notes

@@ -30,6 +30,7 @@ test_the_table_and_its_footer() {
        0   0.00%  20.00% 100.00%  libc.so.6  read
 
 Run:     10.000 s at 1 Hz
+Start:   2023-11-14 22:13:21 UTC
 Samples: 10 taken, 0 dropped, 6 missed, 0 throttled
 Stacks:  1 truncated, 2 incomplete, 1 unnamed
 END
@@ -218,15 +219,14 @@ test_bad_usage() {
 	misused 'takes a number' report --top 0
 	misused 'self, total or name' report --sort size
 	misused 'takes function, module' report --by file
-	misused 'seconds since' report --time 5-2
-	misused 'seconds since' report --time 5
+	misused 'a range such as' report --time 5-2
+	misused 'a range such as' report --time 5
 	misused 'flamegraph, folded' report --format svg
 	misused 'needs --format' report -o out.txt
 	misused 'does not go with' report --format folded --top 3
 	misused 'take no --by' report --callers f --by cpu
 	misused 'needs a value' report --callers
 	misused 'with -o' report --format ctf
-	misused 'profctl diff' report a b
 	misused 'name one function' annotate
 	misused '--by: unknown option' diff --by cpu a b
 	misused 'two recordings' diff a
@@ -253,9 +253,11 @@ test_diff_ranks_shares() {
   -50.00  50.00%   0.00%        5        0  app     old
 
 A: 0.010 s of CPU time
+Start:   2023-11-14 22:13:21 UTC
 Samples: 10 taken, 0 dropped, 0 missed, 0 throttled
 Stacks:  0 truncated, 0 incomplete, 0 unnamed
 B: 0.020 s of CPU time
+Start:   2023-11-14 22:13:21 UTC
 Samples: 20 taken, 0 dropped, 0 missed, 0 throttled
 Stacks:  0 truncated, 0 incomplete, 0 unnamed
 END

@@ -57,7 +57,7 @@ test_plain_tables() {
 	scene "$alpha pid=$!" "$omega cpu=1"
 	run 0 profctl top -F 97 -i 0.2 -n 2 --top 1000 -p $!
 	assert_equal 2 "$(grep -cE '^97 Hz, [0-9]+ samples? in [0-9.]+ s: 100% user, ' out)"
-	assert_match "^Functions of pid $!, by self$" out
+	assert_match "^Functions of pid $!, by self; from [-0-9]+ [0-9:]+ [^ ]" out
 	assert_match "$numbers  alpha +in_alpha$" out
 	assert_match "$numbers  alpha +main$" out
 	assert_no_match omega out
@@ -87,9 +87,9 @@ test_a_dumb_terminal_gets_tables() {
 test_keys() {
 	scene "$alpha" "$spin cpu=1 pid=7654321 name="$'中文\e[2J'
 	open_top
-	expect '^97 Hz, ' 'by self$' "$numbers  alpha +in_alpha$"
+	expect '^97 Hz, ' 'by self; from' "$numbers  alpha +in_alpha$"
 	press s
-	expect 'by total$'
+	expect 'by total; from'
 	press p
 	expect "$numbers  7654321 +中文\\\\x1b\\[2J$"
 	press m
@@ -102,7 +102,7 @@ test_keys() {
 	press Right
 	expect '^Callers of run > in_alpha,' "$numbers  alpha +main$"
 	press Left Left
-	expect '^Functions of .* matching in_alph$'
+	expect '^Functions of .* matching in_alph;'
 	press '?'
 	expect '^Keys'
 	press x q
@@ -148,7 +148,7 @@ test_the_terminal_is_restored_on_a_stop_and_on_a_fatal_signal() {
 	press fg Enter
 	expect '^97 Hz'
 	press s
-	expect 'by total$'
+	expect 'by total; from'
 	kill -USR1 "$top_pid"
 	expect_shell 138
 }

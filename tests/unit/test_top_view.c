@@ -8,6 +8,8 @@
 
 #define test_on_view(test) cmocka_unit_test_setup_teardown(test, open_view, close_view)
 
+#define FROM "; from 1970-01-01 00:00:00 UTC"
+
 static struct top_view view;
 static struct store store;
 
@@ -133,7 +135,7 @@ static void the_table_has_shares_and_counts_recursion_once(void **state)
 	show(window);
 	assert_text(table(), "1000 Hz, 16 samples in 2.0 s: 50% user, 12% kernel; "
 			     "3 dropped, 2 missed, 1 throttled\n"
-			     "Functions of the whole system, by self\n"
+			     "Functions of the whole system, by self" FROM "\n"
 			     "  SELF  TOTAL SAMPLES  MODULE   FUNCTION\n"
 			     " 37.5%  37.5%       6  [lost]   [lost]\n"
 			     " 31.2%  43.8%       5  libc     copy\n"
@@ -180,7 +182,7 @@ static void callers_follow_one_chain_and_lead_back(void **state)
 	type("\n");
 	assert_rows(">parse 4/4, main 0/2, walk 1/1");
 	type("jj\n\n");
-	assert_text(top_text_subject(&view), "Callers of walk > walk > copy, by total");
+	assert_text(top_text_subject(&view), "Callers of walk > walk > copy, by total" FROM);
 	assert_rows(">walk 1/1");
 	type("\n\n");
 	assert_rows("");
@@ -198,7 +200,7 @@ static void a_process_or_a_module_opens_into_its_functions(void **state)
 	type("pj\n");
 	assert_rows(">zero 2/2, copy 0/2, main 0/2");
 	type("j\n");
-	assert_text(top_text_subject(&view), "Callers of copy in dd (pid 9), by total");
+	assert_text(top_text_subject(&view), "Callers of copy in dd (pid 9), by total" FROM);
 	assert_rows(">main 0/2");
 	type("m\n");
 	assert_rows(">copy 5/7");
@@ -233,7 +235,7 @@ static void a_pause_keeps_the_window(void **state)
 	show(create_window());
 	assert_text(table(),
 		    "1000 Hz, 0 samples in 2.0 s: 0% user, 0% kernel; 0 dropped, 0 missed\n"
-		    "Processes of the whole system, by self\n"
+		    "Processes of the whole system, by self" FROM "\n"
 		    "  SELF  TOTAL SAMPLES  PID  COMMAND\n\n");
 }
 
@@ -279,7 +281,7 @@ static void hostile_names_stay_text_and_keep_their_columns(void **state)
 	show(window);
 	assert_text(table(),
 		    "1000 Hz, 8 samples in 2.0 s: 100% user, 0% kernel; 0 dropped, 0 missed\n"
-		    "Functions of the whole system, by self\n"
+		    "Functions of the whole system, by self" FROM "\n"
 		    "  SELF  TOTAL SAMPLES  MODULE     FUNCTION\n"
 		    "100.0% 100.0%       8  \xe4\xb8\xad\xe6\x96\x87       f<void (*)()>\n"
 		    "  0.0% 100.0%       0  [unknown]  0x10\n"
@@ -288,7 +290,7 @@ static void hostile_names_stay_text_and_keep_their_columns(void **state)
 	assert_rows("> 1/1, #x 1/1, \\x1b[2J 1/1, \\xe4\\xb8 1/1, a;b 12 1/1, a\\x0ab 1/1, "
 		    "fifteen-letters 1/1, x (1) 1/1");
 	type("/x (\n\n");
-	assert_text(top_text_subject(&view), "Functions in x (1) (pid 7), by self");
+	assert_text(top_text_subject(&view), "Functions in x (1) (pid 7), by self" FROM);
 }
 
 static void a_wide_character_is_not_cut_in_half(void **state)
@@ -317,5 +319,6 @@ int main(void)
 		cmocka_unit_test(a_wide_character_is_not_cut_in_half),
 	};
 
+	setenv("TZ", "UTC", 1);
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }

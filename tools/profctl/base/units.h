@@ -14,6 +14,12 @@
 /* Reads digits and moves *text past them. False if there are none, or on overflow. */
 bool units_take_decimal(const char **text, uint64_t *number);
 
+/* Reads a point and its digits, if they are there. Returns them in billionths. */
+uint64_t units_take_fraction(const char **text);
+
+/* The same for a time such as 30, 1.5s, 1h30m or "10 minutes". False if it is over 31 years. */
+bool units_take_duration(const char **text, uint64_t *ns);
+
 /* All of text is a number of bytes, with an optional k, m, g or t in either case. */
 bool units_parse_size(const char *text, uint64_t *bytes);
 

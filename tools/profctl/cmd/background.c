@@ -97,7 +97,8 @@ static void print_so_far(const struct profile *profile, const char *path)
 static struct error *print_recording(const char *path)
 {
 	struct input input = {};
-	struct error *error = input_open(&input, path);
+	struct error *error =
+		input_open(&input, &(struct recording_request){ &path, .path_count = 1 });
 
 	if (!error) {
 		profile_init(&input.profile, &input.recording, &(struct selection){}, false);

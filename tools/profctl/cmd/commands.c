@@ -21,6 +21,9 @@ static struct error *check_no_operands(struct flags *flags)
 
 static struct error *check_script(struct flags *flags)
 {
+	flags->times[0] = flags->times[1];
+	if (flags->time_count && !flags->recordings[0].count)
+		return error_create("--time selects from a recording, and needs -r");
 	if (flags->source_count || (flags->lists && !flags->only_compiles))
 		return NULL;
 	if (flags->operands.count)
@@ -82,31 +85,42 @@ static struct error *check_table_or_format(const struct flags *flags)
 	return NULL;
 }
 
+/* So many of the operands make up one recording. */
+static void take_recording(struct flags *flags, size_t count)
+{
+	static const char *default_name = DEFAULT_RECORDING_NAME;
+
+	flags->recordings[0] =
+		(struct word_list){ count ? flags->operands.items : &default_name, count ?: 1 };
+	flags->times[0] = flags->times[1];
+}
+
 static struct error *check_report(struct flags *flags)
 {
-	if (flags->operands.count > 1)
-		return error_create("report reads one recording; to compare two, use profctl diff");
-	flags->recordings[0] =
-		flags->operands.count ? flags->operands.items[0] : DEFAULT_RECORDING_NAME;
+	take_recording(flags, flags->operands.count);
 	return check_table_or_format(flags);
 }
 
 static struct error *check_annotate(struct flags *flags)
 {
-	size_t count = flags->operands.count;
-
-	if (count < 1 || count > 2)
-		return error_create("name one function, after the recording if there is one");
-	flags->recordings[0] = count == 2 ? flags->operands.items[0] : DEFAULT_RECORDING_NAME;
+	if (!flags->operands.count)
+		return error_create("name one function, after the recordings if there are any");
+	take_recording(flags, flags->operands.count - 1);
 	return NULL;
 }
 
 static struct error *check_diff(struct flags *flags)
 {
-	if (flags->operands.count != 2)
-		return error_create("name two recordings, the earlier first");
-	flags->recordings[0] = flags->operands.items[0];
-	flags->recordings[1] = flags->operands.items[1];
+	const char **operands = flags->operands.items;
+	size_t count = flags->operands.count;
+
+	if (flags->time_count > 2)
+		return error_create("give --time once for both sides, or once for each");
+	if (count != 2 && !(count && flags->time_count == 2))
+		return error_create("name two recordings, the earlier first, or give --time twice");
+	flags->recordings[0] = flags->recordings[1] = flags->operands;
+	for (size_t i = 0; count == 2 && i < count; i++)
+		flags->recordings[i] = (struct word_list){ &operands[i], 1 };
 	return check_table_or_format(flags);
 }
 
@@ -185,11 +199,11 @@ const struct command commands[] = {
 		.examples = "  profctl start; ./benchmark; profctl stop; profctl report\n",
 	}, {
 		COMMAND_REPORT, "report", check_report, report_command,
-		.usage = " [OPTION...] [FILE]",
+		.usage = " [OPTION...] [FILE...]",
 		.summary = "list a recording's hottest functions, or convert it for a viewer",
 		.about =
 		"List the hottest functions of a recording (" DEFAULT_RECORDING_NAME "), or convert it for a\n"
-		"viewer.\n",
+		"viewer. Several files, and folders of them, are read as one.\n",
 		.notes =
 		"\n"
 		"SAMPLES and SELF are the time in a function itself, TOTAL adds all that it\n"
@@ -200,6 +214,7 @@ const struct command commands[] = {
 		.examples =
 		"  profctl report --top 10\n"
 		"  profctl report --by process --time 5-10\n"
+		"  profctl report --time 03:12-03:13 /var/lib/profctl\n"
 		"  profctl report --callers malloc --callees malloc\n"
 		"  profctl report --by line --inline --function parse\n"
 		"  profctl report --comm nginx --format flamegraph -o nginx.html\n"
@@ -207,7 +222,7 @@ const struct command commands[] = {
 		.operand.completion = COMPLETE_RECORDING,
 	}, {
 		COMMAND_ANNOTATE, "annotate", check_annotate, annotate_command,
-		.usage = " [OPTION...] [FILE] FUNCTION",
+		.usage = " [OPTION...] [FILE...] FUNCTION",
 		.summary = "show one function's samples by basic block and instruction",
 		.about =
 		"Show where a function's samples in a recording (" DEFAULT_RECORDING_NAME ") fall: by basic\n"

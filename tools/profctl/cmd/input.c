@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 #include "cmd/input.h"
 
-#include <err.h>
 #include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
@@ -12,10 +11,10 @@
 
 #define MAX_CLOCK_DRIFT_NS (10 * (int64_t)NS_PER_SECOND)
 
-struct error *input_open(struct input *input, const char *path)
+struct error *input_open(struct input *input, const struct recording_request *request)
 {
 	store_init(&input->store);
-	return recording_init(&input->recording, &input->store, path);
+	return recording_join(&input->recording, &input->store, request);
 }
 
 void input_close(struct input *input)
@@ -67,17 +66,18 @@ static struct error *name_generated_code(struct input *input, const struct word_
 	return late_jit_name_frames(&input->store, &files, &stderr_notifier);
 }
 
-struct error *input_open_and_name(struct input *input, const char *path, struct binaries *binaries,
-				  const struct word_list *offered)
+struct error *input_open_and_name(struct input *input, const struct flags *flags, size_t side,
+				  struct binaries *binaries)
 {
-	struct error *error = input_open(input, path);
+	const struct word_list *paths = &flags->recordings[side];
+	struct error *error = input_open(
+		input, &(struct recording_request){ paths->items, paths->count, flags->times[side],
+						    stderr_notifier });
 
 	if (error)
 		return error;
-	if (input->recording.warning)
-		warnx("%s", input->recording.warning);
 	input->files = (struct module_files){ &input->store, binaries,
 					      input->recording.run.kernel_release };
 	module_files_name_frames(&input->files);
-	return name_generated_code(input, offered);
+	return name_generated_code(input, &flags->binaries);
 }

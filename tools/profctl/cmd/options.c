@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 #include "cmd/options.h"
 
-#include <ctype.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
@@ -16,7 +15,6 @@
 #define DEFAULT_RATE "997"
 #define KERNEL_FRAMES 128
 #define MAX_LISTED 65536
-#define MAX_DURATION_SECONDS 1e9
 
 static void *field_of(struct flags *flags, const struct flag *flag)
 {
@@ -66,19 +64,9 @@ static bool take_size(struct flags *flags, const struct flag *flag, const char *
 
 static bool take_duration(struct flags *flags, const struct flag *flag, const char *text)
 {
-	static const struct {
-		const char *name;
-		double seconds;
-	} units[] = { { "", 1 },   { "ms", 1e-3 }, { "s", 1 },	  { "sec", 1 },
-		      { "m", 60 }, { "min", 60 },  { "h", 3600 }, { "d", 86400 } };
-	char *unit;
-	double number = strtod(text, &unit), seconds = 0;
+	uint64_t ns;
 
-	for (size_t i = 0; i < ARRAY_SIZE(units); i++)
-		if (unit == text + strspn(text, "0123456789.") && !strcmp(unit, units[i].name))
-			seconds = number * units[i].seconds;
-	return seconds <= MAX_DURATION_SECONDS &&
-	       store_number(flags, flag, (uint64_t)(seconds * NS_PER_SECOND));
+	return units_take_duration(&text, &ns) && !*text && store_number(flags, flag, ns);
 }
 
 static bool take_list(struct flags *flags, const struct flag *flag, const char *text)
@@ -114,30 +102,15 @@ static bool take_rate(struct flags *flags, const struct flag *flag, const char *
 	return is_valid;
 }
 
-static bool read_seconds(const char **text, uint64_t *ns)
-{
-	uint64_t seconds;
-
-	if (!units_take_decimal(text, &seconds) || seconds >= UINT64_MAX / NS_PER_SECOND)
-		return false;
-	*ns = seconds * NS_PER_SECOND;
-	if (**text == '.')
-		for (uint64_t unit = NS_PER_SECOND / 10; isdigit((unsigned char)*++*text);
-		     unit /= 10)
-			*ns += (**text - '0') * unit;
-	*text += **text == 's';
-	return true;
-}
-
+/* It is for both sides of a diff, until a second one comes. */
 static bool take_time_range(struct flags *flags, const struct flag *flag, const char *text)
 {
-	struct selection *selection = field_of(flags, flag);
+	bool is_valid = time_range_parse(&flags->times[1], text);
 
-	selection->from_ns = selection->to_ns = 0;
-	if ((*text != '-' && !read_seconds(&text, &selection->from_ns)) || *text++ != '-')
-		return false;
-	return !*text || (read_seconds(&text, &selection->to_ns) && !*text &&
-			  selection->to_ns > selection->from_ns);
+	(void)flag;
+	if (!flags->time_count++)
+		flags->times[0] = flags->times[1];
+	return is_valid;
 }
 
 static bool take_rows(struct flags *flags, const struct flag *flag, const char *text)
@@ -267,8 +240,8 @@ const struct flag flag_table[] = {
 	  "start this command as $target, and stop when it exits" },
 	{ SCRIPT, 'p', NULL, TARGET("PID", COMPLETE_PID),
 	  "take this process as $target, and stop when it exits" },
-	{ SCRIPT, 'r', NULL, TEXT(recordings[0], "FILE", COMPLETE_RECORDING),
-	  "run on this recording, with no module and no root" },
+	{ SCRIPT, 'r', NULL, TEXTS(recordings[0], "FILE", COMPLETE_RECORDING),
+	  "run on this recording or folder, with no module and no root; may be repeated" },
 
 	{ RECORD, .help = "What to sample (the whole system, if there is no COMMAND, -p or --cgroup):" },
 	{ TOP, .help = "What to sample (the whole system, if there is no -p or --cgroup):" },
@@ -293,10 +266,10 @@ const struct flag flag_table[] = {
 	{ READ, 0, "cgroup", TEXT(cgroup_path, "PATH", COMPLETE_CGROUP),
 	  "in or below this cgroup, such as /system.slice" },
 	{ READ, 0, "cpus", CPUS(cpus), "on these CPUs, such as 0,4-7" },
-	{ REPORTS, 0, "time",
-	  INTO(selection, "FROM-TO", take_time_range,
-	       "seconds since the start, such as 2-3.5, 2- or -10"),
-	  "in these seconds since the start, such as 2-3.5, 2- or -10" },
+	{ REPORTS | SCRIPT, 0, "time",
+	  INTO(times, "FROM-TO", take_time_range,
+	       "a range such as 2-3.5, 1m-2m, 03:12-03:13, '2026-03-01 03:12-' or 'last 10m'"),
+	  "in this time: since the start (2-3.5, 1m-2m, -10), by the clock (03:12-03:13, '2026-03-01 03:12-'), or 'last 10m'" },
 	{ REPORTS, 'p', "pid",
 	  INTO(selection.pids, "LIST", take_list, "process ids, such as 81,82", .most = MAX_LISTED),
 	  "of these processes" },

@@ -68,7 +68,9 @@ struct flags {
 	uint64_t frames, user_bytes, ring_bytes;
 
 	/* What to read, and which of its samples. */
-	const char *recordings[MAX_RECORDINGS];
+	struct word_list recordings[MAX_RECORDINGS]; /* the files and folders of each */
+	struct time_range times[MAX_RECORDINGS];
+	size_t time_count;
 	struct selection selection;
 	const char *function;
 	struct word_list binaries;

@@ -347,14 +347,14 @@ static struct error *write_format(const struct flags *flags, const struct profil
 static struct error *read_back(const struct flags *flags, const struct record_file *file)
 {
 	const struct fd_path path = fd_path(file->fd);
+	const char *name = path.text;
 	struct input input = {};
 	struct error *error;
 
 	if (!file->path)
 		return error_create("--top needs a recording in a file, to read it back");
-	error = input_open(&input, path.text);
-	if (input.recording.warning)
-		warnx("%s", input.recording.warning);
+	error = input_open(&input,
+			   &(struct recording_request){ &name, 1, .notifier = stderr_notifier });
 	if (!error)
 		profile_init(&input.profile, &input.recording, &flags->selection,
 			     flags->format && output_format_shows_hits(flags->format));

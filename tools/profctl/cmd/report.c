@@ -44,11 +44,12 @@ static void warn_of_lost_time(const struct profile *profile, const char *name)
 		      (double)counts->ownerless_ns / NS_PER_SECOND);
 }
 
-static struct error *load(const struct report *report, struct input *input, const char *path)
+static struct error *load(const struct report *report, struct input *input, size_t side)
 {
 	const struct flags *flags = report->flags;
 	struct profile *profile = &input->profile;
-	struct error *error = input_open_and_name(input, path, report->binaries, &flags->binaries);
+	struct error *error = input_open_and_name(input, flags, side, report->binaries);
+	const char *path = input->recording.path;
 	struct selection selection = flags->selection;
 	char *name;
 
@@ -57,6 +58,8 @@ static struct error *load(const struct report *report, struct input *input, cons
 	if (!input->recording.run.is_wall &&
 	    (selection.only == ONLY_WAITING || flags->grouping >= BY_STATE))
 		return text_wrap_error(error_create("it has no waits; record with --wall"), path);
+	selection.from_ns = input->recording.from_ns;
+	selection.to_ns = input->recording.to_ns;
 	selection.shows_internals |= report->needs_native_code;
 	selection.only = report->needs_native_code ? ONLY_CPU : selection.only;
 	profile_init(profile, &input->recording, &selection, shows_hits(flags) || flags->function);
@@ -129,8 +132,8 @@ static struct error *load_all(struct report *report)
 	const struct flags *flags = report->flags;
 	struct error *error = input_create_binaries(&report->binaries, &flags->binaries);
 
-	for (size_t i = 0; !error && i < MAX_RECORDINGS && flags->recordings[i]; i++)
-		error = load(report, &report->inputs[report->input_count++], flags->recordings[i]);
+	for (size_t i = 0; !error && i < MAX_RECORDINGS && flags->recordings[i].count; i++)
+		error = load(report, &report->inputs[report->input_count++], i);
 	return error || !flags->function ? error : keep_function(report);
 }
 

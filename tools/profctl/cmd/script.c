@@ -103,15 +103,14 @@ static struct error *read_recording(struct script *script)
 		return error_create(
 			"-c and -p need live samples; with -r, $target is the recorded one");
 	return input_create_binaries(&script->binaries, &flags->binaries) ?:
-		       input_open_and_name(&script->input, flags->recordings[0], script->binaries,
-					   &flags->binaries);
+		       input_open_and_name(&script->input, flags, 0, script->binaries);
 }
 
 static struct error *add_targets(struct script *script)
 {
 	struct error *error = NULL;
 
-	if (script->flags->recordings[0])
+	if (script->flags->recordings[0].count)
 		return read_recording(script);
 	if (script->flags->binaries.count)
 		return error_create("--binaries names a recording's frames, and needs -r");
@@ -151,10 +150,10 @@ static struct error *compile(struct script *script)
 		.macros = macros,
 		.macro_count = ARRAY_SIZE(macros) - !target,
 		.cpu_count = sysconf(_SC_NPROCESSORS_CONF),
-		.min_interval_ns = flags->recordings[0] ? 0 : machine_min_interval_ns(""),
-		.subscribe = flags->recordings[0] ? recording_subscribe : subscribe_live,
-		.subscribe_context = flags->recordings[0] ? (void *)&script->input.recording :
-							    targets_catalog(&script->targets),
+		.min_interval_ns = flags->recordings[0].count ? 0 : machine_min_interval_ns(""),
+		.subscribe = flags->recordings[0].count ? recording_subscribe : subscribe_live,
+		.subscribe_context = flags->recordings[0].count ? (void *)&script->input.recording :
+								  targets_catalog(&script->targets),
 		.only_lists = flags->lists && !flags->only_compiles,
 	};
 
@@ -236,7 +235,7 @@ static struct error *list_or_run(struct script *script)
 		list_probes(script->program, script->out);
 		return NULL;
 	}
-	if (script->flags->recordings[0])
+	if (script->flags->recordings[0].count)
 		return script_replay(script->program, &script->input.recording, script->out,
 				     &script->status);
 	return check_buffer_size(&script->program->options) ?:

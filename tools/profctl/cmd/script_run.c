@@ -246,6 +246,9 @@ static struct error *check_recorded(const struct program *program,
 {
 	struct inspection inspection = { .recording = recording };
 
+	if (recording->has_mixed_rates)
+		return error_create(
+			"the files have different rates; read them apart, or choose with --time");
 	for (size_t i = 0; !inspection.error && i < program->request_count; i++) {
 		inspection.probe = &program->requests[i];
 		inspection.error = check_rate(inspection.probe, &recording->run);

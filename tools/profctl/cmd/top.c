@@ -80,6 +80,7 @@ static struct error *turn(struct top *top)
 
 	source->ops->complete_names(source, false);
 	top->run.end_time = source_now(source);
+	top->run.wall_offset_ns = source->run.wall_offset_ns;
 	top_window_close(top->window, &top->store, &top->run, &top->flags->selection);
 	top_view_show(&top->view, top->window);
 	top->window = xcalloc(1, sizeof(*top->window));

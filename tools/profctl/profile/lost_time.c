@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
+#include "source/recording/replay.h"
+
 /* Past about this many periods, each sample stands for several. */
 #define MOST_SAMPLES (1U << 17)
 
@@ -19,8 +21,10 @@ void lost_time_init(struct lost_time *lost, const struct run *run, struct store 
 {
 	*lost = (struct lost_time){ .run = run,
 				    .store = store,
+				    .most_samples = MOST_SAMPLES,
 				    .cpus = xcalloc(UNKNOWN_CPU + 1, sizeof(*lost->cpus)),
 				    .owner = store->threads[UNKNOWN_THREAD] };
+	lost->owner.host = run->host;
 	lost->owner.pid = lost->owner.tid = run->target_pid;
 }
 
@@ -115,17 +119,18 @@ struct lost_samples {
 
 /* Spreads the periods evenly. Those that fall after the end of the run were not asked for. */
 static void spread(struct lost_samples *samples, const struct lost_span *span,
-		   uint64_t periods_each, uint64_t end_time)
+		   uint64_t periods_each, const struct run *run)
 {
 	unsigned __int128 length = span->to - span->from;
 
 	for (uint64_t done = 0; done < span->periods; done += periods_each) {
+		uint64_t periods = MIN(periods_each, span->periods - done);
 		const struct lost_sample sample = { span->from + length * (done + 1) /
 									 (span->periods + 1),
-						    MIN(periods_each, span->periods - done),
-						    span->thread, span->cpu };
+						    periods, span->thread, span->cpu,
+						    periods * run->interval_ns };
 
-		if (sample.time <= end_time)
+		if (sample.time <= run->end_time)
 			ARRAY_APPEND(samples, item, sample);
 	}
 }
@@ -149,7 +154,7 @@ struct lost_sample *lost_time_finish(struct lost_time *lost, size_t *count)
 
 		if (span->thread == OWNER)
 			span->thread = owner;
-		spread(&samples, span, howmany(lost->periods, MOST_SAMPLES), lost->run->end_time);
+		spread(&samples, span, howmany(lost->periods, lost->most_samples), lost->run);
 	}
 	if (samples.item_count)
 		qsort(samples.items, samples.item_count, sizeof(*samples.items), compare_times);
@@ -157,4 +162,49 @@ struct lost_sample *lost_time_finish(struct lost_time *lost, size_t *count)
 	free(lost->cpus);
 	*count = samples.item_count;
 	return samples.items;
+}
+
+static struct lost_sample *find_in_file(struct recording *file, size_t file_count, size_t *count)
+{
+	struct lost_time lost;
+
+	*count = 0;
+	if (!file->loss_count)
+		return NULL;
+	lost_time_init(&lost, &file->run, file->store);
+	lost.most_samples = howmany(lost.most_samples, file_count);
+	recording_replay(file, &(struct sink){ .event = lost_time_take, .context = &lost });
+	return lost_time_finish(&lost, count);
+}
+
+/* Time that was lost in no known thread was still lost on a known host. */
+static void add_part(struct lost_samples *all, const struct recording_part *part, size_t part_count)
+{
+	struct recording *file = part->recording;
+	struct thread nobody = file->store->threads[UNKNOWN_THREAD];
+	size_t count;
+	struct lost_sample *samples = find_in_file(file, part_count, &count);
+
+	nobody.host = file->run.host;
+	for (size_t i = 0; i < count; i++) {
+		samples[i].time = MAX(samples[i].time, file->run.start_time) + part->shift;
+		if (samples[i].thread == UNKNOWN_THREAD)
+			samples[i].thread = store_add_thread(file->store, &nobody);
+		ARRAY_APPEND(all, item, samples[i]);
+	}
+	free(samples);
+}
+
+struct lost_sample *lost_time_of_recording(struct recording *recording, size_t *count)
+{
+	struct lost_samples all = {};
+
+	if (!recording->part_count)
+		return find_in_file(recording, 1, count);
+	for (size_t i = 0; i < recording->part_count; i++)
+		add_part(&all, &recording->parts[i], recording->part_count);
+	if (all.item_count)
+		qsort(all.items, all.item_count, sizeof(*all.items), compare_times);
+	*count = all.item_count;
+	return all.items;
 }

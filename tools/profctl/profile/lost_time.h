@@ -7,7 +7,7 @@
 #define PROFCTL_PROFILE_LOST_TIME_H
 
 #include "base/memory.h"
-#include "source/source.h"
+#include "source/recording/read.h"
 
 /* Periods that were lost at some times after from, and up to to. */
 struct lost_span {
@@ -18,6 +18,7 @@ struct lost_span {
 struct lost_sample {
 	uint64_t time, periods;
 	uint32_t thread, cpu;
+	uint64_t weight_ns;
 };
 
 struct lost_time {
@@ -27,7 +28,7 @@ struct lost_time {
 	struct thread owner; /* of the periods that no sample tells about */
 	bool has_seen_target, has_seen_others, is_threaded;
 	bool is_stopped; /* the losses from here on are those after the last samples */
-	uint64_t periods;
+	uint64_t periods, most_samples;
 	ARRAY(struct lost_span, span);
 };
 
@@ -38,5 +39,8 @@ bool lost_time_take(void *lost, const struct event *event);
 
 /* Frees all but the samples, which are in time order, and the caller's to free. */
 struct lost_sample *lost_time_finish(struct lost_time *lost, size_t *count);
+
+/* All of that, for each file of a recording: losses are told by one machine's CPUs. */
+struct lost_sample *lost_time_of_recording(struct recording *recording, size_t *count);
 
 #endif

@@ -81,7 +81,7 @@ static void give_lost_time_before(struct replayer *replayer, uint64_t time)
 					     .time = lost->time,
 					     .thread = lost->thread,
 					     .stack = STACKS_UNSAMPLED,
-					     .weight_ns = lost->periods * profile->run.interval_ns,
+					     .weight_ns = lost->weight_ns,
 					     .periods = lost->periods };
 
 		give_if_selected(replayer, &event);
@@ -193,6 +193,11 @@ static void find_lost_time(struct profile *profile)
 {
 	struct lost_time lost;
 
+	if (profile->recording) {
+		profile->lost_samples =
+			lost_time_of_recording(profile->recording, &profile->lost_count);
+		return;
+	}
 	lost_time_init(&lost, &profile->run, profile->store);
 	replay_recorded(profile, &(struct sink){ .event = lost_time_take, .context = &lost });
 	profile->lost_samples = lost_time_finish(&lost, &profile->lost_count);
@@ -223,8 +228,7 @@ static void leave_out_idle_threads(struct profile *profile)
 
 static void select_and_add_up(struct profile *profile, const struct selection *selection)
 {
-	if (!profile->recording || profile->recording->loss_count)
-		find_lost_time(profile);
+	find_lost_time(profile);
 	selector_init(&profile->selector, selection, profile->store, profile->run.start_time);
 	timeline_select(&profile->timeline, &profile->selector);
 	narrow_run(&profile->run, selection);

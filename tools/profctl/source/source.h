@@ -3,6 +3,7 @@
 #ifndef PROFCTL_SOURCE_SOURCE_H
 #define PROFCTL_SOURCE_SOURCE_H
 
+#include "base/calendar.h"
 #include "base/error.h"
 #include "source/event.h"
 
@@ -25,6 +26,12 @@ struct run {
 static inline uint64_t run_duration(const struct run *run)
 {
 	return run->end_time > run->start_time ? run->end_time - run->start_time : 0;
+}
+
+/* In nanoseconds since 1970; calendar_text() shows it. */
+static inline int64_t run_wall_start(const struct run *run)
+{
+	return (int64_t)(run->start_time + run->wall_offset_ns);
 }
 
 #define ARGUMENTS_BYTES 80 /* as in DTrace's pr_psargs */

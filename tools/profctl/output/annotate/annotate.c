@@ -465,8 +465,9 @@ static void print_title(FILE *out, const struct annotator *annotator, const stru
 	report_print_function(out, &functions->rows[annotator->wanted->row]);
 	fputs("\nFile:    ", out);
 	text_print(out, binary_path(copy->binary), strlen(binary_path(copy->binary)));
-	fprintf(out,
-		"\nSamples: %" PRIu64 " in it and %" PRIu64 " under its calls, %.2f%% of all\n",
+	fputc('\n', out);
+	report_print_start(out, annotator->profile);
+	fprintf(out, "Samples: %" PRIu64 " in it and %" PRIu64 " under its calls, %.2f%% of all\n",
 		copy->heat.self.samples, copy->heat.under.samples,
 		tally_percent(copy->listing.whole, functions->all));
 	if (!copy->listing.sources) {

@@ -475,5 +475,7 @@ void trace_json_write(FILE *out, const struct profile *profile)
 	trace_print_text(out, profile->run.host);
 	fputs(",\"target\":", out);
 	trace_print_text(out, profile->run.target);
+	fputs(",\"start\":", out);
+	trace_print_text(out, calendar_text(run_wall_start(&profile->run)).text);
 	fprintf(out, ",\"monotonic_start_ns\":\"%" PRIu64 "\"}}\n", profile->run.start_time);
 }

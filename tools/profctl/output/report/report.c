@@ -139,7 +139,9 @@ void report_print_run(FILE *out, const struct profile *profile)
 	uint64_t interval = profile->run.interval_ns;
 
 	fprintf(out, "Run:     %.3f s", (double)run_duration(&profile->run) / NS_PER_SECOND);
-	if (interval)
+	if (profile->recording && profile->recording->has_mixed_rates)
+		fputs(" at several rates", out);
+	else if (interval)
 		fprintf(out, " at %.5g Hz", (double)NS_PER_SECOND / (double)interval);
 	fputc('\n', out);
 }
@@ -170,8 +172,24 @@ static void print_waits(FILE *out, const struct profile *profile)
 			profile->idle_thread_count);
 }
 
+void report_print_start(FILE *out, const struct profile *profile)
+{
+	const struct recording *recording = profile->recording;
+
+	fprintf(out, "Start:   %s\n", calendar_text(run_wall_start(&profile->run)).text);
+	if (!recording || !recording->part_count)
+		return;
+	fprintf(out, "Files:   %zu from ", recording->part_count);
+	text_print(out, profile->run.host, strlen(profile->run.host));
+	if (recording->uncovered_ns >= NS_PER_MS)
+		fprintf(out, "; nothing was recorded for %.3f s between them",
+			(double)recording->uncovered_ns / NS_PER_SECOND);
+	fputc('\n', out);
+}
+
 void report_print_footer(FILE *out, const struct profile *profile)
 {
+	report_print_start(out, profile);
 	if (profile->run.is_wall)
 		print_waits(out, profile);
 	fputs("Samples: ", out);

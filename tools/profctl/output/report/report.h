@@ -40,6 +40,9 @@ void report_print_states(FILE *out, const struct profile *profile);
 /* The duration and the rate. */
 void report_print_run(FILE *out, const struct profile *profile);
 
+/* When the selected time begins, and of how many files it is. The footer starts with this. */
+void report_print_start(FILE *out, const struct profile *profile);
+
 /* How many samples there are, and all that was lost or is doubtful. */
 void report_print_footer(FILE *out, const struct profile *profile);
 

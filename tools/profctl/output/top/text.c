@@ -103,6 +103,8 @@ char *top_text_subject(const struct top_view *view)
 		fputs(", matching ", text.stream);
 		text_print(text.stream, view->filter, strlen(view->filter));
 	}
+	fprintf(text.stream, "; from %s",
+		calendar_text(run_wall_start(&view->window->profile.run)).text);
 	return buffer_finish(&text);
 }
 

@@ -115,8 +115,6 @@ static struct error *check_version(unsigned int major, unsigned int minor)
 
 static struct error *read_failure(void)
 {
-	if (errno == EISDIR)
-		return error_create("not a profctl recording: it is a folder");
 	return error_from_errno(errno, "cannot read the recording");
 }
 
@@ -253,6 +251,8 @@ static bool decompress(struct chunk_reader *reader, const void *frame, size_t le
 		return false;
 	contents->bytes = xgrow(contents->bytes, &contents->capacity, bytes + 1, 1);
 	contents->length = bytes;
+	if (!reader->zstd)
+		return ZSTD_decompress(contents->bytes, bytes, frame, length) == bytes;
 	return ZSTD_decompressDCtx(reader->zstd, contents->bytes, bytes, frame, length) == bytes;
 }
 
@@ -407,15 +407,49 @@ struct error *chunk_reader_init(struct chunk_reader *reader, const char *path)
 	return error;
 }
 
+void chunk_reader_rest(struct chunk_reader *reader, const char *path)
+{
+	ZSTD_freeDCtx(reader->zstd);
+	reader->zstd = NULL;
+	packer_deinit(&reader->contents);
+	reader->contents = (struct packer){};
+	if (!reader->is_seekable)
+		return;
+	packer_deinit(&reader->window);
+	reader->window = (struct packer){};
+	if (!path)
+		return;
+	fclose(reader->file);
+	reader->file = NULL;
+	reader->path = strcmp(path, "-") ? path : "/dev/stdin";
+}
+
+static bool read_again(const struct chunk_reader *reader, void *out, ssize_t length, off_t start)
+{
+	bool is_whole;
+	int fd = -1;
+
+	if (reader->file)
+		return pread(fileno(reader->file), out, length, start) == length;
+	error_destroy(safe_open_input(reader->path, &fd));
+	if (fd < 0)
+		return false;
+	is_whole = pread(fd, out, length, start) == length;
+	close(fd);
+	return is_whole;
+}
+
 bool chunk_read(struct chunk_reader *reader, const struct file_chunk *chunk,
 		struct packer *contents)
 {
 	uint64_t start = chunk->start + sizeof(struct chunk_head);
 	ssize_t length = chunk->end - start;
-	uint8_t *frame = reader->window.bytes + (reader->is_seekable ? 0 : start);
+	uint8_t *copy = reader->is_seekable ? xreallocarray(NULL, length, 1) : NULL;
+	const uint8_t *frame = copy ?: reader->window.bytes + start;
+	bool is_same = (!copy || read_again(reader, copy, length, start)) &&
+		       checksum_before(frame + length) == chunk->checksum &&
+		       decompress(reader, frame, length, contents);
 
-	if (reader->is_seekable && pread(fileno(reader->file), frame, length, start) != length)
-		return false;
-	return checksum_before(frame + length) == chunk->checksum &&
-	       decompress(reader, frame, length, contents);
+	free(copy);
+	return is_same;
 }

@@ -37,6 +37,7 @@ struct chunk_reader {
 	char *flaw; /* the first thing that was found wrong, or NULL */
 
 	FILE *file;
+	const char *path; /* in its place, once it has been closed */
 	bool is_seekable;
 	ZSTD_DCtx *zstd;
 	struct packer window; /* the part of the file that is in memory; all of a pipe's bytes */
@@ -53,6 +54,12 @@ struct chunk_reader {
 /* Reads the whole file once, to list its chunks. Deinit it even after an error. */
 must_check struct error *chunk_reader_init(struct chunk_reader *reader, const char *path);
 void chunk_reader_deinit(struct chunk_reader *reader);
+
+/*
+ * For one reader among thousands: frees what only the search needed. Given the path, it also closes
+ * the file, and opens that for each chunk.
+ */
+void chunk_reader_rest(struct chunk_reader *reader, const char *path);
 
 /* False if the file has been overwritten since. */
 bool chunk_read(struct chunk_reader *reader, const struct file_chunk *chunk,

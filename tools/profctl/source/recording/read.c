@@ -649,7 +649,7 @@ struct error *recording_init(struct recording *recording, struct store *store, c
 	return text_wrap_error(error, path);
 }
 
-void recording_deinit(struct recording *recording)
+static void deinit_own(struct recording *recording)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(recording->numberings); i++)
 		free(recording->numberings[i].ids);
@@ -660,8 +660,24 @@ void recording_deinit(struct recording *recording)
 	free(recording->warning);
 }
 
+void recording_deinit(struct recording *recording)
+{
+	for (size_t i = 0; i < recording->part_count; i++) {
+		deinit_own(recording->parts[i].recording);
+		free(recording->parts[i].recording);
+	}
+	free(recording->parts);
+	deinit_own(recording);
+}
+
 struct error *recording_check(const struct recording *recording)
 {
+	for (size_t i = 0; i < recording->part_count; i++)
+		if (recording->parts[i].recording->has_changed)
+			return text_wrap_error(
+				error_create(
+					"it was deleted or overwritten while it was being read"),
+				recording->parts[i].recording->path);
 	if (!recording->has_changed)
 		return NULL;
 	return text_wrap_error(error_create("it was overwritten while it was being read"),

@@ -25,6 +25,13 @@ struct recorded_loss {
 	struct event event;
 };
 
+/* One of the files that join.h has made a recording of. */
+struct recording_part {
+	struct recording *recording;
+	uint64_t shift; /* from its clock to the whole's; the sum wraps */
+	uint32_t *probes; /* where the whole has each of its probes */
+};
+
 struct recording {
 	const char *path; /* the caller's */
 	struct store *store;
@@ -34,6 +41,13 @@ struct recording {
 	bool hits_have_task_details; /* since version 1.2 */
 	char *warning; /* if it is damaged, was cut short or is still being written; or NULL */
 	bool has_changed; /* a replay found the file overwritten, and stopped */
+
+	/* These come from join.h. A recording that has parts has no file of its own. */
+	uint64_t from_ns, to_ns; /* the time that was asked for, as in struct selection */
+	ARRAY(struct recording_part, part); /* by their starts */
+	size_t host_count;
+	uint64_t uncovered_ns; /* between the parts */
+	bool has_mixed_rates; /* the run then has the longest interval */
 
 	struct chunk_reader file;
 	size_t counts[LIST_COUNT];

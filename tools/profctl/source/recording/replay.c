@@ -227,15 +227,130 @@ static const struct event *player_next(struct player *player)
 	return &first->event;
 }
 
+/* The player of one part, and its next event on the whole's clock. */
+struct voice {
+	struct player player;
+	const struct recording_part *part;
+	struct event event;
+};
+
+/* Merges a recording's parts by time. Only those that have begun and not ended take memory. */
+struct mixer {
+	struct recording *whole;
+	struct player own; /* for a recording that has no parts */
+	ARRAY(struct voice *, voice); /* a heap; the first has given its event */
+	size_t next_part;
+};
+
+static bool is_earlier(const struct voice *a, const struct voice *b)
+{
+	return a->event.time != b->event.time ? a->event.time < b->event.time : a->part < b->part;
+}
+
+static void sink_first_voice(struct mixer *mixer)
+{
+	struct voice **heap = mixer->voices, *voice = heap[0];
+	size_t at = 0, child;
+
+	for (; (child = 2 * at + 1) < mixer->voice_count; at = child) {
+		child += child + 1 < mixer->voice_count && is_earlier(heap[child + 1], heap[child]);
+		if (!is_earlier(heap[child], voice))
+			break;
+		heap[at] = heap[child];
+	}
+	heap[at] = voice;
+}
+
+static void end_voice(struct mixer *mixer, struct voice *voice)
+{
+	mixer->whole->has_changed |= voice->part->recording->has_changed;
+	player_deinit(&voice->player);
+	free(voice);
+}
+
+static bool advance_voice(const struct mixer *mixer, struct voice *voice)
+{
+	const struct recording_part *part = voice->part;
+	const struct event *event = player_next(&voice->player);
+	struct hit *hit = &voice->player.hits.hit;
+
+	if (!event)
+		return false;
+	voice->event = *event;
+	voice->event.time = MAX(event->time, part->recording->run.start_time) + part->shift;
+	if (event_is_loss(event))
+		voice->event.loss.damaged_since += part->shift;
+	if (event->type == EVENT_HIT)
+		hit->probe =
+			&mixer->whole->probes[part->probes[hit->probe - part->recording->probes]];
+	return true;
+}
+
+static void add_voice(struct mixer *mixer, const struct recording_part *part)
+{
+	struct voice *voice = xcalloc(1, sizeof(*voice));
+	size_t at = mixer->voice_count;
+
+	voice->part = part;
+	player_init(&voice->player, part->recording);
+	if (!advance_voice(mixer, voice)) {
+		end_voice(mixer, voice);
+		return;
+	}
+	ARRAY_APPEND(mixer, voice, voice);
+	for (; at && is_earlier(voice, mixer->voices[(at - 1) / 2]); at = (at - 1) / 2)
+		mixer->voices[at] = mixer->voices[(at - 1) / 2];
+	mixer->voices[at] = voice;
+}
+
+static void mixer_init(struct mixer *mixer, struct recording *recording)
+{
+	*mixer = (struct mixer){ .whole = recording };
+	if (!recording->part_count)
+		player_init(&mixer->own, recording);
+}
+
+static void mixer_deinit(struct mixer *mixer)
+{
+	for (size_t i = 0; i < mixer->voice_count; i++)
+		end_voice(mixer, mixer->voices[i]);
+	free(mixer->voices);
+	player_deinit(&mixer->own);
+}
+
+/* As player_next(). */
+static const struct event *mixer_next(struct mixer *mixer)
+{
+	const struct recording *whole = mixer->whole;
+
+	if (!whole->part_count)
+		return player_next(&mixer->own);
+	if (mixer->voice_count && !advance_voice(mixer, mixer->voices[0])) {
+		end_voice(mixer, mixer->voices[0]);
+		mixer->voices[0] = mixer->voices[--mixer->voice_count];
+	}
+	if (mixer->voice_count)
+		sink_first_voice(mixer);
+	for (; mixer->next_part < whole->part_count; mixer->next_part++) {
+		const struct recording_part *part = &whole->parts[mixer->next_part];
+
+		if (mixer->voice_count &&
+		    part->recording->run.start_time + part->shift > mixer->voices[0]->event.time)
+			break;
+		add_voice(mixer, part);
+	}
+	return mixer->voice_count ? &mixer->voices[0]->event : NULL;
+}
+
 void recording_replay(struct recording *recording, const struct sink *sink)
 {
 	const struct event *event;
-	struct player player;
+	struct mixer mixer;
 
-	player_init(&player, recording);
-	while ((event = player_next(&player)) && sink->event(sink->context, event))
+	mixer_init(&mixer, recording);
+	while ((event = mixer_next(&mixer)) && sink->event(sink->context, event))
 		;
-	player_deinit(&player);
+	mixer_deinit(&mixer);
 }
 
 struct error *recording_subscribe(void *context, struct subscription *subscription)
@@ -254,8 +369,9 @@ struct error *recording_subscribe(void *context, struct subscription *subscripti
 struct recording_source {
 	struct event_source source; /* first, so that a pointer to it is one to the whole */
 	struct recording *recording;
-	struct player player;
-	const struct event *waiting; /* the player's, while earlier ticks fire */
+	struct mixer mixer;
+	uint64_t from, until; /* the time that was asked for */
+	const struct event *waiting; /* the mixer's, while earlier ticks fire */
 	const struct probe_request *requests;
 	size_t request_count;
 	uint64_t *ticks; /* by request: how many have fired */
@@ -294,6 +410,10 @@ static bool give_to_requests(struct recording_source *replay, const struct sink 
 {
 	bool is_of_hits = event.type == EVENT_HIT || event.type == EVENT_HIT_LOSS;
 
+	if (event_is_wait(replay->source.store, &event) ?
+		    !event_clip_wait(&event, replay->from, replay->until) :
+		    event.time < replay->from || event.time >= replay->until)
+		return true;
 	for (; event.request < replay->request_count; event.request++) {
 		enum dtp_probe_kind kind = replay->requests[event.request].kind;
 
@@ -314,7 +434,7 @@ static bool give_next(struct recording_source *replay, const struct sink *sink)
 {
 	struct event tick = { .type = EVENT_SAMPLE, .thread = replay->no_thread };
 	uint64_t end = replay->source.run.end_time;
-	const struct event *event = replay->waiting ?: player_next(&replay->player);
+	const struct event *event = replay->waiting ?: mixer_next(&replay->mixer);
 	uint64_t time = event ? MIN(event->time, end) : end;
 
 	replay->waiting = event;
@@ -419,7 +539,7 @@ static void destroy(struct event_source *source)
 {
 	struct recording_source *replay = own(source);
 
-	player_deinit(&replay->player);
+	mixer_deinit(&replay->mixer);
 	table_deinit(&replay->kernel_frames);
 	free(replay->ticks);
 	free(replay);
@@ -443,17 +563,21 @@ struct event_source *recording_source_create(struct recording *recording,
 	};
 	struct recording_source *replay = xcalloc(1, sizeof(*replay));
 	struct store *store = recording->store;
+	struct run *run = &replay->source.run;
 
 	replay->source = (struct event_source){ &ops, store, recording->run };
 	replay->recording = recording;
 	replay->requests = requests;
 	replay->request_count = request_count;
 	replay->ticks = xcalloc(request_count, sizeof(*replay->ticks));
-	replay->time = recording->run.start_time;
+	replay->from = recording->from_ns ? run->start_time + recording->from_ns : 0;
+	replay->until = recording->to_ns ? run->start_time + recording->to_ns : UINT64_MAX;
+	run->end_time = MIN(run->end_time, replay->until);
+	replay->time = run->start_time = MIN(MAX(run->start_time, replay->from), run->end_time);
 	replay->no_thread = store_add_thread(store, &(struct thread){ .cgroup = "" });
 	replay->own_thread =
 		store_add_thread(store, &(struct thread){ .comm = "profctl", .cgroup = "" });
 	index_kernel_frames(&replay->kernel_frames, store);
-	player_init(&replay->player, recording);
+	mixer_init(&replay->mixer, recording);
 	return &replay->source;
 }
