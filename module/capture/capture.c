@@ -117,6 +117,7 @@ static void *capture_user(const struct dtp_capture *capture, struct task_struct 
 			  u32 extra)
 {
 	struct pt_regs *regs = dtp_user_regs(task);
+	struct dtp_other_stack other = {};
 	void *end = start;
 
 	if (!regs)
@@ -124,7 +125,7 @@ static void *capture_user(const struct dtp_capture *capture, struct task_struct 
 	if (capture->what & DTP_CAPTURE_LAYOUT)
 		end += capture_layout(end, capture, task, regs);
 	if (capture->what & DTP_CAPTURE_USER_STACK)
-		end += dtp_user_stack_walk(end, capture->user_frames, task, regs);
+		end += dtp_user_stack_walk(end, capture->user_frames, task, regs, &other);
 	if (capture->what & DTP_CAPTURE_USER_REGS)
 		end += dtp_user_regs_copy(end, task, regs);
 	if (capture->what & DTP_CAPTURE_WALKS) {
@@ -135,7 +136,7 @@ static void *capture_user(const struct dtp_capture *capture, struct task_struct 
 		extra -= (max(size, DTP_WALK_BYTES) - DTP_WALK_BYTES) * WALK_SLOWNESS;
 	}
 	if (capture->what & DTP_CAPTURE_USER_BYTES)
-		end += dtp_user_stack_copy(end, capture->user_bytes, extra, task, regs);
+		end += dtp_user_stack_copy(end, capture->user_bytes, extra, task, regs, &other);
 	return end;
 }
 

@@ -21,17 +21,24 @@
 /* The kernel's signal frame is at the top of a signal stack, under the saved vector registers. */
 #define MAX_SIGNAL_FRAME_BYTES SZ_16K
 
+/* Frame records that are further apart than this may be on different stacks. */
+#define MAX_FRAME_BYTES SZ_16K
+
+/* What is copied of the frame that lies below the first record on another stack. */
+#define OTHER_FRAME_BYTES SZ_1K
+
+/* What is copied above the last record, where frames go on that the chain does not reach. */
+#define CALLERS_BYTES SZ_32K
+
+/* A frame pointer below this is a small number, and not worth a page fault. */
+#define LOWEST_STACK SZ_64K
+
 /* A stack is copied in pieces, each a section, with pages that are not in memory between them. */
 struct copy {
 	struct dtp_user_bytes *piece; /* the latest */
 	void *end; /* of the output so far */
 	u32 room, pieces;
 	u16 width; /* DTP_SECTION_32BIT or 0 */
-};
-
-struct frame {
-	unsigned long next;
-	unsigned long return_address;
 };
 
 struct pt_regs *dtp_user_regs(struct task_struct *task)
@@ -45,46 +52,78 @@ struct pt_regs *dtp_user_regs(struct task_struct *task)
 	return user_mode(regs) ? regs : NULL;
 }
 
+static u16 width_flag(struct pt_regs *regs)
+{
+	return dtp_arch_is_32bit(regs) ? DTP_SECTION_32BIT : 0;
+}
+
+static void note_record(struct dtp_other_stack *other, unsigned long at, unsigned long previous)
+{
+	if (likely(at - previous <= MAX_FRAME_BYTES)) {
+		if (unlikely(other->last == previous))
+			other->last = at;
+	} else if (!other->first) {
+		other->first = at;
+		other->last = at;
+	}
+}
+
 /*
  * Follows the frame pointers, and returns the section flags that say how the chain ended.
  *
  * Each frame must lie above the last, so a cycle ends the walk. There is one exception: a signal
  * stack, or Go's system stack, leads to another stack that may lie lower. So the chain may drop
- * below the stack pointer once, and must then stay below it.
+ * below the stack pointer once, and must then stay below it. If it starts down there, the register
+ * may hold anything, so the first record must lead to one just above it.
  */
-static u16 follow_frames(u64 *out, u32 *depth, u32 limit, struct pt_regs *regs)
+static __always_inline u16 follow_frames(u64 *out, u32 *depth, u32 limit, struct pt_regs *regs,
+					 struct dtp_other_stack *other, const unsigned int word)
 {
-	unsigned long sp = user_stack_pointer(regs), floor = sp ?: 1;
-	unsigned long ceiling = TASK_SIZE - sizeof(struct frame);
-	struct frame frame = { .next = frame_pointer(regs) };
+	unsigned long sp = user_stack_pointer(regs), previous = sp, floor = sp;
+	unsigned long ceiling = TASK_SIZE - 2UL * word, count = *depth;
+	unsigned long at = frame_pointer(regs), next, return_address;
 	u16 flags = DTP_SECTION_INCOMPLETE;
-	unsigned long count = *depth;
 
-	if (!user_read_access_begin((void __user *)0, ceiling + sizeof(frame)))
+	if (!user_read_access_begin((void __user *)0, TASK_SIZE))
 		return flags;
-	while (IS_ALIGNED(frame.next, sizeof(long)) && frame.next < ceiling) {
-		const struct frame __user *from;
+	for (; IS_ALIGNED(at, word) && at < ceiling && at >= LOWEST_STACK;
+	     previous = at, at = next) {
+		const void __user *from;
 
-		if (unlikely(frame.next < floor)) {
-			if (!frame.next || frame.next >= sp || floor <= sp || ceiling <= sp)
+		if (unlikely(at < floor)) {
+			if (at >= sp || ceiling <= sp)
 				break;
 			ceiling = sp;
 		}
 		/* Masked, so that no misprediction follows the task's pointer into the kernel. */
-		from = (void __user *)array_index_nospec(frame.next, ceiling);
-		floor = frame.next + sizeof(frame);
-		unsafe_get_user(frame.next, &from->next, end);
-		unsafe_get_user(frame.return_address, &from->return_address, end);
-		if (unlikely(!frame.return_address))
+		from = (void __user *)array_index_nospec(at, ceiling);
+		floor = at + 2UL * word;
+		if (word == sizeof(u32)) {
+			unsafe_get_user(next, (const u32 __user *)from, end);
+			unsafe_get_user(return_address, (const u32 __user *)from + 1, end);
+		} else {
+			unsafe_get_user(next, (const u64 __user *)from, end);
+			unsafe_get_user(return_address, (const u64 __user *)from + 1, end);
+		}
+		if (unlikely(count == 1 && at < sp && next - floor > MAX_FRAME_BYTES))
 			break;
+		if (unlikely(!return_address)) {
+			at = next;
+			break;
+		}
+		note_record(other, at, previous);
 		if (unlikely(count == limit)) {
 			flags = DTP_SECTION_TRUNCATED;
 			goto end;
 		}
-		out[count++] = dtp_arch_return_address(frame.return_address);
+		out[count++] = dtp_arch_return_address(return_address);
 	}
-	if (!frame.next)
+	/* One record that leads nowhere is no evidence of a stack. */
+	if (!at)
 		flags = 0;
+	else if (other->first == other->last)
+		other->first = 0;
+	other->leads_back = ceiling == sp && at - sp < MAX_STACK_BYTES;
 end:
 	user_read_access_end();
 	*depth = count;
@@ -92,26 +131,22 @@ end:
 }
 
 u32 dtp_user_stack_walk(struct dtp_stack *stack, u32 frames, struct task_struct *task,
-			struct pt_regs *regs)
+			struct pt_regs *regs, struct dtp_other_stack *other)
 {
-	u16 flags = DTP_SECTION_32BIT | DTP_SECTION_INCOMPLETE;
+	u16 flags = DTP_SECTION_INCOMPLETE;
 	u32 depth = 1;
 
 	stack->frames[0] = dtp_user_pc(task, regs);
-	if (!dtp_arch_is_32bit(regs)) {
-		pagefault_disable();
-		flags = follow_frames(stack->frames, &depth, frames, regs);
-		pagefault_enable();
-	}
+	pagefault_disable();
+	if (!dtp_arch_is_32bit(regs))
+		flags = follow_frames(stack->frames, &depth, frames, regs, other, sizeof(u64));
+	else if (IS_ENABLED(CONFIG_X86)) /* 32-bit Arm has no one layout of frame records */
+		flags = follow_frames(stack->frames, &depth, frames, regs, other, sizeof(u32));
+	pagefault_enable();
 	stack->section = (struct dtp_section){ .size = sizeof(*stack) + depth * sizeof(u64),
 					       .type = DTP_SECTION_USER_STACK,
-					       .flags = flags };
+					       .flags = flags | width_flag(regs) };
 	return stack->section.size;
-}
-
-static u16 width_flag(struct pt_regs *regs)
-{
-	return dtp_arch_is_32bit(regs) ? DTP_SECTION_32BIT : 0;
 }
 
 u32 dtp_user_regs_copy(struct dtp_user_regs *out, struct task_struct *task, struct pt_regs *regs)
@@ -234,12 +269,36 @@ static unsigned long copy_signal_stack(struct task_struct *task, struct copy *co
 	return interrupted_sp(task, copy->piece);
 }
 
+static bool is_threads_stack(struct task_struct *task, unsigned long address)
+{
+	return stack_top(task, address) - address <= MAX_STACK_BYTES &&
+	       is_sure_top(task, stack_top(task, address));
+}
+
+/*
+ * Where the copy of a second stack ends, or 0 for none. Go calls C on the thread's stack, and C
+ * calls back on the goroutine's.
+ */
+static unsigned long other_top(struct task_struct *task, const struct dtp_other_stack *other,
+			       unsigned long sp)
+{
+	if (!other->first || is_on_signal_stack(task, sp))
+		return 0;
+	if (!is_threads_stack(task, other->first))
+		return (other->last & ~7UL) + (other->leads_back ? CALLERS_BYTES : 2 * sizeof(u64));
+	return is_threads_stack(task, sp) ? 0 : stack_top(task, other->first);
+}
+
 u32 dtp_user_stack_copy(void *out, u32 limit, u32 extra, struct task_struct *task,
-			struct pt_regs *regs)
+			struct pt_regs *regs, const struct dtp_other_stack *other)
 {
 	struct copy copy = { .end = out, .room = limit, .width = width_flag(regs) };
 	unsigned long sp = user_stack_pointer(regs) & ~7UL, top;
+	unsigned long from = (other->first & ~7UL) - OTHER_FRAME_BYTES,
+		      to = other_top(task, other, sp);
+	u32 kept = to ? min_t(unsigned long, to - from + DTP_ARCH_RED_ZONE, limit / 2) & ~7U : 0;
 
+	copy.room -= kept;
 	pagefault_disable();
 	if (unlikely(is_on_signal_stack(task, sp)))
 		sp = copy_signal_stack(task, &copy, sp);
@@ -248,6 +307,9 @@ u32 dtp_user_stack_copy(void *out, u32 limit, u32 extra, struct task_struct *tas
 		copy.room += extra;
 	if (sp)
 		copy_stack(&copy, sp, top);
+	copy.room += kept;
+	if (kept && copy.pieces < DTP_MAX_USER_PIECES)
+		copy_stack(&copy, from, to);
 	pagefault_enable();
 	return copy.end - out;
 }

@@ -34,6 +34,7 @@
 #define LAYOUT_NS (4 * NS_PER_MS)
 #define STACK_BYTES (256 << 10)
 #define RED_ZONE 128
+#define CODE_SEGMENT_32 0x23
 
 struct taken {
 	struct event event;
@@ -228,7 +229,7 @@ static void take_sample(pid_t tid, const char *name, const struct user_regs_stru
 				       .periods = 1, .user_pc = regs->rip };
 	taken->capture = (struct capture){
 		.thread = { run.pid, tid },
-		.user = { regs->rip, taken->regs, ARRAY_SIZE(numbered),
+		.user = { regs->rip, taken->regs, ARRAY_SIZE(numbered), regs->cs == CODE_SEGMENT_32,
 			  .pieces = taken->capture.pieces, .piece_count = 1,
 			  .pieces_truncated = size == STACK_BYTES },
 		.pieces = { { bottom, size, taken->stack } },

@@ -115,12 +115,28 @@ test_frame_pointer_mode() {
 	assert_share 100 '^shapes.fp`leaf;(shapes.fp`recurse;)+shapes.fp`deep;shapes.fp`main;'
 }
 
-test_a_32_bit_program_has_its_leaf() {
+test_a_32_bit_program() {
 	! on_arm64 || skip "the arm64 guest has no 32-bit programs"
-	start_target alpha.32 600000
+	sample_shape shapes.32 sort
+	assert_share 99 "shapes.32.sort;shapes.32$from_main"
+	sample_shape shapes.32 zeros
+	assert_share 99 "^.vdso..__kernel_vsyscall;(libc.so.6.[^;]+;)+shapes.32.zeros;shapes.32$from_main"
+	sample_shape shapes.32 chain -x ustackmode=fp
+	assert_share 100 '^shapes.32`leaf;(shapes.32`inner;)?shapes.32`chain;shapes.32`main;'
+}
+
+test_go_and_c_calling_each_other() {
+	local to_c='cgo`runtime.asmcgocall[^;]*;cgo`runtime.cgocall;[^;]+;' main='cgo`main.main;cgo`runtime.main;[^;]+goexit[^;]*;$'
+	local callback="cgo.main.inGo;.*cgo.crosscall2;cgo.inGo;cgo.compare;(libc.so.6.[^;]+;)+cgo.call_back;$to_c$main"
+	! on_arm64 || skip "there, a stack ends where Go calls C"
+	start_target cgo
 	sample_target
-	assert_share 100 '^[^;]+;\[incomplete\];$'
-	assert_match ' alpha.32`in_alpha;' folded
+	set_aside_unnamed
+	grep -E ' cgo`(in_c|main.spin);' folded >hot && mv hot folded
+	assert_share 100 "^cgo.in_c;$to_c$main|^cgo.(main.spin;|in_c;$to_c)$callback"
+	assert_match " cgo.in_c;$to_c$main" folded
+	assert_match " cgo.main.spin;$callback" folded
+	assert_match " cgo.in_c;$to_c$callback" folded
 }
 
 test_debians_own_programs_unwind_to_their_entry() {

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 /* Steps through real programs, noting each call and return, and unwinds at every instruction. */
+#include <sys/param.h>
+
 #include "unwind_tracee.h"
 
 #define MAX_INSTRUCTION 15
@@ -17,12 +19,12 @@ struct thread {
 	uint64_t pc, regs[ARCH_REG_COUNT];
 	struct call calls[MAX_DEPTH];
 	size_t depth;
-	uint64_t interrupted_sp;
+	uint64_t other_sp; /* on the stack that a signal, or Go, has left */
 };
 
 struct run {
 	struct tracee tracee;
-	bool stops_at_breakpoint, lacks_cfi;
+	bool stops_at_breakpoint, lacks_cfi, switches_stacks;
 	size_t steps, signals, threads, spliced, marked;
 };
 
@@ -32,9 +34,10 @@ static const struct unwound_stack *unwind_thread(struct run *run, const struct t
 {
 	static uint8_t bytes[2][COPY_BYTES];
 	static struct unwound_stack frames;
-	uint64_t chain[MAX_DEPTH], sps[] = { thread->regs[ARCH_SP], thread->interrupted_sp };
+	uint64_t chain[MAX_DEPTH], sps[] = { thread->regs[ARCH_SP], thread->other_sp };
 	struct stack_piece pieces[2];
-	struct thread_state state = { thread->pc, thread->regs, ARCH_REG_COUNT, .pieces = pieces };
+	struct thread_state state = { thread->pc, thread->regs, ARCH_REG_COUNT,
+				      run->tracee.is_32bit, pieces };
 
 	for (size_t i = 0; i < 2 && sps[i]; i++)
 		pieces[state.piece_count++] =
@@ -64,6 +67,16 @@ static bool is_right_so_far(const struct thread *thread, const struct unwound_st
 	return true;
 }
 
+/* A marked stack may lack callers, but has no others. */
+static bool has_only_real_frames(const struct thread *thread, const struct unwound_stack *frames)
+{
+	size_t matched = 1;
+
+	for (size_t i = thread->depth; i-- && matched < frames->depth;)
+		matched += frames->frames[matched].address == thread->calls[i].address;
+	return matched == frames->depth;
+}
+
 static void expect(struct run *run, const struct thread *thread, const struct unwound_stack *frames,
 		   bool is_right)
 {
@@ -80,7 +93,8 @@ static void check(struct run *run, const struct thread *thread)
 
 	if (run->lacks_cfi) {
 		expect(run, thread, frames,
-		       frames->end != STACK_WHOLE || is_right_so_far(thread, frames));
+		       frames->end == STACK_WHOLE ? is_right_so_far(thread, frames) :
+						    has_only_real_frames(thread, frames));
 		run->marked += frames->end != STACK_WHOLE;
 		run->steps++;
 		return;
@@ -103,31 +117,32 @@ static void note_step(struct run *run, struct thread *thread, bool took_signal)
 {
 	uint64_t old_pc = thread->pc, old_sp = thread->regs[ARCH_SP], sp, top;
 	const struct call *last = thread->depth ? &thread->calls[thread->depth - 1] : NULL;
+	const uint64_t word = tracee_word_size(&run->tracee);
 
 	thread->pc = thread_regs(thread->tid, thread->regs);
 	sp = thread->regs[ARCH_SP];
 	top = tracee_word(&run->tracee, sp);
 	if (took_signal) {
 		note_call(thread, old_pc, old_sp, false);
-		note_call(thread, top, sp + WORD, false);
-		thread->interrupted_sp = old_sp;
+		note_call(thread, top, sp + word, false);
+		thread->other_sp = old_sp;
 		run->signals++;
-	} else if (sp == old_sp - WORD && top > old_pc && top <= old_pc + MAX_INSTRUCTION) {
+	} else if (sp == old_sp - word && top > old_pc && top <= old_pc + MAX_INSTRUCTION &&
+		   top != thread->pc /* which is how i386 code finds its own address */) {
 		note_call(thread, top, old_sp, true);
 	} else if (last && last->address == thread->pc && (last->sp == sp || !last->sp)) {
 		thread->depth--;
 	}
+	if (run->switches_stacks && MAX(sp, old_sp) - MIN(sp, old_sp) > COPY_BYTES)
+		thread->other_sp = old_sp;
 }
 
 static void step_thread(struct run *run, struct thread *thread);
 
-static void step_new_thread(struct run *run, pid_t parent)
+static void step_new_thread(struct run *run, pid_t tid)
 {
-	struct thread thread = { 0 };
-	unsigned long tid;
+	struct thread thread = { .tid = tid };
 
-	ptrace(PTRACE_GETEVENTMSG, parent, NULL, &tid);
-	thread.tid = tid;
 	thread_wait(thread.tid);
 	thread.pc = thread_regs(thread.tid, thread.regs);
 	step_thread(run, &thread);
@@ -136,6 +151,9 @@ static void step_new_thread(struct run *run, pid_t parent)
 
 static void step_thread(struct run *run, struct thread *thread)
 {
+	unsigned long child = 0;
+	size_t clone_depth = 0;
+
 	for (long signal = 0;;) {
 		int status;
 
@@ -149,8 +167,15 @@ static void step_thread(struct run *run, struct thread *thread)
 			return;
 		note_step(run, thread, signal);
 		signal = WSTOPSIG(status) == SIGUSR1 ? SIGUSR1 : 0;
-		if (status >> 16 == PTRACE_EVENT_CLONE)
-			step_new_thread(run, thread->tid);
+		if (status >> 16 == PTRACE_EVENT_CLONE) {
+			ptrace(PTRACE_GETEVENTMSG, thread->tid, NULL, &child);
+			clone_depth = thread->depth;
+		}
+		/* musl holds a lock that the new thread needs, until pthread_create() returns. */
+		if (child && thread->depth + 2 == clone_depth) {
+			step_new_thread(run, child);
+			child = 0;
+		}
 	}
 }
 
@@ -163,24 +188,48 @@ static void run_to_breakpoint(struct run *run, struct thread *thread)
 		ptrace(PTRACE_CONT, thread->tid, NULL, NULL);
 	while (WSTOPSIG(thread_wait(thread->tid)) != SIGTRAP);
 	thread->pc = thread_regs(thread->tid, thread->regs);
+	read_maps(&run->tracee, 0);
+	run->tracee.has_all_code = true;
 	frames = unwind_thread(run, thread, COPY_BYTES);
 	assert_int_equal(frames->end, STACK_WHOLE);
-	assert_in_range(frames->depth, 4, 5);
+	assert_in_range(frames->depth, 3, 5);
 	for (size_t i = frames->depth - 1; i; i--)
 		note_call(thread, frames->frames[i].address, 0, true);
+}
+
+/* Go's first new thread is its monitor, which would preempt one so slow. It is left stopped. */
+static pid_t hold_first_thread(pid_t pid)
+{
+	unsigned long tid;
+
+	ptrace(PTRACE_SETOPTIONS, pid, NULL, PTRACE_O_EXITKILL | PTRACE_O_TRACECLONE);
+	do
+		ptrace(PTRACE_CONT, pid, NULL, NULL);
+	while (thread_wait(pid) >> 16 != PTRACE_EVENT_CLONE);
+	ptrace(PTRACE_GETEVENTMSG, pid, NULL, &tid);
+	ptrace(PTRACE_SETOPTIONS, pid, NULL, PTRACE_O_EXITKILL);
+	thread_wait(tid);
+	return tid;
 }
 
 static void step_program(struct run *run, const char *name)
 {
 	struct thread thread = { 0 };
+	pid_t held = 0;
 
 	tracee_start(&run->tracee, stepped_path(name));
 	thread.tid = run->tracee.pid;
 	thread.pc = thread_regs(thread.tid, thread.regs);
+	if (run->switches_stacks)
+		held = hold_first_thread(thread.tid);
 	if (run->stops_at_breakpoint)
 		run_to_breakpoint(run, &thread);
 	ptrace(PTRACE_SETOPTIONS, thread.tid, NULL, PTRACE_O_EXITKILL | PTRACE_O_TRACECLONE);
 	step_thread(run, &thread);
+	if (held) {
+		kill(thread.tid, SIGKILL);
+		thread_wait(held);
+	}
 	tracee_end(&run->tracee);
 }
 
@@ -243,21 +292,66 @@ static void test_frame_pointers_past_the_copy(void **state)
 	assert_true(run.spliced > 20);
 }
 
-/* No return can be followed through realign(), which finds its frame by an expression. */
-static void step_without_cfi(const char *name)
+static void assert_few_marked(const struct run *run, size_t percent)
 {
-	struct run run = { .stops_at_breakpoint = true, .lacks_cfi = true };
+	print_message("# %zu of %zu stacks are marked\n", run->marked, run->steps);
+	assert_true(run->marked * 100 <= run->steps * percent);
+}
+
+static void step_without_cfi(const char *name, bool is_32bit, size_t percent)
+{
+	struct run run = { .tracee.is_32bit = is_32bit,
+			   .stops_at_breakpoint = true,
+			   .lacks_cfi = true };
 
 	step_c(&run, name);
-	print_message("# %zu of %zu stacks are marked\n", run.marked, run.steps);
-	assert_true(run.marked < run.steps / 2);
+	assert_few_marked(&run, percent);
 }
 
 static void test_code_without_cfi_is_right_or_marked(void **state)
 {
 	(void)state;
-	step_without_cfi("no-cfi");
-	step_without_cfi("no-cfi-frame-pointers");
+	step_without_cfi("no-cfi", false, 1);
+	step_without_cfi("no-cfi-frame-pointers", false, 1);
+}
+
+static void test_assembly(void **state)
+{
+	struct run run = { .stops_at_breakpoint = true, .lacks_cfi = true };
+
+	(void)state;
+	step_program(&run, "assembly");
+	assert_true(run.steps > 5000);
+	assert_few_marked(&run, 0);
+}
+
+static void test_musl(void **state)
+{
+	struct run run = { .lacks_cfi = true };
+
+	(void)state;
+	step_without_cfi("musl", false, 0);
+	step_c(&run, "musl-static");
+	assert_few_marked(&run, 1);
+}
+
+static void test_32_bit_programs(void **state)
+{
+	(void)state;
+	step_without_cfi("i386", true, 1);
+	step_without_cfi("i386-no-cfi", true, 1);
+}
+
+static void test_go_and_c_calling_each_other(void **state)
+{
+	struct run run = { .stops_at_breakpoint = true,
+			   .lacks_cfi = true,
+			   .switches_stacks = true };
+
+	(void)state;
+	step_program(&run, "cgo");
+	assert_true(run.steps > 1000);
+	assert_few_marked(&run, 0);
 }
 
 static void step_go(const char *name, void (*alter)(struct image image))
@@ -296,6 +390,10 @@ int main(void)
 		cmocka_unit_test(test_files_without_section_headers),
 		cmocka_unit_test(test_frame_pointers_past_the_copy),
 		cmocka_unit_test(test_code_without_cfi_is_right_or_marked),
+		cmocka_unit_test(test_assembly),
+		cmocka_unit_test(test_musl),
+		cmocka_unit_test(test_32_bit_programs),
+		cmocka_unit_test(test_go_and_c_calling_each_other),
 		cmocka_unit_test(test_stripped_go),
 		cmocka_unit_test(test_go_by_its_debug_frame),
 	};

@@ -16,17 +16,24 @@
 struct tracee {
 	pid_t pid;
 	int memory;
+	bool is_32bit;
 	void (*alter)(struct image image); /* changes each file before it is opened; may be NULL */
 	struct code_region regions[MAX_REGIONS];
 	struct opened files[MAX_REGIONS];
 	size_t count;
+	bool has_all_code; /* so that other addresses cost no reading of the maps */
 };
+
+static inline uint64_t tracee_word_size(const struct tracee *tracee)
+{
+	return tracee->is_32bit ? 4 : WORD;
+}
 
 static inline uint64_t tracee_word(const struct tracee *tracee, uint64_t address)
 {
 	uint64_t word = 0;
 
-	return pread(tracee->memory, &word, WORD, address) == WORD ? word : 0;
+	return pread(tracee->memory, &word, tracee_word_size(tracee), address) > 0 ? word : 0;
 }
 
 static inline struct stack_piece tracee_copy(const struct tracee *tracee, uint64_t address,
@@ -63,7 +70,7 @@ static inline void add_region(struct tracee *tracee, uint64_t start, uint64_t en
 	free(image.bytes);
 }
 
-/* Code with no file, which is the vDSO, is read from memory. */
+/* Code with no file, which is the vDSO, is read from memory. Address 0 asks for all code. */
 static inline void read_maps(struct tracee *tracee, uint64_t address)
 {
 	char *name = xasprintf("/proc/%d/maps", tracee->pid), line[PATH_MAX], last[PATH_MAX] = "";
@@ -77,7 +84,8 @@ static inline void read_maps(struct tracee *tracee, uint64_t address)
 		if (!path || strcmp(path, last) != 0)
 			file_start = start;
 		(void)snprintf(last, sizeof(last), "%s", path ? path : "");
-		if (rest[3] == 'x' && address >= start && address < end)
+		if (rest[3] == 'x' && (address ? address >= start && address < end :
+						 !known_region(tracee, start) && start < INT64_MAX))
 			add_region(tracee, start, end, file_start, path);
 	}
 	assert_int_equal(fclose(maps), 0);
@@ -86,7 +94,7 @@ static inline void read_maps(struct tracee *tracee, uint64_t address)
 
 static inline const struct code_region *tracee_find(void *tracee, uint64_t address)
 {
-	if (!known_region(tracee, address))
+	if (address && !known_region(tracee, address) && !((struct tracee *)tracee)->has_all_code)
 		read_maps(tracee, address);
 	return known_region(tracee, address);
 }
@@ -112,9 +120,9 @@ static inline struct frame_chain tracee_chain(const struct tracee *tracee,
 
 	frames[0] = state->pc;
 	while (fp >= floor && depth < MAX_DEPTH &&
-	       (frames[depth] = tracee_word(tracee, fp + WORD))) {
+	       (frames[depth] = tracee_word(tracee, fp + tracee_word_size(tracee)))) {
 		depth++;
-		floor = fp + FRAME_RECORD;
+		floor = fp + 2 * tracee_word_size(tracee);
 		fp = tracee_word(tracee, fp);
 	}
 	return (struct frame_chain){ frames, depth, fp ? STACK_INCOMPLETE : STACK_WHOLE };

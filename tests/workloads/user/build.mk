@@ -16,10 +16,10 @@ variant_flags.nopie := -no-pie
 variant_flags.lld := -fuse-ld=lld
 variant_flags.gold := -fuse-ld=gold
 variant_flags.debug_frame := -g -fno-asynchronous-unwind-tables
-variant_flags.32 := -m32
+variant_flags.32 := -m32 -fno-omit-frame-pointer
 variant_flags.so := -shared -fPIC
 
-SHAPES_VARIANTS := $(call user_programs,$(addprefix shapes.,fp static nopie lld gold debug_frame))
+SHAPES_VARIANTS := $(call user_programs,$(addprefix shapes.,fp static nopie lld gold debug_frame 32))
 $(SHAPES_VARIANTS): $(USER_DIR)/shapes.c $(USER_DIR)/workload.h
 	$(USER_CC) $(variant_flags$(suffix $@))
 
@@ -35,5 +35,8 @@ GO_PROGRAMS := $(call user_programs,goroutines goroutines.stripped)
 $(GO_PROGRAMS): $(USER_DIR)/goroutines.go
 	$(call show,GO)GOCACHE=$(abspath $(BUILD))/go-cache CGO_ENABLED=0 go build $(variant_flags$(suffix $@)) -o $@ $<
 
+$(BUILD)/$(USER_DIR)/cgo: $(wildcard $(USER_DIR)/cgo/*)
+	$(call show,GO)cd $(<D) && GO111MODULE=off GOCACHE=$(abspath $(BUILD))/go-cache go build -o $(abspath $@)
+
 USER_WORKLOADS := $(PLAIN_PROGRAMS) $(SHAPES_VARIANTS) $(NAMED_PROGRAMS) \
-	$(GO_PROGRAMS) $(call user_programs,threads)
+	$(GO_PROGRAMS) $(call user_programs,threads cgo)

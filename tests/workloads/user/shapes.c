@@ -118,6 +118,8 @@ void spin_with_frame_pointer(uintptr_t value);
 __asm__(".pushsection .text; .type spin_with_frame_pointer, @function\n"
 #ifdef __x86_64__
 	"spin_with_frame_pointer: mov %rdi, %rbp; 1: jmp 1b\n"
+#elif defined(__i386__)
+	"spin_with_frame_pointer: mov 4(%esp), %ebp; 1: jmp 1b\n"
 #else
 	".balign 4; spin_with_frame_pointer: mov x29, x0; 1: b 1b\n"
 #endif
@@ -125,12 +127,12 @@ __asm__(".pushsection .text; .type spin_with_frame_pointer, @function\n"
 
 static KEPT void text(void)
 {
-	spin_with_frame_pointer(0x2074786574206120);
+	spin_with_frame_pointer((uintptr_t)0x2074786574206120);
 }
 
 static KEPT void unmapped(void)
 {
-	spin_with_frame_pointer(0x7fffffffe000);
+	spin_with_frame_pointer((uintptr_t)0x7fffffffe000);
 }
 
 static KEPT void cycle(void)

@@ -9,9 +9,11 @@
 #include <sys/stat.h>
 
 #include "base/memory.h"
+#include "target/memory.h"
 
 #define SHARED_ANONYMOUS_PATH "/dev/zero"
 #define UNKNOWN_PATH "[unknown]"
+#define MAX_VDSO_BYTES (32 << 10)
 
 static int compare_files(const void *a, const void *b)
 {
@@ -32,7 +34,6 @@ static struct mapped_file *create_vdso(struct files *files)
 	struct mapped_file *file = create(files);
 
 	file->path = xstrdup("[vdso]");
-	file->regions = 1; /* so that it outlasts every layout */
 	return file;
 }
 
@@ -41,7 +42,7 @@ void files_init(struct files *files, struct host *host)
 	*files = (struct files){ .host = host, .tree.compare = compare_files };
 	files->binaries = binaries_create(BINARIES_CLOSE_FILES, host->notifier);
 	files->vdso = create_vdso(files);
-	files->vdso_32 = create_vdso(files);
+	files->vdso->regions = 1; /* so that it outlasts every layout */
 }
 
 static void close_unread(struct mapped_file *file)
@@ -63,7 +64,8 @@ static void destroy(struct mapped_file *file)
 
 static void forget(struct mapped_file *file)
 {
-	tree_remove(&file->set->tree, file);
+	if (!file->image)
+		tree_remove(&file->set->tree, file);
 	destroy(file);
 }
 
@@ -72,7 +74,6 @@ void files_deinit(struct files *files)
 	for (struct mapped_file *file; (file = tree_any(&files->tree));)
 		forget(file);
 	destroy(files->vdso);
-	destroy(files->vdso_32);
 	binaries_destroy(files->binaries);
 }
 
@@ -120,6 +121,18 @@ static void read_vdso(struct mapped_file *file)
 	file->state = file->binary ? FILE_ELF : FILE_DAMAGED;
 }
 
+static void read_vdso_32(struct mapped_file *file, const struct process *process)
+{
+	struct process_memory memory = { process, .space = file->tried_space };
+	uint8_t image[MAX_VDSO_BYTES];
+
+	if (file->image_size <= sizeof(image) &&
+	    process_memory_read(&memory, file->image, image, file->image_size) &&
+	    image[EI_CLASS] == ELFCLASS32)
+		file->binary = binaries_open_image(file->set->binaries, image, file->image_size);
+	file->state = file->binary ? FILE_ELF : FILE_DAMAGED;
+}
+
 static void read_open(struct mapped_file *file, const struct process *process)
 {
 	file->state = read_binary(file, process);
@@ -160,9 +173,18 @@ static struct mapped_file *find_or_add(struct files *files,
 }
 
 /* A 32-bit program's vDSO is another image than ours, and it alone lies under 4 GB. */
-static struct mapped_file *find_vdso(struct files *files, const struct dtp_mapping *mapping)
+static struct mapped_file *find_vdso(struct files *files, const struct dtp_mapping *mapping,
+				     uint64_t space)
 {
-	return sizeof(void *) == 8 && mapping->start > UINT32_MAX ? files->vdso : files->vdso_32;
+	struct mapped_file *file;
+
+	if (sizeof(void *) == 8 && mapping->start > UINT32_MAX)
+		return files->vdso;
+	file = create_vdso(files);
+	file->tried_space = space;
+	file->image = mapping->start;
+	file->image_size = mapping->end - mapping->start;
+	return file;
 }
 
 struct mapped_file *file_hold(struct files *files, const struct file_request *request,
@@ -173,7 +195,8 @@ struct mapped_file *file_hold(struct files *files, const struct file_request *re
 
 	if (!is_file && mapping->kind != DTP_MAPPING_VDSO)
 		return NULL;
-	file = is_file ? find_or_add(files, &mapping->file) : find_vdso(files, mapping);
+	file = is_file ? find_or_add(files, &mapping->file) :
+			 find_vdso(files, mapping, request->space);
 	file->regions++;
 	if (is_file && file->state == FILE_MISSING &&
 	    (!file->path || file->tried_space != request->space))
@@ -193,6 +216,8 @@ void file_use(struct mapped_file *file, const struct process *process)
 		read_open(file, process);
 	else if (file->state == FILE_MISSING && file == file->set->vdso)
 		read_vdso(file);
+	else if (file->state == FILE_MISSING && file->image)
+		read_vdso_32(file, process);
 	if (file->state == FILE_ELF)
 		binary_fetch_names(file->binary);
 }

@@ -26,6 +26,7 @@ struct mapped_file {
 	char *path;
 	size_t regions;
 	uint64_t tried_space; /* where opening it last failed */
+	uint64_t image, image_size; /* a 32-bit vDSO, in the memory of tried_space */
 	uint64_t serial; /* no other file or process of the run has it */
 	struct binary *binary; /* in FILE_ELF */
 	bool is_examined, is_runtime; /* for runtimes/ to set */
@@ -34,7 +35,7 @@ struct mapped_file {
 struct files {
 	struct host *host;
 	struct tree tree;
-	struct mapped_file *vdso, *vdso_32;
+	struct mapped_file *vdso;
 	struct binaries *binaries;
 };
 

@@ -9,11 +9,16 @@ void cursor_init(struct cursor *cursor, const struct thread_state *state)
 	cursor->state = state;
 	cursor->pc = state->pc;
 	cursor->is_return = false;
+	cursor->word = state->is_32bit ? I386_WORD : WORD;
 	cursor->known = UINT32_MAX;
 	memcpy(cursor->regs, state->regs, sizeof(cursor->regs));
+	/* A system call's result has its sign in the upper half. */
+	for (int reg = 0; state->is_32bit && reg < ARCH_REG_COUNT; reg++)
+		cursor->regs[reg] = (uint32_t)cursor->regs[reg];
 	cursor->lowest_sp = cursor->regs[ARCH_SP];
 	cursor->window = (struct stack_piece){ 0 };
-	cursor->missed = 0;
+	cursor->missed = cursor->goroutine_sp = 0;
+	cursor->switches = 0;
 	cursor->pending_count = 0;
 	cursor_move_window(cursor, cursor->lowest_sp);
 }

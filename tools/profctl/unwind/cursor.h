@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-#include "binary/cfi/rule.h"
+#include "binary/cfi/x86_64/i386.h"
 #include "unwind/unwind.h"
 
 #define MAX_PENDING_SAVES 128
@@ -20,11 +20,14 @@ struct cursor {
 	const struct thread_state *state;
 	uint64_t pc;
 	bool is_return;
+	uint8_t word; /* its size in this thread */
 	uint32_t known; /* a bit for each register */
 	uint64_t regs[ARCH_REG_COUNT];
 	uint64_t lowest_sp;
 	struct stack_piece window; /* the piece last read; its size counts where a word can start */
 	uint64_t missed; /* the last address that no piece held */
+	uint64_t goroutine_sp; /* where its stack goes on, once the C that called back has ended */
+	unsigned int switches; /* of Go's, between stacks */
 	/*
 	 * Few rules need more than sp and the frame pointer. So the other registers lag behind by
 	 * these frames, until cursor_settle().
@@ -51,12 +54,19 @@ static inline bool cursor_knows_sp(const struct cursor *cursor)
 	return ARCH_IS_X86 || cursor_knows(cursor, ARCH_SP);
 }
 
+static inline bool cursor_is_i386(const struct cursor *cursor)
+{
+	return ARCH_IS_X86 && cursor->word == I386_WORD;
+}
+
 static inline bool cursor_read(struct cursor *cursor, uint64_t address, uint64_t *word)
 {
 	if (address - cursor->window.address >= cursor->window.size &&
 	    !cursor_move_window(cursor, address))
 		return false;
 	memcpy(word, cursor->window.bytes + (address - cursor->window.address), WORD);
+	if (cursor_is_i386(cursor))
+		*word = (uint32_t)*word;
 	return true;
 }
 

@@ -47,6 +47,12 @@ static uint64_t register_value(struct machine *machine, uint64_t reg)
 	return machine->cursor->pc;
 }
 
+static uint64_t operand_register(struct machine *machine, uint64_t number)
+{
+	return register_value(machine,
+			      cursor_is_i386(machine->cursor) ? i386_register(number) : number);
+}
+
 static uint64_t load(struct machine *machine, uint64_t address, uint64_t bytes)
 {
 	uint64_t word = 0;
@@ -151,9 +157,9 @@ static uint64_t operate(struct machine *machine, uint8_t op)
 	case DW_OP_consts:
 		return read_sleb128(code);
 	case DW_OP_breg0 ... DW_OP_breg31:
-		return register_value(machine, op - DW_OP_breg0) + read_sleb128(code);
+		return operand_register(machine, op - DW_OP_breg0) + read_sleb128(code);
 	case DW_OP_bregx:
-		base = register_value(machine, read_uleb128(code));
+		base = operand_register(machine, read_uleb128(code));
 		return base + read_sleb128(code);
 	case DW_OP_dup:
 		return peek(machine, 0);
@@ -162,7 +168,7 @@ static uint64_t operate(struct machine *machine, uint8_t op)
 	case DW_OP_pick:
 		return peek(machine, read_unsigned(code, 1));
 	case DW_OP_deref:
-		return load(machine, pop(machine), WORD);
+		return load(machine, pop(machine), machine->cursor->word);
 	case DW_OP_deref_size:
 		return load(machine, pop(machine), read_unsigned(code, 1));
 	case DW_OP_abs:

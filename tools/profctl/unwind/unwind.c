@@ -10,6 +10,10 @@
 #include "binary/cfi/frame_table.h"
 #include "unwind/cursor.h"
 #include "unwind/expression.h"
+#include "unwind/goroutine.h"
+
+#define I386_PUSHED_BYTES 16 /* edi, esi, ebx and ecx */
+#define MAX_REALIGNMENT 64
 
 static const struct rule *rule_at(const struct code_region *region, uint64_t pc, bool is_return)
 {
@@ -71,15 +75,32 @@ static bool may_move_to(struct cursor *cursor, const struct rule *rule, uint64_t
 	return true;
 }
 
+/*
+ * The CFA of a function that has a frame record. On i386, main() aligns its stack and then builds
+ * the record with a copy of its return address. It saves the true CFA among its registers.
+ */
+static uint64_t cfa_of_record(struct cursor *cursor, uint64_t fp, uint64_t pc)
+{
+	const uint64_t end = fp + 2 * (uint64_t)cursor->word;
+	uint64_t at = fp, cfa, original;
+
+	while (cursor_is_i386(cursor) && (at -= I386_WORD) >= fp - I386_PUSHED_BYTES)
+		if (cursor_read(cursor, at, &cfa) && cfa > end && cfa - end <= MAX_REALIGNMENT &&
+		    cursor_read(cursor, cfa - I386_WORD, &original) && original == pc)
+			return cfa;
+	return end;
+}
+
 static bool step_by_frame_pointer(struct cursor *cursor, const struct rule *rule)
 {
 	uint64_t fp = cursor->regs[ARCH_FP], next, pc;
 
-	if (!cursor_knows(cursor, ARCH_FP) || fp % WORD || !may_move_to(cursor, rule, fp + 1) ||
-	    !cursor_read(cursor, fp + WORD, &pc) || !cursor_read(cursor, fp, &next))
+	if (!cursor_knows(cursor, ARCH_FP) || fp % cursor->word ||
+	    !may_move_to(cursor, rule, fp + 1) || !cursor_read(cursor, fp + cursor->word, &pc) ||
+	    !cursor_read(cursor, fp, &next))
 		return false;
 	cursor->regs[ARCH_FP] = next;
-	cursor->regs[ARCH_SP] = fp + FRAME_RECORD;
+	cursor->regs[ARCH_SP] = cfa_of_record(cursor, fp, pc);
 	/* On arm64 a frame record may be anywhere in its frame, so that sp is only a bound. */
 	cursor->known = REG_BIT(ARCH_FP) | (ARCH_IS_X86 ? REG_BIT(ARCH_SP) : 0);
 	cursor->pending_count = 0;
@@ -99,6 +120,7 @@ static bool recover_register(struct cursor *cursor, const struct row *row, int r
 			     uint64_t *value)
 {
 	const struct location *where = &row->regs[reg];
+	const bool is_i386 = cursor_is_i386(cursor);
 	int64_t offset;
 
 	if (reg == ARCH_SP && where->kind == LOCATION_UNCHANGED) {
@@ -108,8 +130,10 @@ static bool recover_register(struct cursor *cursor, const struct row *row, int r
 	*value = cursor->regs[reg];
 	/* In a realigned frame, gcc's rules outlive the frame pointer that they count from. */
 	if (where->kind == LOCATION_UNCHANGED ||
-	    (location_is_at_fp(where, &offset) && !fp_is_in_frame(cursor, cfa)))
-		return cursor->known & REG_BIT(reg) & (ARCH_SAVED_MASK | REG_BIT(ARCH_FP));
+	    (location_is_at(where, is_i386 ? I386_FP : ARCH_FP, &offset) &&
+	     !fp_is_in_frame(cursor, cfa)))
+		return cursor->known & REG_BIT(reg) &
+		       ((is_i386 ? I386_SAVED_MASK : ARCH_SAVED_MASK) | REG_BIT(ARCH_FP));
 	return location_evaluate(where, cursor, &cfa, value);
 }
 
@@ -179,7 +203,7 @@ static bool step_by_kind(struct cursor *cursor, const struct rule *rule)
 	case RULE_NONE:
 		return step_by_frame_pointer(cursor, rule);
 	case RULE_OFFSETS:
-		return step_by_offsets(cursor, rule);
+		return !cursor_is_i386(cursor) && step_by_offsets(cursor, rule);
 	case RULE_GENERAL:
 		return step_by_row(cursor, rule);
 	default:
@@ -202,7 +226,7 @@ static bool step(struct cursor *cursor, const struct rule *rule)
 
 static bool has_frame_record(const struct rule *rule)
 {
-	return rule->kind == RULE_NONE || rule->flags & RULE_KEEPS_FP;
+	return rule->kind == RULE_NONE || rule->flags & RULE_KEEPS_FP || rule_switches_in_go(rule);
 }
 
 /* A zero ends the chain wherever some function happened to have one in the register. */
@@ -239,7 +263,7 @@ static uint32_t index_in_chain(struct cursor *cursor, uint64_t target)
 	for (uint32_t at = 1; at <= chain->depth; at++) {
 		if (fp == target)
 			return at;
-		if (at == chain->depth || !cursor_read(cursor, fp + WORD, &address) ||
+		if (at == chain->depth || !cursor_read(cursor, fp + cursor->word, &address) ||
 		    (address & ARCH_CODE_MASK) != chain->frames[at] ||
 		    !cursor_read(cursor, fp, &fp))
 			break;
@@ -395,7 +419,7 @@ static bool may_pass_callers(struct cursor *cursor, const struct code_finder *co
 		       !(cursor_read(cursor, fp + WORD, &word) &&
 			 !((word ^ cursor->regs[ARCH_RETURN % ARCH_REG_COUNT]) & ARCH_CODE_MASK));
 	for (uint64_t at = cursor->regs[ARCH_SP]; at < fp && cursor_read(cursor, at, &word);
-	     at += WORD) {
+	     at += cursor->word) {
 		if ((is_likely || !is_generated) && code->find(code->context, word - 1))
 			return true;
 		is_likely = word == fp;
@@ -431,6 +455,7 @@ static void walk(struct cursor *cursor, const struct rule *rule, const struct co
 		 struct unwound_stack *out)
 {
 	bool has_doubt = false;
+	struct rule switched;
 
 	for (; rule; rule = add_caller(cursor->pc, cursor->is_return, code, out)) {
 		enum generated_step result = STEP_NOT_MINE;
@@ -445,8 +470,8 @@ static void walk(struct cursor *cursor, const struct rule *rule, const struct co
 			out->end = cursor_ran_out(cursor) ? STACK_TRUNCATED : STACK_INCOMPLETE;
 			break;
 		}
-		if (rule_is_common(rule) && cursor_knows(cursor, ARCH_FP) &&
-		    cursor_knows_sp(cursor))
+		if (rule_is_common(rule) && !cursor_is_i386(cursor) &&
+		    cursor_knows(cursor, ARCH_FP) && cursor_knows_sp(cursor))
 			rule = walk_common_frames(cursor, rule, out);
 		if (!rule)
 			continue;
@@ -457,6 +482,11 @@ static void walk(struct cursor *cursor, const struct rule *rule, const struct co
 		if (rule_is_unknown(rule))
 			has_doubt = has_doubt ||
 				    may_pass_callers(cursor, code, last_region(out)->is_generated);
+		if (rule_switches_in_go(rule)) {
+			switched = *rule;
+			rule = &switched;
+			has_doubt |= !goroutine_switch(cursor, &switched, last_region(out));
+		}
 		if (!step(cursor, rule)) {
 			out->end = splice_chain(cursor, rule, code, out);
 			break;
@@ -472,7 +502,7 @@ void unwind(const struct thread_state *state, const struct code_finder *code,
 	const struct rule *rule = add_leaf(state->pc, code, out);
 	struct cursor cursor;
 
-	if (!rule || state->is_32bit || state->reg_count < ARCH_REG_COUNT)
+	if (!rule || (state->is_32bit && !ARCH_IS_X86) || state->reg_count < ARCH_REG_COUNT)
 		return;
 	cursor_init(&cursor, state);
 	walk(&cursor, rule, code, out);

@@ -33,6 +33,7 @@ struct index_entry {
 struct cfi_section {
 	struct span bytes;
 	bool is_eh_frame;
+	size_t address_size;
 	/* The FDEs by address: the table in .eh_frame_hdr, or else our own, made when first needed.
 	 */
 	bool is_indexed;
@@ -53,7 +54,8 @@ struct entry {
 	struct reader rest;
 };
 
-static uint64_t read_number(struct reader *reader, uint8_t encoding)
+static uint64_t read_number(const struct cfi_section *section, struct reader *reader,
+			    uint8_t encoding)
 {
 	switch (encoding & FORMAT_BITS) {
 	case DW_EH_PE_sdata4:
@@ -65,6 +67,7 @@ static uint64_t read_number(struct reader *reader, uint8_t encoding)
 	case DW_EH_PE_udata2:
 		return read_unsigned(reader, 2);
 	case DW_EH_PE_absptr:
+		return read_unsigned(reader, section->address_size);
 	case DW_EH_PE_sdata8:
 	case DW_EH_PE_udata8:
 		return read_unsigned(reader, 8);
@@ -85,10 +88,10 @@ uint64_t fde_read_address(const struct cfi_section *section, const struct fde *f
 	uint8_t encoding = fde->cie->pointer_encoding;
 
 	if ((encoding & ~FORMAT_BITS) == DW_EH_PE_pcrel)
-		return here + read_number(reader, encoding);
+		return here + read_number(section, reader, encoding);
 	if (encoding & ~FORMAT_BITS)
 		reader_fail(reader);
-	return read_number(reader, encoding);
+	return read_number(section, reader, encoding);
 }
 
 /* False at the end of the section, and where a length is wrong. */
@@ -121,7 +124,8 @@ static bool read_entry(const struct cfi_section *section, uint64_t offset, struc
 }
 
 /* Each letter of a CIE's augmentation adds a feature, and some of them take data. */
-static void read_augmentation(struct reader letters, struct reader *data, struct cie *cie)
+static void read_augmentation(const struct cfi_section *section, struct reader letters,
+			      struct reader *data, struct cie *cie)
 {
 	for (uint8_t letter, encoding; (letter = read_unsigned(&letters, 1));) {
 		switch (letter) {
@@ -135,7 +139,7 @@ static void read_augmentation(struct reader letters, struct reader *data, struct
 			encoding = read_unsigned(data, 1);
 			if ((encoding & BASE_BITS) == DW_EH_PE_aligned)
 				reader_fail(data);
-			read_number(data, encoding);
+			read_number(section, data, encoding);
 			break;
 		case 'S':
 			cie->is_signal = true;
@@ -165,7 +169,7 @@ static bool read_cie(const struct cfi_section *section, uint64_t offset, struct 
 		if (count == MAX_AUGMENTATION)
 			return false;
 	/* Version 4 adds the sizes of an address and of a segment selector. */
-	if (version == 4 ? read_unsigned(reader, 2) != sizeof(uint64_t) :
+	if (version == 4 ? read_unsigned(reader, 2) != section->address_size :
 			   version != 1 && version != 3)
 		return false;
 	*cie = (struct cie){ .pointer_encoding = DW_EH_PE_absptr };
@@ -175,7 +179,7 @@ static bool read_cie(const struct cfi_section *section, uint64_t offset, struct 
 	cie->has_augmentation_data = reader_has_more(&letters) && *letters.at == 'z';
 	if (cie->has_augmentation_data)
 		data = read_block(reader, read_uleb128(reader));
-	read_augmentation(letters, &data, cie);
+	read_augmentation(section, letters, &data, cie);
 	cie->instructions = *reader;
 	return !reader->has_failed && !data.has_failed;
 }
@@ -195,7 +199,7 @@ static bool read_fde(struct cfi_section *section, struct entry *entry, struct fd
 	}
 	fde->cie = &section->cie;
 	fde->start = fde_read_address(section, fde, reader);
-	fde->size = read_number(reader, fde->cie->pointer_encoding);
+	fde->size = read_number(section, reader, fde->cie->pointer_encoding);
 	if (fde->cie->has_augmentation_data)
 		data_size = read_uleb128(reader);
 	reader_skip(reader, data_size);
@@ -302,10 +306,11 @@ static uint64_t read_header(struct cfi_section *section)
 	return address;
 }
 
-static struct cfi_section *keep_if_any(const struct cfi_section *section)
+static struct cfi_section *keep_if_any(struct cfi_section *section, Elf *elf)
 {
 	if (!section->bytes.size)
 		return NULL;
+	section->address_size = gelf_getclass(elf) == ELFCLASS32 ? 4 : 8;
 	return memcpy(xcalloc(1, sizeof(*section)), section, sizeof(*section));
 }
 
@@ -323,12 +328,13 @@ struct cfi_section *cfi_open_eh_frame(Elf *elf)
 	address = read_header(&section);
 	if (!section.bytes.size && address)
 		section.bytes = span_at_address(elf, address, MAX_TABLE_BYTES);
-	return keep_if_any(&section);
+	return keep_if_any(&section, elf);
 }
 
 struct cfi_section *cfi_open_debug_frame(Elf *elf)
 {
-	return keep_if_any(&(struct cfi_section){ .bytes = span_of_dwarf_section(elf, "frame") });
+	return keep_if_any(&(struct cfi_section){ .bytes = span_of_dwarf_section(elf, "frame") },
+			   elf);
 }
 
 void cfi_close(struct cfi_section *section)

@@ -9,14 +9,20 @@
 #define FLAG_WRITES_SP 2
 #define MAX_FRAME_BYTES (1 << 30)
 
-/* Some borrow the thread's own stack and leave the frame pointer on the goroutine's. */
+/* These borrow the thread's own stack and leave the frame pointer on the goroutine's. */
+static bool borrows_stack(const char *name)
+{
+	return !strcmp(name, "runtime.systemstack") || !strcmp(name, "runtime.asmcgocall") ||
+	       !strcmp(name, "runtime.nanotime1") || !strcmp(name, "time.now") ||
+	       !strncmp(name, "runtime.callCgo", strlen("runtime.callCgo"));
+}
+
 static struct rule switching_rule(const char *name)
 {
 	/* The scheduler starts afresh here: the goroutine may already be running elsewhere. */
 	if (!strcmp(name, "runtime.mcall") || !strcmp(name, "runtime.morestack"))
 		return (struct rule){ .kind = RULE_OUTERMOST };
-	if (!strcmp(name, "runtime.systemstack") || !strcmp(name, "runtime.asmcgocall") ||
-	    !strcmp(name, "runtime.nanotime1") || !strcmp(name, "time.now"))
+	if (borrows_stack(name))
 		return (struct rule){ .kind = RULE_NONE, .flags = RULE_SWITCHES };
 	return (struct rule){ .kind = RULE_DEAD_END };
 }
@@ -57,17 +63,35 @@ static struct rule ordinary_rule(const char *name, int64_t size)
 	return rule;
 }
 
+/* On x86-64 these leave enough behind to find their frames on the stack that they came from. */
+static int switch_flags(const struct go_function *function)
+{
+	/* It never runs. Its address marks where a goroutine's stack was left. */
+	if (!strcmp(function->name, "runtime.systemstack_switch"))
+		return RULE_SWITCHES;
+	if (!(function->flags & FLAG_WRITES_SP))
+		return 0;
+	if (!strcmp(function->name, "runtime.cgocallback"))
+		return RULE_SWITCHES | RULE_CALLS_BACK;
+	return borrows_stack(function->name) ? RULE_SWITCHES : 0;
+}
+
 struct rule go_table_rule(const struct go_table *go, uint64_t address)
 {
 	struct go_function function;
+	struct rule rule;
+	int flags;
 
 	if (!go_table_find(go, address, &function))
 		return (struct rule){ .kind = RULE_NONE };
 	if (function.flags & FLAG_TOP_FRAME)
 		return (struct rule){ .kind = RULE_OUTERMOST };
-	if (function.flags & FLAG_WRITES_SP)
+	flags = ARCH_IS_X86 ? switch_flags(&function) : 0;
+	if (function.flags & FLAG_WRITES_SP && !flags)
 		return switching_rule(function.name);
 	/* The list of sizes counts in the architecture's shortest instructions. */
 	address = function.start + (address - function.start) / ARCH_CODE_UNIT;
-	return ordinary_rule(function.name, go_frame_size(go, &function, address));
+	rule = ordinary_rule(function.name, go_frame_size(go, &function, address));
+	rule.flags |= flags;
+	return rule;
 }

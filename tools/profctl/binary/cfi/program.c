@@ -275,30 +275,36 @@ static bool reduce(const struct row *row, struct rule *rule)
 	return true;
 }
 
-static struct rule general_rule(const struct row *row, struct rule_cache *cache)
+struct rule row_general_rule(const struct row *row, struct rule_cache *cache)
 {
-	struct rule rule = { .kind = RULE_GENERAL, .row = rule_cache_keep_row(cache, row) };
+	struct rule rule = { .kind = RULE_GENERAL };
 	int64_t offset;
 
+	if (row_return_address(row)->kind == LOCATION_UNDEFINED)
+		return (struct rule){ .kind = RULE_OUTERMOST };
+	if (row->cfa.kind == LOCATION_UNCHANGED)
+		return (struct rule){ .kind = RULE_DEAD_END };
+	rule.row = rule_cache_keep(cache, row, sizeof(*row));
 	if (row->is_signal)
 		rule.flags = RULE_SIGNAL | RULE_INTERRUPTS | RULE_SWITCHES;
 	/* A function that realigns its stack builds a frame record with a copy of the address. */
 	else if (row->cfa.kind == LOCATION_EXPRESSION &&
-		 location_is_at_fp(&row->regs[ARCH_FP], &offset) && !offset)
+		 location_is_at(&row->regs[ARCH_FP], ARCH_FP, &offset) && !offset)
 		rule.flags = RULE_KEEPS_FP;
 	return rule;
 }
 
-struct rule cfi_rule(struct cfi_section *section, uint64_t address, struct rule_cache *cache)
+struct rule row_rule(const struct row *row, struct rule_cache *cache)
 {
 	struct rule rule = { .kind = RULE_OFFSETS };
+
+	return !row->is_signal && reduce(row, &rule) ? rule : row_general_rule(row, cache);
+}
+
+struct rule cfi_rule(struct cfi_section *section, uint64_t address, struct rule_cache *cache)
+{
 	struct row row;
 
-	if (!cfi_row(section, address, &row))
-		return (struct rule){ .kind = RULE_NONE };
-	if (row_return_address(&row)->kind == LOCATION_UNDEFINED)
-		return (struct rule){ .kind = RULE_OUTERMOST };
-	if (row.cfa.kind == LOCATION_UNCHANGED)
-		return (struct rule){ .kind = RULE_DEAD_END };
-	return !row.is_signal && reduce(&row, &rule) ? rule : general_rule(&row, cache);
+	return cfi_row(section, address, &row) ? row_rule(&row, cache) :
+						 (struct rule){ .kind = RULE_NONE };
 }

@@ -12,4 +12,10 @@ bool cfi_row(struct cfi_section *section, uint64_t address, struct row *row);
 /* The same, made small if it can be; RULE_NONE for false. A general rule's row is in the cache. */
 struct rule cfi_rule(struct cfi_section *section, uint64_t address, struct rule_cache *cache);
 
+/* The same for a row from elsewhere. Its expressions must last as long as the rule. */
+struct rule row_rule(const struct row *row, struct rule_cache *cache);
+
+/* The same, but never made small. */
+struct rule row_general_rule(const struct row *row, struct rule_cache *cache);
+
 #endif

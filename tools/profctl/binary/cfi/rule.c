@@ -11,14 +11,14 @@
 #define MAX_SLOTS (1 << 17)
 #define MAX_ARENA_BYTES (1 << 20)
 
-bool location_is_at_fp(const struct location *where, int64_t *offset)
+bool location_is_at(const struct location *where, unsigned int reg, int64_t *offset)
 {
 	struct reader code;
 
 	if (where->kind != LOCATION_EXPRESSION || !where->is_in_memory)
 		return false;
 	code = reader_of(where->expression, where->expression_size);
-	if (read_unsigned(&code, 1) != DW_OP_breg0 + ARCH_FP)
+	if (read_unsigned(&code, 1) != DW_OP_breg0 + reg)
 		return false;
 	*offset = (int64_t)read_sleb128(&code);
 	return !code.has_failed && !reader_has_more(&code);
@@ -65,8 +65,8 @@ struct rule *rule_cache_add(struct rule_cache *cache, uint64_t address)
 	return &slot->rule;
 }
 
-const struct row *rule_cache_keep_row(struct rule_cache *cache, const struct row *row)
+const void *rule_cache_keep(struct rule_cache *cache, const void *bytes, size_t size)
 {
-	cache->arena_bytes += sizeof(*row);
-	return memcpy(arena_alloc(&cache->arena, sizeof(*row)), row, sizeof(*row));
+	cache->arena_bytes += size;
+	return memcpy(arena_alloc(&cache->arena, size), bytes, size);
 }

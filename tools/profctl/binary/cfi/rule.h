@@ -28,6 +28,7 @@ enum rule_flag {
 	RULE_SWITCHES = 1 << 4, /* the caller may be on another stack */
 	RULE_GO = 1 << 5, /* the frame pointer is zero in the outermost frame and nowhere else */
 	RULE_CLONE = 1 << 6, /* outermost in the new thread, where the system call gave 0 */
+	RULE_CALLS_BACK = 1 << 7, /* it switches to a goroutine's stack, and not from one */
 };
 
 /* Where the callee-saved registers are, in words from the CFA; 0 for one that has not changed. */
@@ -69,8 +70,8 @@ static inline const struct location *row_return_address(const struct row *row)
 	return &row->regs[row->return_column];
 }
 
-/* Whether an expression says no more than that a value was saved at the frame pointer + *offset. */
-bool location_is_at_fp(const struct location *where, int64_t *offset);
+/* Whether an expression says no more than that a value was saved at a register + *offset. */
+bool location_is_at(const struct location *where, unsigned int reg, int64_t *offset);
 
 struct rule {
 	uint8_t kind, flags;
@@ -91,6 +92,12 @@ static inline bool rule_is_common(const struct rule *rule)
 static inline bool rule_is_unknown(const struct rule *rule)
 {
 	return rule->kind == RULE_NONE && !rule->flags;
+}
+
+/* Its offsets count from where sp was before the switch. See unwind/goroutine.h. */
+static inline bool rule_switches_in_go(const struct rule *rule)
+{
+	return rule->flags & RULE_GO && rule->flags & RULE_SWITCHES;
 }
 
 /* For x86-64 code that has pushed so many bytes since it was called, and saved nothing. */
@@ -121,7 +128,7 @@ void rule_cache_deinit(struct rule_cache *cache);
 struct rule *rule_cache_add(struct rule_cache *cache, uint64_t address);
 
 /* Returns a copy that lasts as long as the newest rule. */
-const struct row *rule_cache_keep_row(struct rule_cache *cache, const struct row *row);
+const void *rule_cache_keep(struct rule_cache *cache, const void *bytes, size_t size);
 
 /* The key's slot, or the empty one where it belongs. */
 static inline struct cached_rule *rule_cache_slot(const struct rule_cache *cache, uint64_t key)

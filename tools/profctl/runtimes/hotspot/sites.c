@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
-#include "binary/cfi/x86_64/bare_code.h"
+#include "binary/cfi/x86_64/paths.h"
 #include "runtimes/hotspot/jvm.h"
 
 #define MAX_INLINING 128
@@ -128,7 +128,7 @@ static bool find_stub_rule(struct jvm *jvm, struct site *site, uint64_t pc, bool
 	is_read = sample_read(jvm->sample, span.address, bytes, span.size);
 	skip_reloads_of_fp(bytes, span.size);
 	if (is_read)
-		site->rule = bare_code_rule(&(struct bare_code){ &span, .count = 1 }, pc, false);
+		site->rule = generated_code_rule(span, pc);
 	free(bytes);
 	return is_read;
 }

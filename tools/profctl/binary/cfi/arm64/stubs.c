@@ -117,7 +117,7 @@ static struct rule signal_rule(struct rule_cache *cache)
 						   .offset = SIGNAL_REGS + reg * WORD };
 	return (struct rule){ .kind = RULE_GENERAL,
 			      .flags = RULE_SIGNAL | RULE_INTERRUPTS | RULE_SWITCHES,
-			      .row = rule_cache_keep_row(cache, &row) };
+			      .row = rule_cache_keep(cache, &row, sizeof(row)) };
 }
 
 /* Only the header, where there is one, pushes anything. It may start with a landing pad. */

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 #include "binary/cfi/x86_64/stubs.h"
 
+#include <sys/param.h>
+
 #include "base/memory.h"
 #include "binary/cfi/program.h"
 
@@ -14,11 +16,21 @@
 #define CALL "\xe8"
 #define RET "\xc3"
 #define JMP_R12 "\x41\xff\xe4"
+#define JMP_EDI "\xff\xe7"
+#define MOV_ESP_EAX "\x89\xe0"
 #define MOV_RSP_RDI "\x48\x89\xe7"
 #define XOR_EBP "\x31\xed"
 #define XOR_RBP "\x48\x31\xed"
 #define SUB_8_RSP "\x48\x83\xec\x08"
 #define ADD_8_RSP "\x48\x83\xc4\x08"
+#define ALIGN_RSP "\x48\x83\xe4\xf0"
+#define SYSCALL "\x0f\x05"
+
+/* After musl's system call: test %eax, %eax; jnz; and then, in the new thread, up to a hlt. */
+#define MUSL_CLONE_TEST "\x85\xc0\x75\x0f"
+#define MUSL_CLONE_CHILD XOR_EBP "\x5f\x41\xff\xd1\x89\xc7\x31\xc0\xb0\x3c" SYSCALL "\xf4"
+#define MUSL_SIGRETURN "\x90\x48\xc7\xc0\x0f\x00\x00\x00" SYSCALL
+#define SIGNAL_REGISTERS_AT 40 /* in the ucontext */
 
 static const struct instruction {
 	const char *start;
@@ -97,7 +109,8 @@ static size_t entry_size(const struct span *code)
 	if (has_at(code, first, MOV_RSP_RDI CALL))
 		return size_through(code, JMP_R12, strlen(JMP_R12));
 	if (has_at(code, first, XOR_EBP) || has_at(code, first, XOR_RBP))
-		return size_through(code, CALL, CALL_BYTES);
+		return size_through(code, ALIGN_RSP CALL, strlen(ALIGN_RSP) + CALL_BYTES) ?:
+			       size_through(code, CALL, CALL_BYTES);
 	return 0;
 }
 
@@ -113,6 +126,15 @@ void x86_64_stubs_init(struct x86_64_stubs *stubs, Elf *elf, uint64_t entry)
 		.entry = entry,
 		.entry_size = entry_size(&code),
 	};
+}
+
+void i386_stubs_init(struct x86_64_stubs *stubs, Elf *elf, uint64_t entry)
+{
+	struct span code = span_at_address(elf, entry, MAX_ENTRY_BYTES);
+
+	*stubs = (struct x86_64_stubs){ .entry = entry };
+	if (has_at(&code, 0, MOV_ESP_EAX))
+		stubs->entry_size = size_through(&code, JMP_EDI, strlen(JMP_EDI));
 }
 
 struct rule x86_64_stubs_rule(const struct x86_64_stubs *stubs, uint64_t address)
@@ -153,4 +175,47 @@ struct rule x86_64_clone_rule(struct cfi_section *cfi, uint64_t address, struct 
 		return (struct rule){ .kind = RULE_NONE };
 	rule.flags = RULE_CLONE;
 	return rule;
+}
+
+/* How far into those bytes an address is; -1 if it is not in a copy of them. */
+static int offset_in(const struct span *code, uint64_t address, const char *bytes, size_t size)
+{
+	const size_t at = address - code->address, first = at - MIN(at, size - 1);
+	const uint8_t *found =
+		memmem(code->bytes + first, MIN(at + size, code->size) - first, bytes, size);
+
+	return found ? (int)(code->bytes + at - found) : -1;
+}
+
+#define OFFSET_IN(code, address, bytes) offset_in(code, address, bytes, sizeof(bytes) - 1)
+
+static struct rule signal_rule(struct rule_cache *cache)
+{
+	/* The DWARF numbers of the registers in a struct sigcontext, and last the PC's. */
+	static const uint8_t order[] = { 8, 9, 10, 11, 12, 13, 14, 15, 5, 4, 6, 3, 1, 0, 2, 7, 16 };
+	struct row row = { .cfa = { LOCATION_REGISTER, .reg = ARCH_SP },
+			   .return_column = ARCH_RETURN,
+			   .is_signal = true };
+
+	for (int i = 0; i < (int)ARRAY_SIZE(order); i++)
+		row.regs[order[i]] = (struct location){ LOCATION_CFA, .is_in_memory = true,
+							.offset = SIGNAL_REGISTERS_AT + i * WORD };
+	return row_rule(&row, cache);
+}
+
+struct rule x86_64_musl_rule(const struct span *code, uint64_t address, struct rule_cache *cache)
+{
+	struct rule rule = rule_after_pushing(0);
+	int offset;
+
+	if (!code)
+		return (struct rule){ .kind = RULE_NONE };
+	if (OFFSET_IN(code, address, MUSL_SIGRETURN) >= 0)
+		return signal_rule(cache);
+	offset = OFFSET_IN(code, address, MUSL_CLONE_TEST MUSL_CLONE_CHILD);
+	if (offset < 0)
+		return (struct rule){ .kind = RULE_NONE };
+	rule.flags = RULE_CLONE;
+	return offset < (int)strlen(MUSL_CLONE_TEST) ? rule :
+						       (struct rule){ .kind = RULE_OUTERMOST };
 }
