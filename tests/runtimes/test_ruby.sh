@@ -81,6 +81,7 @@ test_ruby_is_called_back() {
 test_ruby_yjit_split() {
 	use_yjit
 	play split 1
+	(($(samples '#spin;.unknown') * 50 < $(samples '#spin;'))) || fail 'half-made frames are shown'
 	assert_split '#seventy;' '#twenty;' '#ten;'
 	assert_nearly_all 99 '#spin;' "$root;Object#split;Object#(seventy|twenty|ten);Object#spin;"
 }

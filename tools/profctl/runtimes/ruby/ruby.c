@@ -63,6 +63,11 @@ static uint32_t next_loop(const struct runtime_sample *sample, uint32_t first)
 	return sample->native->depth;
 }
 
+static bool is_generated(const struct unwound_frame *frame)
+{
+	return frame->region && frame->region->is_generated;
+}
+
 /* Code that YJIT is patching is not executable, so the native stack may end just before it. */
 static bool may_run_generated_code(const struct runtime_sample *sample)
 {
@@ -70,9 +75,20 @@ static bool may_run_generated_code(const struct runtime_sample *sample)
 	uint32_t loop = next_loop(sample, 0);
 
 	for (uint32_t i = 0; i < loop; i++)
-		if (native->frames[i].region && native->frames[i].region->is_generated)
+		if (is_generated(&native->frames[i]))
 			return true;
 	return loop == native->depth && native->end == STACK_INCOMPLETE;
+}
+
+/* The YJIT of 3.1 fills a frame in after pushing it, while its caller is still what runs. */
+static void add_lineless(struct runtime_sample *sample, struct script_function *function)
+{
+	const struct ruby *ruby = sample->build;
+	uint64_t top = walk_pointer(sample, ruby->context, ruby->at.top_frame);
+
+	if (function || walk_object(sample, ruby->frame) != top ||
+	    !is_generated(&sample->native->frames[0]))
+		script_add_frame(sample, function, 0, 0);
 }
 
 /*
@@ -88,9 +104,9 @@ static void add_iseq_frame(struct runtime_sample *sample, struct script_function
 			    WORD;
 
 	if (!sample->frame_count && may_run_generated_code(sample))
-		script_add_frame(sample, function, 0, 0);
+		add_lineless(sample, function);
 	else if (!function || position > words)
-		script_add_frame(sample, NULL, 0, 0);
+		add_lineless(sample, NULL);
 	else
 		script_add_frame(sample, function,
 				 script_line_at(function, position - (position > 0)), 0);
@@ -106,7 +122,7 @@ static struct place add_frame(struct runtime_sample *sample)
 	switch (flags & FRAME_KIND_MASK) {
 	case FRAME_C_METHOD:
 		function = ruby_c_method(sample);
-		script_add_frame(sample, function, 0, 0);
+		add_lineless(sample, function);
 		return (struct place){ function ? (uintptr_t)function->details : 0, .is_c = true };
 	case FRAME_METHOD:
 		add_iseq_frame(sample, ruby_method(sample));
@@ -126,7 +142,7 @@ static struct place add_frame(struct runtime_sample *sample)
 	case FRAME_DUMMY:
 		break;
 	default:
-		script_add_frame(sample, NULL, 0, 0);
+		add_lineless(sample, NULL);
 		return (struct place){};
 	}
 	return (struct place){ .starts_call = flags & FRAME_FINISH };
