@@ -11,7 +11,7 @@ show = $(if $(V),,@printf '  %-4s %s\n' $(1) $@;)
 # Ends a compiler's command. The lint tests read the file, where -Werror would stop a user's build.
 keep_warnings = 2>$@.warnings; status=$$?; cat $@.warnings >&2; exit $$status
 
-.PHONY: all tools module install uninstall demo check bench bench-shares bench-waits bench-stacks bench-report clean
+.PHONY: all tools module install uninstall demo check bench bench-shares bench-waits bench-stacks bench-report bench-week clean
 all: module tools
 tools: $(BUILD)/profctl $(BUILD)/example-client
 
@@ -87,6 +87,11 @@ bench-report:
 	@tools/packaging/need bench
 	+@$(MAKE) --no-print-directory -j$$(nproc) tools $(MAKE_RECORDING)
 	@tests/bench/report
+
+bench-week:
+	@tools/packaging/need bench
+	+@$(MAKE) --no-print-directory -j$$(nproc) $(BUILD)/fed/plain-profctl
+	@tests/bench/week
 
 clean:
 	rm -rf '$(BUILD)'

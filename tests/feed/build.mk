@@ -9,6 +9,11 @@ $(FED_PROFCTL): $(SANITIZED_OBJECTS) $(FED_OBJECTS)
 	@mkdir -p $(@D)
 	$(call show,LD)$(CC) $(SANITIZE) $(FED_CALLS:%=-Wl,--wrap=%) -o $@ $^ $(PROFCTL_LIBS)
 
+# The same without sanitizers, whose own memory would hide profctl's.
+$(BUILD)/fed/plain-profctl: $(PROFCTL_OBJECTS) $(subst /sanitized/,/plain/,$(FED_OBJECTS))
+	@mkdir -p $(@D)
+	$(call show,LD)$(CC) $(CFLAGS) $(LTO) $(FED_CALLS:%=-Wl,--wrap=%) -o $@ $^ $(PROFCTL_LIBS)
+
 # For the tests that put records and layouts in by themselves.
 $(BUILD)/sanitized/libfeed.a: $(addprefix $(BUILD)/sanitized/tests/feed/,files.o records.o)
 	$(call show,AR)rm -f $@ && $(AR) rcs $@ $^

@@ -142,7 +142,7 @@ static int count(struct dtp_counters *counters)
 
 static const struct played_layout *oldest_layout(void)
 {
-	return &player->layouts[player->dropped_layouts];
+	return &player->layouts[player->dropped_layouts - player->forgotten_layouts];
 }
 
 static int give_layout(struct dtp_layout *header)

@@ -74,6 +74,11 @@ write_job() {
 	chmod +x job
 }
 
+# taken FILE: the samples that record's summary there counts.
+taken() {
+	sed -n 's/^profctl: \([0-9]*\) samples in.*/\1/p' "$1"
+}
+
 # prints_match PATTERN COMMAND...
 prints_match() {
 	"${@:2}" 2>/dev/null | grep -aE -- "$1" >/dev/null

@@ -51,11 +51,15 @@ static uint64_t due_time(const struct player *player, const struct played_probe 
 static uint64_t queue_layout(struct player *player, const struct scene_task *task,
 			     const struct dtp_sample *sample)
 {
-	uint64_t id = ++player->layout_count;
+	uint64_t id, place;
 
-	player->layouts =
-		xgrow(player->layouts, &player->layout_capacity, id, sizeof(*player->layouts));
-	player->layouts[id - 1] = (struct played_layout){
+	if (player->dropped_layouts == player->layout_count)
+		player->forgotten_layouts = player->layout_count;
+	id = ++player->layout_count;
+	place = id - 1 - player->forgotten_layouts;
+	player->layouts = xgrow(player->layouts, &player->layout_capacity, place + 1,
+				sizeof(*player->layouts));
+	player->layouts[place] = (struct played_layout){
 		.header = { .size = sizeof(struct dtp_layout),
 			    .mapping_count = task->files.count,
 			    .id = id,

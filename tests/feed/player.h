@@ -29,8 +29,8 @@ struct player {
 	struct played_probe probes[PLAYER_MAX_PROBES];
 	uint32_t probe_count;
 	uint32_t target; /* the first process that a probe filters by */
-	struct played_layout *layouts; /* by id, from 1 */
-	size_t layout_count, layout_capacity, dropped_layouts;
+	struct played_layout *layouts; /* by id, from the one after forgotten_layouts */
+	size_t layout_count, layout_capacity, dropped_layouts, forgotten_layouts;
 	uint64_t speed;
 	uint64_t start_time, stop_time; /* 0 until then */
 	uint64_t watermark, scene_time;

@@ -61,7 +61,7 @@ static int file_of(const uint8_t *data, size_t size)
 		require(write(fd, data, size) == (ssize_t)size);
 		return fd;
 	}
-	chunk_writer_init(&writer, fd);
+	chunk_writer_init(&writer, fd, (struct room_maker){});
 	chunk_write(&writer, &(struct packer){ (uint8_t *)data, size, size });
 	require(!writer.failure);
 	chunk_writer_deinit(&writer);

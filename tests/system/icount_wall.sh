@@ -114,6 +114,21 @@ test_python_that_never_wakes_shows_its_python_stack() {
 	assert_match 'await_reply$' out
 }
 
+test_each_rotated_file_has_its_part_of_a_wait_that_never_ends() {
+	local file seconds
+	sleep 1000 &
+	sleep 0.1
+	run 0 profctl record -q --wall -F 100 --rotate 1s -p $! -d 4 -o d
+	assert_equal 1 "$(($(find d -name '*.rec' | wc -l) >= 3))"
+	for file in d/*.rec; do
+		seconds=$(profctl report "$file" | awk '/^Run:/ { print $2 }')
+		profctl report --idle-threads --format folded "$file" >folded
+		assert_near "100 * $seconds" "$(periods '\[sleep\]')" 3
+	done
+	profctl report --idle-threads --format folded d >folded
+	assert_near 400 "$(periods '\[sleep\]')" 2
+}
+
 test_the_whole_system_has_kernel_threads_and_sleepers_whole() {
 	sleep 1000 &
 	sleep 0.1

@@ -31,6 +31,7 @@ test_2_install_gives_a_module_that_modprobe_finds() {
 	test -s /usr/local/share/man/man1/profctl.1
 	test -s /usr/local/share/man/man4/dtrace_profile.4
 	test -s /usr/local/share/bash-completion/completions/profctl
+	test -s /usr/local/lib/systemd/system/profctl.service
 	test -x /usr/local/share/profctl/examples/top.d
 }
 

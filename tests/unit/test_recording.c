@@ -371,7 +371,7 @@ static void save_packed(struct packer contents)
 	int fd = open("changed", O_WRONLY | O_CREAT | O_TRUNC, 0600);
 	struct chunk_writer writer;
 
-	chunk_writer_init(&writer, fd);
+	chunk_writer_init(&writer, fd, (struct room_maker){});
 	chunk_write(&writer, &contents);
 	chunk_writer_deinit(&writer);
 	close(fd);

@@ -57,7 +57,8 @@ make_foreign() {
 # The guest's programs, and the libraries that ours are built against.
 arm64_userland=(bash dash coreutils findutils diffutils grep sed mawk gzip tar xz-utils util-linux mount
 	procps kmod jq perl-base python3 binutils busybox-static libc-bin libc6-dev libstdc++6 libcmocka-dev
-	libdw-dev libdebuginfod-dev libiberty-dev libzstd-dev libncurses-dev libzydis-dev systemtap-sdt-dev)
+	libdw-dev libdebuginfod-dev libiberty-dev libzstd-dev libncurses-dev libzydis-dev systemtap-sdt-dev
+	libcurl4-openssl-dev)
 
 make_arm64() {
 	local dir=$1 headers kbuild

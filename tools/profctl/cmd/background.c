@@ -25,6 +25,7 @@
 #include "output/report/report.h"
 
 #define STATUS_FUNCTIONS 10
+#define STATUS_ROTATED_NS (60 * NS_PER_SECOND) /* of a folder, only the last minute is read */
 #define PATIENCE_MS 3000
 
 static void print_field(const char *label, const char *text)
@@ -79,15 +80,16 @@ static void print_so_far(const struct profile *profile, const char *path)
 	const struct run *run = &profile->run;
 	struct record_progress progress = { .samples = profile->counts.taken,
 					    .elapsed_ns = run_duration(run) };
+	bool is_folder = profile->recording->part_count;
 	struct stat status;
 	char *words;
 
-	progress.bytes = stat(path, &status) ? 0 : status.st_size;
+	progress.bytes = is_folder || stat(path, &status) ? 0 : status.st_size;
 	words = record_progress_words(&progress);
 	print_field("Target:", run->target);
 	printf("%-8s%.5g Hz\n", "Rate:", (double)NS_PER_SECOND / (double)run->interval_ns);
 	print_field("File:", path);
-	print_field("So far:", words);
+	print_field(is_folder ? "Lately:" : "So far:", words);
 	putchar('\n');
 	report_print_hottest(stdout, profile, STATUS_FUNCTIONS);
 	free(words);
@@ -96,12 +98,14 @@ static void print_so_far(const struct profile *profile, const char *path)
 /* The reader's warning is no news: the recording is not whole yet. */
 static struct error *print_recording(const char *path)
 {
+	const struct recording_request request = { &path, 1, .time.last_ns = STATUS_ROTATED_NS };
 	struct input input = {};
-	struct error *error =
-		input_open(&input, &(struct recording_request){ &path, .path_count = 1 });
+	struct error *error = input_open(&input, &request);
+	uint64_t from_ns = input.recording.part_count ? input.recording.from_ns : 0;
 
 	if (!error) {
-		profile_init(&input.profile, &input.recording, &(struct selection){}, false);
+		profile_init(&input.profile, &input.recording,
+			     &(struct selection){ .from_ns = from_ns }, false);
 		print_so_far(&input.profile, path);
 	}
 	input_close(&input);
@@ -330,7 +334,8 @@ static char *identity_of(const struct flags *flags)
 		flags->interval_ns,    flags->duration_ns,  flags->user_bytes,
 		flags->ring_bytes,     flags->top,	    flags->probes.count,
 		flags->follows_loader, flags->fixed_period, flags->native_only,
-		flags->wall,
+		flags->wall,	       flags->rotate_ns,    flags->keep_ns,
+		flags->max_bytes,
 	};
 	bool depends_on_folder = *flags->output != '/' || flags->command ||
 				 (flags->cgroup_path && *flags->cgroup_path != '/');
@@ -341,6 +346,9 @@ static char *identity_of(const struct flags *flags)
 		flags->pid,
 		flags->cpu_list,
 		flags->cgroup_path,
+		flags->push_url,
+		flags->push_auth,
+		flags->push_ca,
 		flags->format ? output_format_name(flags->format) : NULL,
 	};
 	struct buffer text;

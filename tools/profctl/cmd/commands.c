@@ -42,10 +42,28 @@ static struct error *check_wall(const struct flags *flags)
 	return NULL;
 }
 
+static struct error *check_rotation(struct flags *flags)
+{
+	if ((flags->push_auth || flags->push_ca) && !flags->push_url)
+		return error_create("--push-auth and --push-ca have no use without --push");
+	if (!flags->rotate_ns && !flags->keep_ns && !flags->max_bytes && !flags->push_url)
+		return NULL;
+	if (!flags->output || !strcmp(flags->output, "-"))
+		return error_create("rotated files need a folder: give -o DIR");
+	if (flags->format || flags->top)
+		return error_create(
+			"rotated files take neither --format nor --top; use profctl report on their folder");
+	flags_default_to_rotating(flags);
+	return NULL;
+}
+
 static struct error *check_record(struct flags *flags)
 {
+	struct error *error = check_rotation(flags);
 	bool to_stdout;
 
+	if (error)
+		return error;
 	if (!flags->output)
 		flags->output = flags->format ? output_format_default_path(flags->format) :
 						DEFAULT_RECORDING_NAME;
@@ -169,6 +187,7 @@ const struct command commands[] = {
 		"  profctl record -d 30 && profctl report\n"
 		"  profctl record --top 10 -- make -j8\n"
 		"  profctl record -p 1234 -d 1m --format flamegraph -o server.html\n"
+		"  profctl record --rotate 1m --keep 24h --max-size 1g -o /var/lib/profctl\n"
 		"  profctl record --probe 'pid$target:app::' --format trace-json -- ./app\n",
 	}, {
 		COMMAND_START, "start", check_start, start_command,

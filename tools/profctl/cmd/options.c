@@ -13,6 +13,8 @@
 #include "providers/provider.h"
 
 #define DEFAULT_RATE "997"
+#define ROTATING_RATE "19"
+#define DEFAULT_ROTATE_NS (60 * NS_PER_SECOND)
 #define KERNEL_FRAMES 128
 #define MAX_LISTED 65536
 
@@ -94,7 +96,7 @@ static bool take_rate(struct flags *flags, const struct flag *flag, const char *
 	struct error *error;
 	bool is_valid;
 
-	(void)flag;
+	flags->has_rate = flag;
 	flags->probe_name = arena_join(&flags->arena, "profile-", text);
 	error = timer_parse(flags->probe_name, &kind, &flags->interval_ns);
 	is_valid = !error;
@@ -325,6 +327,23 @@ const struct flag flag_table[] = {
 	  "bytes of buffer for each CPU, such as 16m" },
 	{ READ, 'b', "bufsize", BUFFER_SIZE(UINT64_MAX), "bytes of buffer for each CPU, such as 4m" },
 
+	{ RECORD, .help = "Always on (with any of these, -o names a folder, and the rate is " ROTATING_RATE "):" },
+	{ RECORD, 0, "rotate",
+	  INTO(rotate_ns, "TIME", take_duration, "a duration from 1s up, such as 1m", NS_PER_SECOND, UINT64_MAX),
+	  "begin a new file this often (1m)" },
+	{ RECORD, 0, "keep",
+	  INTO(keep_ns, "TIME", take_duration, "a duration from 1s up, such as 24h", NS_PER_SECOND, UINT64_MAX),
+	  "delete its own files once they are this old, such as 24h" },
+	{ RECORD, 0, "max-size",
+	  INTO(max_bytes, "SIZE", take_size, "a size from 64k up, such as 1g", 64 << 10, UINT64_MAX),
+	  "delete its oldest files to stay within this, such as 1g" },
+	{ RECORD, 0, "push", TEXT(push_url, "URL", COMPLETE_WORDS),
+	  "send each file to this Pyroscope server, as pprof" },
+	{ RECORD, 0, "push-auth", TEXT(push_auth, "FILE", COMPLETE_FILE),
+	  "which holds USER:PASSWORD or Bearer TOKEN; or set PROFCTL_PUSH_AUTH" },
+	{ RECORD, 0, "push-ca", TEXT(push_ca, "FILE", COMPLETE_FILE),
+	  "trust these certificates, in place of the system's" },
+
 	{ RECORD, .help = "Probes in user programs, for a timeline:" },
 	{ RECORD, 0, "probe", TEXTS(probes, "PROBE", COMPLETE_WORDS),
 	  "record the hits of PROVIDER:MODULE:FUNCTION:NAME, where $target is the pid of COMMAND or -p; may be repeated" },
@@ -407,6 +426,13 @@ void flags_init(struct flags *flags)
 {
 	*flags = (struct flags){};
 	take_rate(flags, NULL, DEFAULT_RATE);
+}
+
+void flags_default_to_rotating(struct flags *flags)
+{
+	flags->rotate_ns = flags->rotate_ns ?: DEFAULT_ROTATE_NS;
+	if (!flags->has_rate)
+		take_rate(flags, NULL, ROTATING_RATE);
 }
 
 void flags_deinit(struct flags *flags)

@@ -67,6 +67,11 @@ struct flags {
 	bool kernel_stack, user_stack, task_details;
 	uint64_t frames, user_bytes, ring_bytes;
 
+	/* Always on. */
+	bool has_rate;
+	uint64_t rotate_ns, keep_ns, max_bytes;
+	const char *push_url, *push_auth, *push_ca;
+
 	/* What to read, and which of its samples. */
 	struct word_list recordings[MAX_RECORDINGS]; /* the files and folders of each */
 	struct time_range times[MAX_RECORDINGS];
@@ -139,6 +144,9 @@ extern const struct flag flag_table[];
 
 void flags_init(struct flags *flags);
 void flags_deinit(struct flags *flags);
+
+/* Fills in the period and the rate of a recorder that is left on, unless they were given. */
+void flags_default_to_rotating(struct flags *flags);
 
 /* The timer that record and top ask for. The target's pid must outlast it, or be NULL. */
 struct probe_request flags_request(const struct flags *flags, const uint32_t *pid);

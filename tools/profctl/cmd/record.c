@@ -15,6 +15,7 @@
 #include "base/paths.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "cmd/always_on/rotation.h"
 #include "cmd/commands.h"
 #include "cmd/input.h"
 #include "cmd/record_file.h"
@@ -47,6 +48,8 @@ struct recorder {
 	struct store store;
 	struct session session;
 	struct recording_writer *writer;
+	struct rotation
+		*rotation; /* with --rotate, in place of the file, whose path is the folder */
 	uint64_t start_time, end_time, deadline;
 	uint64_t executed; /* by this time, the command had replaced profctl in its process */
 	char own_name[TASK_NAME_BYTES];
@@ -99,7 +102,10 @@ static bool take_event(void *context, const struct event *event)
 		event = &hook;
 	}
 	record_progress_count(&recorder->progress, &recorder->store, event);
-	recording_add(recorder->writer, event);
+	if (recorder->rotation)
+		rotation_add(recorder->rotation, event);
+	else
+		recording_add(recorder->writer, event);
 	return true;
 }
 
@@ -114,6 +120,21 @@ static void note_time(struct recorder *recorder)
 	recorder->progress.elapsed_ns = recorder->end_time - recorder->start_time;
 }
 
+static struct error *save_rotated(struct recorder *recorder, bool is_last)
+{
+	struct session *session = &recorder->session;
+	struct error *error = NULL;
+
+	if (is_last)
+		error = rotation_finish(recorder->rotation, recorder->end_time);
+	else if (!session->is_over)
+		error = rotation_turn(recorder->rotation, &session->sink);
+	if (!is_last)
+		rotation_flush(recorder->rotation, recorder->end_time);
+	recorder->progress.bytes = rotation_bytes(recorder->rotation);
+	return error;
+}
+
 static struct error *save(struct recorder *recorder, bool is_last)
 {
 	struct event_source *source = recorder->session.source;
@@ -121,6 +142,8 @@ static struct error *save(struct recorder *recorder, bool is_last)
 	struct stat status;
 
 	source->ops->complete_names(source, is_last);
+	if (recorder->rotation)
+		return save_rotated(recorder, is_last);
 	error = (is_last ? recording_finish : recording_flush)(recorder->writer,
 							       recorder->end_time);
 	if (!fstat(recorder->file.fd, &status))
@@ -189,13 +212,21 @@ static struct error *open_device(struct recorder *recorder)
 	return live_create(&recorder->session.source, &recorder->store, &options);
 }
 
+static struct error *open_file(struct recorder *recorder)
+{
+	const struct flags *flags = recorder->flags;
+
+	if (recorder->rotation)
+		return NULL;
+	return flags->format ? record_file_open_beside(&recorder->file, flags->output) :
+			       record_file_open(&recorder->file, flags->output);
+}
+
 static struct error *begin_file(struct recorder *recorder)
 {
 	const struct flags *flags = recorder->flags;
 	struct run run = recorder->session.source->run;
-	struct error *error = flags->format ?
-				      record_file_open_beside(&recorder->file, flags->output) :
-				      record_file_open(&recorder->file, flags->output);
+	struct error *error = open_file(recorder);
 	char *target;
 
 	if (error)
@@ -206,7 +237,9 @@ static struct error *begin_file(struct recorder *recorder)
 	run.has_idle = flags->idle;
 	run.is_wall = flags->wall;
 	run.start_time = recorder->start_time = source_now(recorder->session.source);
-	error = recording_begin(recorder->writer, recorder->file.fd, &run);
+	error = recorder->rotation ?
+			rotation_begin(recorder->rotation, recorder->session.source, &run) :
+			recording_begin(recorder->writer, recorder->file.fd, &run);
 	free(target);
 	return text_wrap_error(error, flags->output);
 }
@@ -263,7 +296,9 @@ static struct error *name_and_sample(struct recorder *recorder)
 	const struct flags *flags = recorder->flags;
 	struct error *refusal = NULL;
 
-	if (flags->format)
+	if (recorder->rotation)
+		recorder->file.path = xstrdup(flags->output);
+	else if (flags->format)
 		record_file_name_beside(&recorder->file, flags->output);
 	else
 		refusal = record_file_take_name(&recorder->file, flags->output);
@@ -301,12 +336,16 @@ static struct error *run_session(struct recorder *recorder)
 
 static struct error *record(struct recorder *recorder)
 {
-	struct error *error;
+	struct error *error = NULL;
 
 	prctl(PR_GET_NAME, recorder->own_name);
 	store_init(&recorder->store);
 	recorder->writer = recording_writer_create(&recorder->store);
-	error = find_target(recorder) ?: find_probes(recorder) ?: run_session(recorder);
+	if (recorder->flags->rotate_ns)
+		error = rotation_create(&recorder->rotation, recorder->flags, recorder->writer,
+					(struct notifier){ print_notice, &recorder->progress });
+	error = error ?: find_target(recorder) ?: find_probes(recorder) ?: run_session(recorder);
+	rotation_destroy(recorder->rotation);
 	recording_writer_destroy(recorder->writer);
 	store_deinit(&recorder->store);
 	targets_deinit(&recorder->targets);

@@ -36,7 +36,7 @@ static bool is_roots_alone(int fd)
 }
 
 /* Some filesystems have no owners, and the file is of use there all the same. */
-static bool hand_over(int fd)
+bool record_file_hand_over_fd(int fd)
 {
 	return is_roots_alone(fd) &&
 	       !fchown(fd, owner_sudo_id("SUDO_UID"), owner_sudo_id("SUDO_GID"));
@@ -50,7 +50,7 @@ static void hand_over_entries(DIR *folder)
 
 		if (fd < 0)
 			continue;
-		hand_over(fd);
+		record_file_hand_over_fd(fd);
 		close(fd);
 	}
 }
@@ -67,7 +67,7 @@ void record_file_hand_over(const char *path)
 	folder = is_roots_alone(fd) ? fdopendir(fd) : NULL;
 	if (folder)
 		hand_over_entries(folder);
-	hand_over(fd);
+	record_file_hand_over_fd(fd);
 	if (folder)
 		closedir(folder);
 	else
@@ -88,7 +88,7 @@ static struct error *create_beside(struct record_file *file, const char *name)
 	}
 	file->path = path;
 	flock(file->fd, LOCK_EX | LOCK_NB);
-	hand_over(file->fd);
+	record_file_hand_over_fd(file->fd);
 	return NULL;
 }
 

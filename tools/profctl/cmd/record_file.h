@@ -33,5 +33,6 @@ void record_file_deinit(struct record_file *file);
 
 /* Under sudo, gives a new file, or a new folder and its files, to the user who ran sudo. */
 void record_file_hand_over(const char *path);
+bool record_file_hand_over_fd(int fd);
 
 #endif

@@ -242,8 +242,17 @@ enum {
 	FUNCTION_FIRST_LINE
 };
 
-static const char *const label_keys[] = { "pid", "tid", "comm" };
-#define LABEL_COUNT ARRAY_SIZE(label_keys)
+/* The labels that a profile has are a run of these. */
+enum label {
+	LABEL_PID,
+	LABEL_TID,
+	LABEL_COMM,
+	LABEL_HOST,
+	LABEL_CGROUP,
+	LABEL_COUNT,
+};
+
+static const char *const label_keys[LABEL_COUNT] = { "pid", "tid", "comm", "host", "cgroup" };
 
 /* Only what samples refer to is written, so that what a filter took out stays out. */
 struct pprof {
@@ -254,6 +263,7 @@ struct pprof {
 	struct names strings;
 	struct arena arena;
 	uint64_t string_count;
+	enum label first_label, last_label;
 	uint32_t keys[LABEL_COUNT];
 	uint32_t (*labels)[LABEL_COUNT]; /* the strings of each thread */
 	bool *has_location, *has_function;
@@ -365,27 +375,28 @@ static void put_label(struct pprof *pprof, uint32_t key, uint32_t text)
 	message_nest(&pprof->item, SAMPLE_LABEL, &pprof->part);
 }
 
-static uint64_t number_string(struct pprof *pprof, uint32_t number)
+/* Ids are texts: viewers scale numeric labels as amounts, and drop those that are 0. */
+static uint64_t label_string(struct pprof *pprof, const struct thread *thread, enum label label)
 {
 	char text[sizeof("4294967295")];
 
-	snprintf(text, sizeof(text), "%" PRIu32, number);
+	if (label == LABEL_COMM)
+		return string(pprof, thread_display_name(thread));
+	if (label > LABEL_COMM)
+		return string(pprof, label == LABEL_HOST ? thread->host : thread->cgroup);
+	snprintf(text, sizeof(text), "%" PRIu32, label == LABEL_PID ? thread->pid : thread->tid);
 	return string(pprof, text);
 }
 
-/* Ids are texts: viewers scale numeric labels as amounts, and drop those that are 0. */
 static void put_labels(struct pprof *pprof, uint32_t number)
 {
-	const struct thread *thread = &pprof->store->threads[number];
 	uint32_t *texts = pprof->labels[number];
 
-	if (!texts[0]) {
-		texts[0] = number_string(pprof, thread->pid);
-		texts[1] = number_string(pprof, thread->tid);
-		texts[2] = string(pprof, thread_display_name(thread));
+	for (enum label i = pprof->first_label; i <= pprof->last_label; i++) {
+		texts[i] = texts[i] ?: label_string(pprof, &pprof->store->threads[number], i);
+		if (texts[i])
+			put_label(pprof, pprof->keys[i], texts[i]);
 	}
-	for (size_t i = 0; i < LABEL_COUNT; i++)
-		put_label(pprof, pprof->keys[i], texts[i]);
 }
 
 static void put_sample(void *context, uint32_t stack, uint32_t thread, struct tally tally)
@@ -458,10 +469,13 @@ static void pprof_deinit(struct pprof *pprof)
 	free(pprof->has_function);
 }
 
-void pprof_write(FILE *out, const struct profile *profile)
+static void write_labelled(FILE *out, const struct profile *profile, enum label first,
+			   enum label last, const uint32_t *groups)
 {
 	struct pprof pprof = {
 		.store = profile->store,
+		.first_label = first,
+		.last_label = last,
 		.labels = xcalloc(profile->thread_count, sizeof(*pprof.labels)),
 		.has_location = xcalloc(profile->store->frame_ids.count, sizeof(bool)),
 		.has_function = xcalloc(profile->store->function_ids.count, sizeof(bool)),
@@ -471,10 +485,40 @@ void pprof_write(FILE *out, const struct profile *profile)
 	pprof_mappings_init(&pprof.mappings);
 	gzip_init(&pprof.gzip, out);
 	put_header(&pprof, profile);
-	for (size_t i = 0; i < LABEL_COUNT; i++)
+	for (enum label i = first; i <= last; i++)
 		pprof.keys[i] = string(&pprof, label_keys[i]);
-	profile_visit_pairs(profile, NULL, put_sample, &pprof);
+	profile_visit_pairs(profile, groups, put_sample, &pprof);
 	put_mappings(&pprof);
 	gzip_finish(&pprof.gzip, &pprof.top);
 	pprof_deinit(&pprof);
+}
+
+void pprof_write(FILE *out, const struct profile *profile)
+{
+	bool has_hosts = profile->recording && profile->recording->host_count > 1;
+
+	write_labelled(out, profile, LABEL_PID, has_hosts ? LABEL_HOST : LABEL_COMM, NULL);
+}
+
+/* A server keeps a series for each set of labels, so ids would swamp it. */
+void pprof_write_for_fleet(FILE *out, const struct profile *profile)
+{
+	uint32_t *groups = xcalloc(profile->thread_count, sizeof(*groups));
+	struct names firsts;
+
+	names_init(&firsts);
+	for (size_t i = 0; i < profile->thread_count; i++) {
+		const struct thread *thread = &profile->store->threads[i];
+		char *key = xasprintf("%s\n%s\n%s", thread->host, thread->cgroup,
+				      thread_display_name(thread));
+		const uint32_t *first = names_find(&firsts, key);
+
+		groups[i] = first ? *first : i;
+		if (!first)
+			names_add(&firsts, key, &groups[i]);
+		free(key);
+	}
+	write_labelled(out, profile, LABEL_COMM, LABEL_CGROUP, groups);
+	names_deinit(&firsts);
+	free(groups);
 }

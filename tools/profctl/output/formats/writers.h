@@ -16,6 +16,7 @@ void perf_script_write(FILE *out, const struct profile *profile);
 
 /* The profile.proto of pprof, compressed with gzip. */
 void pprof_write(FILE *out, const struct profile *profile);
+void pprof_write_for_fleet(FILE *out, const struct profile *profile); /* by name, host and cgroup */
 
 /* The Trace Event format, in JSON: a flame chart for each thread, for Perfetto and speedscope. */
 void trace_json_write(FILE *out, const struct profile *profile);

@@ -532,3 +532,13 @@ uint64_t live_ring_bytes(const struct event_source *source)
 {
 	return ((const struct live *)source)->ring_bytes;
 }
+
+uint64_t live_fed_until(const struct event_source *source)
+{
+	return ((const struct live *)source)->fed_until;
+}
+
+struct error *live_collect_waits(struct event_source *source, const struct sink *sink)
+{
+	return collect_waits(own(source)) ?: catch_up(own(source), sink);
+}

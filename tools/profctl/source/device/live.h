@@ -29,4 +29,10 @@ must_check struct error *live_create(struct event_source **source, struct store 
 /* What each CPU was given; 0 without the device. */
 uint64_t live_ring_bytes(const struct event_source *source);
 
+/* The sink has had every event before this time, and none after it. */
+uint64_t live_fed_until(const struct event_source *source);
+
+/* While it runs: samples the waits that are going on, and feeds the sink up to that moment. */
+must_check struct error *live_collect_waits(struct event_source *source, const struct sink *sink);
+
 #endif

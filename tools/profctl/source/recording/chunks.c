@@ -30,24 +30,31 @@ static uint32_t check_of(const struct chunk_head *head)
 	return htole32(crc32(0, (const void *)&head->bytes, sizeof(head->bytes)));
 }
 
+static bool may_write_again(const struct chunk_writer *writer, int code)
+{
+	return code == EINTR || (is_lack_of_room(code) && writer->room.make_room &&
+				 writer->room.make_room(writer->room.context));
+}
+
 static void write_all(struct chunk_writer *writer, const void *bytes, size_t length)
 {
 	for (size_t done = 0; done < length && !writer->failure;) {
 		ssize_t written = write(writer->fd, (const char *)bytes + done, length - done);
+		int code = written ? errno : ENOSPC;
 
 		if (written > 0)
 			done += written;
-		else if (!written || errno != EINTR)
-			writer->failure = written ? errno : ENOSPC;
+		else if (!may_write_again(writer, code))
+			writer->failure = code;
 	}
 }
 
-void chunk_writer_init(struct chunk_writer *writer, int fd)
+void chunk_writer_init(struct chunk_writer *writer, int fd, struct room_maker room)
 {
 	struct file_head head = { .major = htole16(RECORDING_MAJOR),
 				  .minor = htole16(RECORDING_MINOR) };
 
-	*writer = (struct chunk_writer){ .fd = fd, .zstd = ZSTD_createCCtx() };
+	*writer = (struct chunk_writer){ room, .fd = fd, .zstd = ZSTD_createCCtx() };
 	if (!writer->zstd) {
 		writer->failure = ENOMEM;
 		return;

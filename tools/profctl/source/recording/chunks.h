@@ -3,6 +3,7 @@
 #ifndef PROFCTL_SOURCE_RECORDING_CHUNKS_H
 #define PROFCTL_SOURCE_RECORDING_CHUNKS_H
 
+#include <errno.h>
 #include <stdio.h>
 #include <zstd.h>
 
@@ -10,14 +11,26 @@
 #include "base/memory.h"
 #include "source/recording/format.h"
 
+static inline bool is_lack_of_room(int code)
+{
+	return code == ENOSPC || code == EDQUOT;
+}
+
+/* What to try when the disk is full. A zeroed one tries nothing. */
+struct room_maker {
+	bool (*make_room)(void *context); /* returns whether to write again */
+	void *context;
+};
+
 struct chunk_writer {
+	struct room_maker room;
 	int fd;
 	int failure; /* an errno value; nothing may follow a chunk that was cut */
 	ZSTD_CCtx *zstd;
 };
 
 /* Writes the start of the file. */
-void chunk_writer_init(struct chunk_writer *writer, int fd);
+void chunk_writer_init(struct chunk_writer *writer, int fd, struct room_maker room);
 void chunk_writer_deinit(struct chunk_writer *writer);
 
 /* Empties the contents into a chunk, unless there are none. */

@@ -6,7 +6,6 @@
 #include <sys/param.h>
 
 #include "providers/hit.h"
-#include "source/recording/chunks.h"
 #include "source/recording/columns.h"
 
 /* A chunk ends between two events once it has this much, and amid one's frames at the second. */
@@ -39,8 +38,11 @@ struct list_writer {
 
 struct recording_writer {
 	const struct store *store;
-	uint64_t renames; /* the store's count, as of the last flush */
+	struct room_maker room;
 	ARRAY(const struct user_probe *, probe);
+
+	/* The rest is of one file. */
+	uint64_t renames; /* the store's count, as of the last flush */
 	struct list_writer lists[LIST_COUNT];
 	struct column_writer samples, hits;
 	struct packer chunk; /* its start */
@@ -495,10 +497,15 @@ struct recording_writer *recording_writer_create(const struct store *store)
 	return writer;
 }
 
-void recording_writer_destroy(struct recording_writer *writer)
+void recording_on_full_disk(struct recording_writer *writer, struct room_maker room)
 {
-	if (!writer)
-		return;
+	writer->room = room;
+}
+
+void recording_writer_reset(struct recording_writer *writer)
+{
+	const size_t kept = offsetof(struct recording_writer, renames);
+
 	for (size_t i = 0; i < LIST_COUNT; i++) {
 		free(writer->lists[i].definitions);
 		packer_deinit(&writer->lists[i].records);
@@ -510,6 +517,14 @@ void recording_writer_destroy(struct recording_writer *writer)
 	packer_deinit(&writer->fields);
 	packer_deinit(&writer->spare);
 	chunk_writer_deinit(&writer->chunks);
+	memset((char *)writer + kept, 0, sizeof(*writer) - kept);
+}
+
+void recording_writer_destroy(struct recording_writer *writer)
+{
+	if (!writer)
+		return;
+	recording_writer_reset(writer);
 	free(writer->probes);
 	free(writer);
 }
@@ -535,7 +550,7 @@ struct error *recording_begin(struct recording_writer *writer, int fd, const str
 {
 	struct error *error;
 
-	chunk_writer_init(&writer->chunks, fd);
+	chunk_writer_init(&writer->chunks, fd, writer->room);
 	writer->identity = run->start_time;
 	writer->interval_ns = run->interval_ns;
 	begin_chunk(writer);

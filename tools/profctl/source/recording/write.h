@@ -4,6 +4,7 @@
 #define PROFCTL_SOURCE_RECORDING_WRITE_H
 
 #include "providers/pattern.h"
+#include "source/recording/chunks.h"
 #include "source/source.h"
 
 struct recording_writer;
@@ -11,6 +12,11 @@ struct recording_writer;
 /* The store must outlast it. */
 struct recording_writer *recording_writer_create(const struct store *store);
 void recording_writer_destroy(struct recording_writer *writer);
+
+/* Drops what it has not written, and keeps only its probes. It can then begin another file. */
+void recording_writer_reset(struct recording_writer *writer);
+
+void recording_on_full_disk(struct recording_writer *writer, struct room_maker room);
 
 /*
  * Lists a probe, before its first hit and perhaps before recording_begin(). This takes the probe's
