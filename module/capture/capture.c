@@ -39,6 +39,8 @@ static u32 max_size(const struct dtp_capture *capture)
 		size += sizeof(struct dtp_layout_id);
 	if (capture->what & DTP_CAPTURE_WALKS)
 		size += DTP_WALK_BYTES;
+	if (capture->what & DTP_CAPTURE_CMDLINE)
+		size += sizeof(struct dtp_cmdline) + DTP_MAX_CMDLINE_BYTES;
 	return size;
 }
 
@@ -128,6 +130,8 @@ static void *capture_user(const struct dtp_capture *capture, struct task_struct 
 		end += dtp_user_stack_walk(end, capture->user_frames, task, regs, &other);
 	if (capture->what & DTP_CAPTURE_USER_REGS)
 		end += dtp_user_regs_copy(end, task, regs);
+	if (capture->what & DTP_CAPTURE_CMDLINE)
+		end += dtp_task_cmdline(end, task);
 	if (capture->what & DTP_CAPTURE_WALKS) {
 		u32 size = dtp_walks_take(capture->walks, end,
 					  DTP_WALK_BYTES + extra / WALK_SLOWNESS, task, regs);

@@ -39,4 +39,7 @@ static inline void dtp_task_comm(char comm[16], const struct task_struct *task)
 /* Like every capture, writes a section and returns its size. */
 u32 dtp_task_capture(struct dtp_task *out, struct task_struct *task, struct pid_namespace *ns);
 
+/* The task's mm must be the one in use. */
+u32 dtp_task_cmdline(struct dtp_cmdline *out, struct task_struct *task);
+
 #endif

@@ -90,6 +90,7 @@ static void assert_walked_stacks_only(struct client *client)
 			 EPERM);
 	assert_int_equal(try_ioctl(client, DTP_IOC_MAPPED_FILE, dtp_mapped_file), ENOENT);
 	assert_int_equal(try_capture(client, DTP_CAPTURE_USER_REGS), EPERM);
+	assert_int_equal(try_capture(client, DTP_CAPTURE_CMDLINE), EPERM);
 	assert_int_equal(try_capture(client, DTP_CAPTURE_USER_BYTES), EPERM);
 	assert_int_equal(try_add(client, .kind = DTP_UPROBE), EPERM);
 	assert_int_equal(try_ioctl(client, DTP_IOC_ADD_SITE, dtp_add_site), EPERM);
@@ -100,7 +101,8 @@ static void assert_walked_stacks_only(struct client *client)
 
 static void raw_data_needs_admin_in_the_caller(void **state)
 {
-	assert_int_equal(captures_offered(*state), WALKED | RAW | DTP_CAPTURE_WALKS);
+	assert_int_equal(captures_offered(*state),
+			 WALKED | RAW | DTP_CAPTURE_WALKS | DTP_CAPTURE_CMDLINE);
 	act_with(CAP(PERFMON));
 	assert_walked_stacks_only(*state);
 }

@@ -98,6 +98,9 @@ static void write_sample(struct player *player, const struct dtp_add_probe *requ
 		fed_add_section(record, DTP_SECTION_TASK, 0,
 				(void *)details + sizeof(details->section),
 				(sizeof(*details) - sizeof(details->section)) / sizeof(uint64_t));
+	if (request->captures & DTP_CAPTURE_CMDLINE && *task->cmdline)
+		fed_add_section(record, DTP_SECTION_CMDLINE, 0, task->cmdline,
+				sizeof(task->cmdline) / sizeof(uint64_t));
 	if (request->captures & DTP_CAPTURE_LAYOUT && task->files.count) {
 		task->layout = task->layout ?: queue_layout(player, task, sample);
 		fed_add_section(record, DTP_SECTION_LAYOUT, 0, &task->layout, 1);

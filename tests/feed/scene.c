@@ -143,6 +143,12 @@ static int64_t number(const char *text)
 	return value;
 }
 
+static void read_cmdline(struct scene_task *task, const char *text)
+{
+	for (size_t i = 0; text[i] && i < sizeof(task->cmdline) - 1; i++)
+		task->cmdline[i] = text[i] == ' ' ? 0 : text[i];
+}
+
 static void read_setting(struct scene_task *task, char *value)
 {
 	const char *key = strsep(&value, "=");
@@ -151,6 +157,8 @@ static void read_setting(struct scene_task *task, char *value)
 		refuse("%s has no value", key);
 	if (!strcmp(key, "name"))
 		snprintf(task->sample.comm, sizeof(task->sample.comm), "%s", value);
+	else if (!strcmp(key, "cmdline"))
+		read_cmdline(task, value);
 	else if (!strcmp(key, "cpu"))
 		task->sample.record.cpu = number(value);
 	else if (!strcmp(key, "pid"))

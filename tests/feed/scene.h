@@ -12,6 +12,7 @@
  * The keys, all optional:
  *
  *   name                any bytes; a blank or a backslash follows a backslash
+ *   cmdline             written as a name is; each blank ends an argument
  *   cpu, ppid, uid, gid, nice, cgroup (an id), late (in ns)
  *   pid                 by default one that no real process has. 'target' is the first process
  *                       that a probe filters by
@@ -49,6 +50,7 @@ struct scene_files {
 struct scene_task {
 	struct dtp_sample sample;
 	struct dtp_task details;
+	char cmdline[64];
 	struct scene_stack kernel, user;
 	struct scene_files files;
 	uint32_t turn;

@@ -50,7 +50,7 @@ fixture() {
 }
 
 has_lines() {
-	rows --by line "$@" <<-'END'
+	rows --by line --no-inline "$@" <<-'END'
 		3 75.00% 75.00% 75.00% app app.c:9 (main)
 		1 25.00% 25.00% 100.00% app app.c:5 (leaf)
 		0 0.00% 25.00% 100.00% app app.c:10 (main)
@@ -67,7 +67,7 @@ test_lines() {
 
 test_inlined_frames() {
 	fixture
-	rows --inline --by line --function inner <<-'END'
+	rows --by line --function inner <<-'END'
 		3 100.00% 100.00% 100.00% app app.c:3 (inner)
 		0 0.00% 100.00% 100.00% app app.c:4 (outer)
 		0 0.00% 100.00% 100.00% app app.c:9 (main)
@@ -75,6 +75,19 @@ test_inlined_frames() {
 	run 0 profctl report --inline --format folded
 	assert_match 'main;outer;inner 3$' out
 	assert_match 'main;leaf 1$' out
+}
+
+test_system_libraries_get_no_warning() {
+	recording <<-END
+		module libz.so.1 path=/usr/lib/libz.so.1 build_id=$ID
+		module app path=$PWD/app build_id=ff$ID
+		sample k:do_read libz.so.1\`inflate j:run main
+	END
+	run 0 profctl report
+	assert_file err ''
+	run 0 profctl report --inline --by line
+	assert_match '^profctl: app: no source lines' err
+	assert_equal 1 "$(wc -l <err)"
 }
 
 test_inlined_cxx_names_are_demangled() {
@@ -165,12 +178,6 @@ test_a_kernel_image_may_have_moved() {
 	rows --by line --binaries app <<<'1 100.00% 100.00% 100.00% vmlinux app.c:5 (leaf)'
 	run 0 profctl annotate --binaries app leaf
 	assert_match '^ +1 100.00% .*:  nop$' out
-}
-
-test_kernel_modules_share_one_warning() {
-	recording <<<'sample k:ext4`read k:jbd2`start k:vmlinux`entry'
-	run 0 profctl report --by line
-	assert_equal 'loadable kernel modules,vmlinux' "$(cut -d: -f2 err | cut -c2- | paste -sd,)"
 }
 
 test_what_cannot_be_annotated() {

@@ -77,7 +77,7 @@ test_values() {
 	assert_equal 'flamegraph folded' "$(offers report --format = f)"
 	assert_equal "$(names d/options.c '^\s*\{ (KEPT\(|SETS\(")([a-z]+)')" "$(offers -x '')"
 	assert_equal 'cfi fp' "$(offers -x ustackmode =)"
-	assert_equal 'module' "$(offers report --by m)"
+	assert_equal 'module' "$(offers report --by modu)"
 	[[ " $(offers top -p $$) " == *" $$ "* ]]
 }
 

@@ -45,7 +45,7 @@ test_every_format_shows_it_and_says_so() {
 test_diff_counts_it_as_cpu_time() {
 	record_losses
 	recording whole.rec <<<'sample count=20 work main'
-	run 0 profctl diff whole.rec profctl.rec
+	run 0 profctl diff --shares whole.rec profctl.rec
 	assert_match '^ +\+80.00 .* 16  \[lost\] +\[lost\]$' out
 	assert_match '^B: 0.020 s of CPU time$' out
 	assert_match '^profctl: profctl.rec: 0.016 s' err

@@ -32,7 +32,7 @@ record() {
 	done
 	scene "${tasks[@]}" 'speed 20'
 	cp app "$STAGE"
-	run 0 profctl record -d 1 -o profctl.rec
+	run 0 profctl record --no-inline -d 1 -o profctl.rec
 	rm "$STAGE/app"
 }
 
@@ -44,7 +44,7 @@ has_leaves() {
 }
 
 has_lines() {
-	run 0 profctl report --by line "$@"
+	run 0 profctl report --by line --no-inline "$@"
 	assert_match 'app.c:5 \(main\)' out
 }
 
@@ -97,7 +97,7 @@ test_a_debug_file_that_turns_up_later_names_a_stripped_program() {
 	cp app "$STAGE"
 	run 0 profctl report
 	assert_no_match main out
-	has_leaves --binaries app.debug <<<main
+	has_leaves --no-inline --binaries app.debug <<<main
 	run 0 profctl annotate --binaries app.debug main
 	run 0 profctl -qr profctl.rec --binaries app.debug -n 'profile-997 { ustack(1); exit(0); }'
 	assert_match 'app`main\+' out
@@ -122,6 +122,45 @@ test_a_debug_file_and_its_dwz_file_come_from_a_server() {
 	DEBUGINFOD_URLS=$(grep -o 'http://[0-9.:]*' said) has_leaves --inline <<<inner
 	assert_equal 2 "$(grep -c 'debuginfo.* 200' asked)"
 	has_leaves --inline <<<inner
+}
+
+test_inlined_frames_and_lines_are_in_the_recording() {
+	build_c -Wl,--build-id
+	scene 'task name=app user=app:in_inner' 'speed 20'
+	mv app "$STAGE"
+	run 0 profctl record --no-inline -d 1 -o bare.rec
+	run 0 profctl record -d 1
+	has_leaves bare.rec <<<inner
+	run 0 profctl top --plain -i 0.5 -n 2
+	assert_match ' inner$' out
+	rm "$STAGE/app"
+	has_leaves <<<inner
+	has_leaves --no-inline <<<main
+	has_leaves bare.rec <<<main
+	assert_file err ''
+	run 0 profctl report --by line
+	assert_match 'app.c:4 \(inner\)$' out
+	assert_file err ''
+}
+
+test_a_reader_of_debug_info_that_hangs_costs_no_samples() {
+	build_c -Wl,--build-id
+	scene "$dd" 'cue 10'
+	mv app "$STAGE"
+	profctl record 2>log &
+	at_exit "kill $! 2>/dev/null"
+	wait_for_cue
+	reader=$(pgrep -P $!)
+	kill -STOP "$reader"
+	scene 'task name=app user=app:in_inner' 'cue 100'
+	wait_for_cue
+	kill -TERM $!
+	wait $!
+	is_gone "$reader" || fail "the reader is still there"
+	assert_match 'not all debug info was read' log
+	run 0 profctl report
+	assert_match ' inner$' out
+	assert_match ' 0 dropped' out
 }
 
 build_namesakes() {

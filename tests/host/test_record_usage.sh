@@ -15,7 +15,8 @@ test_bad_usage_is_named() {
 		refuses '-d takes' record -d "$duration"
 	done
 	refuses '-F takes' record -F 0
-	refuses '-p takes' record -p 1 -p 2
+	refuses '-p takes' record -p 1,0
+	refuses 'up to 64' record -p 1-60 -p 61-65
 	refuses 'only one of' record -p 1 -- true
 	refuses 'must follow' record --
 	refuses 'needs a value' record -o ''

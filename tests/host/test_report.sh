@@ -95,6 +95,79 @@ test_filters() {
 	assert_match ' 0 missed' out
 }
 
+test_tasks_are_grouped_and_filtered() {
+	recording <<-'END'
+		sample count=4 pid=7 comm=cc1 cgroup=/ci/job cmdline=cc1\x20big.c main
+		sample count=3 pid=8 comm=cc1 cgroup=/ci cmdline=cc1\x20\x1b.c k:do_read main
+		sample count=2 pid=9 tid=10 comm=worker process=db cgroup=/cities main
+	END
+	rows --by comm <<<$'7 77.78% 77.78% cc1\n2 22.22% 100.00% worker'
+	rows --by cgroup <<<$'4 44.44% 44.44% /ci/job\n3 33.33% 77.78% /ci\n2 22.22% 100.00% /cities'
+	rows --by mode <<<$'6 66.67% 66.67% user\n3 33.33% 100.00% kernel'
+	rows --by host <<<'9 100.00% 100.00% testhost'
+	rows --by cmdline <<-'END'
+		4 44.44% 44.44% cc1 big.c
+		3 33.33% 77.78% cc1 \x1b.c
+		2 22.22% 100.00% [db]
+	END
+	keeps 7 --cgroup /ci
+	keeps 4 --cgroup /sys/fs/cgroup/ci/job/
+	keeps 9 --cgroup /
+	keeps 6 --tid 7,10
+	keeps 6 --user
+	keeps 3 --kernel
+	keeps 4 --cmdline big.c
+	keeps 9 --host testhost
+	keeps 0 --host test
+	misused 'only one of --user' report --user --kernel
+	shop
+	run 1 profctl report --by cmdline
+	assert_match 'record with --cmdline' err
+}
+
+test_time_with_no_sample_has_no_mode() {
+	recording <<<$'sample count=3 main\nloss dropped=1'
+	rows --by mode <<<$'3 75.00% 75.00% user\n1 25.00% 100.00% [lost]'
+	rows --user <<<'3 100.00% 100.00% 100.00% app main'
+}
+
+# shown NAME: as a report of that function alone has it.
+shown() {
+	recording <<<"sample ${1// /\\x20}"
+	profctl report --format folded | sed 's/^app;//; s/ 1$//'
+}
+
+string='std::basic_string<char, std::char_traits<char>, std::allocator<char> >'
+
+test_long_names_are_shortened() {
+	assert_equal 'std::vector<int>::push_back(int const&)' "$(shown 'std::vector<int>::push_back(int const&)')"
+	assert_equal 'Cache::find(std::basic_string<...> const&) const' "$(shown "Cache::find($string const&) const")"
+	assert_equal 'std::operator<< <...>(...)' "$(shown "$string& std::operator<< <$string >($string&)")"
+	assert_equal '(anonymous namespace)::Less<...>::operator()(...)' \
+		"$(shown "(anonymous namespace)::Less<$string >::operator()($string&)")"
+	assert_equal '<alloc::vec::Vec<...> as core::iter::FromIterator<...>>::from_iter' \
+		"$(shown '<alloc::vec::Vec<fn(u8) -> u8> as core::iter::FromIterator<alloc::string::String>>::from_iter')"
+}
+
+test_short_names_never_merge() {
+	local first="Cache::get($string, $string, $string, First)"
+	local second=${first/First/Second}
+	recording a <<<"sample count=50 ${first// /\\x20}"
+	recording b <<<"sample count=50 ${second// /\\x20}"
+	run 0 profctl diff a b
+	assert_equal 2 "$(grep -o 'Cache::get(\.\.\.) #[0-9a-f]*$' out | sort -u | wc -l)"
+	recording <<<"sample count=3 ${first// /\\x20}"$'\n'"sample ${second// /\\x20}"
+	run 0 profctl report
+	short=$(grep -om1 'Cache::get.*' out)
+	keeps 3 --function "$short"
+	keeps 3 --function "$first"
+	keeps 1 --function Second
+	run 0 profctl report --full-names
+	grep -qF "$second" out || fail "the name is not whole"
+	run 0 profctl report --format perf-script
+	grep -qF "$second" out || fail "perf-script has a short name"
+}
+
 test_samples_weigh_their_interval() {
 	recording <<<$'sample count=3 interval=1000 often\nsample interval=9000 seldom'
 	rows <<<$'1 75.00% 75.00% 75.00% app seldom\n3 25.00% 25.00% 100.00% app often'
@@ -173,7 +246,7 @@ test_odd_names_stay_text() {
 		3 14.29% 14.29% 100.00% app n\x0al
 	END
 	recording other.rec <<<'sample main'
-	run 0 profctl diff other.rec profctl.rec
+	run 0 profctl diff --noise other.rec profctl.rec
 	assert_match 'm\\x1b +e\\x1b\[2J$' out
 	assert_no_match $'\e' out
 }
@@ -244,7 +317,7 @@ two_runs() {
 
 test_diff_ranks_shares() {
 	two_runs
-	shows diff a b <<'END'
+	shows diff --shares --noise a b <<'END'
     GREW SHARE A SHARE B     IN A     IN B  MODULE  FUNCTION
   +40.00  30.00%  70.00%        3       14  app     both
   +10.00   0.00%  10.00%        0        2  app     new
@@ -261,16 +334,57 @@ Start:   2023-11-14 22:13:21 UTC
 Samples: 20 taken, 0 dropped, 0 missed, 0 throttled
 Stacks:  0 truncated, 0 incomplete, 0 unnamed
 END
-	run 0 profctl diff --sort total --top 1 a b
+	run 0 profctl diff --shares --noise --sort total --top 1 a b
 	assert_match '^ +\+50.00  30.00%  80.00% .* both$' out
 	assert_match '^ +\.\.\. and 1 more$' out
 	run 0 profctl diff a a
 	assert_match '^Nothing grew' out
 }
 
+# changes FLAG... <ROWS: what diff a b lists, with single blanks.
+changes() {
+	run 0 profctl diff "$@" a b </dev/null
+	sed -n 's/^ *//; s/  */ /g; /^[-+][0-9]/p' out >table
+	diff - table || fail "line ${BASH_LINENO[0]}: unexpected changes"
+}
+
+test_diff_compares_time() {
+	recording a <<<$'sample count=471 same main\nsample count=529 slow main'
+	recording b <<<$'sample count=471 same main\nsample count=229 slow main'
+	changes <<<'-0.300 s 0.529 s 0.229 s -57% app slow'
+	assert_match '^Nothing grew' out
+	assert_match '^In all:  -0.300 s \(-30.0%\)$' out
+	recording b <<<$'sample count=942 same main\nsample count=1058 slow main'
+	changes <<<$'+0.529 s 0.529 s 1.058 s +100% app slow\n+0.471 s 0.471 s 0.942 s +100% app same'
+	changes --shares </dev/null
+	recording b <<<$'header interval=10000000\nsample count=47 same main\nsample count=53 slow main'
+	changes </dev/null
+	assert_match '^In all: .* within sampling noise$' out
+}
+
+# draw SEED: samples of one workload, which has 300 functions of very unlike weights.
+draw() {
+	python3 -c 'import random
+random.seed('"$1"')
+for _ in range(20000): print("sample f%d" % 300 ** random.random())'
+}
+
+test_diff_leaves_out_noise() {
+	draw 1 | recording a
+	{ draw 2 && echo 'sample count=40 added'; } | recording b
+	changes <<<'+0.040 s 0.000 s 0.040 s new app added'
+	hidden=$(sed -n 's/^Noise: *\([0-9]*\) more.*/\1/p' out)
+	run 0 profctl diff --noise a b
+	assert_equal $((hidden + 1)) "$(grep -c '^ *[-+][0-9]' out)"
+	((hidden > 100)) || fail "only $hidden functions differ"
+	recording a <<<$'header interval=100000000\nsample seldom\nsample count=9 main'
+	recording b <<<'sample count=900 main'
+	changes </dev/null
+}
+
 test_diff_filters_and_flame_graph() {
 	two_runs
-	run 0 profctl diff --function new a b
+	run 0 profctl diff --shares --noise --function new a b
 	assert_match '^ \+100.00 .* new$' out
 	run 0 profctl diff --format flamegraph -o change.html a b
 	assert_match '^"old.u0009' change.html

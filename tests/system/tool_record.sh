@@ -31,6 +31,17 @@ test_a_command_is_followed_and_the_file_stands_alone() {
 	! grep -v 'counts as \[lost\]$' err || fail "profctl complained"
 }
 
+# Each shell is gone long before profctl reads its samples, and the first becomes the second.
+test_each_sample_has_the_command_line_of_its_moment() {
+	echo 'i=0; while [ $i -lt 300 ]; do i=$((i + 1)); done; [ "$1" = last ] || exec sh job last' >job
+	long=$(printf %05000d 0)
+	run 0 profctl record --cmdline -- sh -c 'sh job "first one"; sh job $0' "$long"
+	run 0 profctl report --by cmdline
+	assert_match '%  sh job first one$' out
+	assert_match '%  sh job last$' out
+	assert_match '%  sh job 0{4089}\.\.\.$' out
+}
+
 test_a_process_is_followed_until_it_exits_and_stripped_code_is_grouped() {
 	strip -o bare "$programs/alpha"
 	sh -c 'until [ -e profctl.rec ]; do sleep 0.1; done; ./bare 300; true' &

@@ -12,7 +12,7 @@
  *   module NAME path= build_id=HEX file_delta=[0]     (before its frames; offset = address - delta)
  *   sample count=[1] pid=[100] tid=[pid] comm=[app] cpu=[0] time=[the last + interval] interval=
  *          lateness= cpu_time= bias= context=[1 with kernel frames, else 0] ppid= uid= gid=
- *          policy= priority= started= cgroup= cgroup_id= foreign=1 process=
+ *          policy= priority= started= cgroup= cgroup_id= foreign=1 process= cmdline=
  *          kernel_truncated=1 user_truncated=1 user_incomplete=1 FRAME...   (the leaf first)
  *          or for frames, stripped=1 (for want of room) or stripped=2 (by the throttle)
  *   loss   time=[the last] cpu= dropped= missed= throttled= periods=
@@ -225,6 +225,7 @@ static uint32_t add_thread(void)
 		.pid = number("pid", 100),
 		.foreign = number("foreign", 0),
 		.cgroup = text("cgroup", ""),
+		.cmdline = text("cmdline", ""),
 		.start_time = number("started", 0),
 		.cgroup_id = number("cgroup_id", 0),
 		.ppid = number("ppid", 0),

@@ -118,6 +118,7 @@ enum dtp_probe_kind {
 #define DTP_CAPTURE_USER_BYTES (1ULL << 4) /* needs CAP_SYS_ADMIN */
 #define DTP_CAPTURE_LAYOUT (1ULL << 5) /* needs layout_bytes */
 #define DTP_CAPTURE_WALKS (1ULL << 6) /* needs CAP_SYS_ADMIN, DTP_SETUP_WALKS and the last */
+#define DTP_CAPTURE_CMDLINE (1ULL << 7) /* needs CAP_SYS_ADMIN */
 
 /* What the timer interrupted. There will be no others: a finer distinction would be a flag. */
 enum dtp_context {
@@ -133,6 +134,7 @@ enum dtp_context {
 #define DTP_MAX_DEEP_BYTES (4U << 20) /* that DTP_PROBE_DEEP_STACKS adds to user_bytes */
 #define DTP_MAX_USER_PIECES 8 /* of DTP_SECTION_USER_BYTES in one sample */
 #define DTP_MAX_PIDS 64
+#define DTP_MAX_CMDLINE_BYTES 4096
 
 /* A probe added to a running consumer starts at once. A sample must pass every filter. */
 struct dtp_add_probe {
@@ -498,6 +500,7 @@ enum dtp_section_type {
 	DTP_SECTION_STRING = 8, /* struct dtp_string; there can be several */
 	DTP_SECTION_WALK = 9, /* struct dtp_walked; there can be two */
 	DTP_SECTION_WAIT = 10, /* struct dtp_wait */
+	DTP_SECTION_CMDLINE = 11, /* struct dtp_cmdline */
 };
 
 #define DTP_SECTION_TRUNCATED (1U << 0) /* there was more than the probe's limit */
@@ -527,6 +530,11 @@ struct dtp_task {
 	__u32 policy; /* SCHED_* */
 	__u32 reserved;
 	char process_comm[16]; /* the main thread's name, as comm is the thread's; since 0.2 */
+};
+
+struct dtp_cmdline {
+	struct dtp_section section;
+	__u8 bytes[]; /* the arguments, each with its NUL; padded with NULs to a multiple of 8 */
 };
 
 struct dtp_user_regs {

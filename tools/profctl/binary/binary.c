@@ -47,6 +47,8 @@ struct binaries {
 	struct names reported;
 	struct fetcher *fetcher;
 	bool has_tried_fetcher;
+	uint64_t source_room;
+	bool lacks_room;
 };
 
 struct binaries *binaries_create(enum binaries_mode mode, struct notifier notifier)
@@ -54,6 +56,7 @@ struct binaries *binaries_create(enum binaries_mode mode, struct notifier notifi
 	struct binaries *binaries = xcalloc(1, sizeof(*binaries));
 
 	binaries->mode = mode;
+	binaries->source_room = UINT64_MAX;
 	binaries->notifier = notifier;
 	TAILQ_INIT(&binaries->all);
 	TAILQ_INIT(&binaries->idle);
@@ -245,6 +248,13 @@ static struct elf_symbols *symbols_of(struct binary *binary)
 	return binary->symbols;
 }
 
+void binary_close_files(struct binary *binary)
+{
+	object_close_file(binary->code);
+	object_close_file(binary->debug);
+	source_map_close_files(binary->sources);
+}
+
 static void read_and_close_files(struct binary *binary)
 {
 	if (binary->set->mode == BINARIES_KEEP_FILES)
@@ -252,8 +262,7 @@ static void read_and_close_files(struct binary *binary)
 	binary_frame_table(binary);
 	if (!binary->set->skips_names)
 		symbols_of(binary);
-	object_close_file(binary->code);
-	object_close_file(binary->debug);
+	binary_close_files(binary);
 }
 
 /* Each copy of a program may lie beside another debug file, and one may be installed at any time.
@@ -491,11 +500,35 @@ bool binary_bias(struct binary *binary, const struct names *starts, uint64_t *bi
 	return elf_symbols_bias(latest_symbols(binary), starts, bias);
 }
 
+void binaries_limit_sources(struct binaries *binaries, uint64_t bytes)
+{
+	binaries->source_room = bytes;
+}
+
+bool binaries_lack_room(const struct binaries *binaries)
+{
+	return binaries->lacks_room;
+}
+
+static struct source_map *read_sources(struct binaries *binaries, struct object *file)
+{
+	uint64_t bytes = object_status(file)->st_size;
+	struct source_map *map;
+
+	if (bytes > binaries->source_room) {
+		binaries->lacks_room = true;
+		return NULL;
+	}
+	map = source_map_create(file);
+	binaries->source_room -= map ? bytes : 0;
+	return map;
+}
+
 static bool take_sources(void *context, struct object *file, const char *path)
 {
 	struct binary *binary = context;
 
-	binary->sources = file && is_linked(file) ? source_map_create(file) : NULL;
+	binary->sources = file && is_linked(file) ? read_sources(binary->set, file) : NULL;
 	if (binary->sources && file != binary->code)
 		take_debug_file(binary, file, path);
 	return binary->sources;
@@ -524,7 +557,7 @@ static void finish_search(struct binary *binary, struct search *search, bool is_
 	free(search->other_build);
 }
 
-struct source_map *binary_source_map(struct binary *binary)
+static struct source_map *seek_sources(struct binary *binary, bool is_local)
 {
 	struct search search = search_for(binary, take_sources);
 	struct build_id shared_id;
@@ -535,13 +568,23 @@ struct source_map *binary_source_map(struct binary *binary)
 	finish_search(binary, &search,
 		      take_sources(binary, binary->code, NULL) ||
 			      take_sources(binary, binary->debug, NULL) ||
-			      search_debug_file(&search));
+			      search_debug_file(&search) || is_local);
 	if (!binary->sources)
 		return NULL;
 	search = search_for(binary, take_shared_file);
 	search.subject = source_map_file(binary->sources);
-	finish_search(binary, &search, search_shared_file(&search, &shared_id));
+	finish_search(binary, &search, search_shared_file(&search, &shared_id) || is_local);
 	return binary->sources;
+}
+
+struct source_map *binary_source_map(struct binary *binary)
+{
+	return seek_sources(binary, false);
+}
+
+struct source_map *binary_local_source_map(struct binary *binary)
+{
+	return seek_sources(binary, true);
 }
 
 const struct object *binary_code(const struct binary *binary)

@@ -111,6 +111,18 @@ bool binary_bias(struct binary *binary, const struct names *starts, uint64_t *bi
 /* NULL if there are no lines. The first call searches for them, and waits for debuginfod. */
 struct source_map *binary_source_map(struct binary *binary);
 
+/* The same, but it asks no server. */
+struct source_map *binary_local_source_map(struct binary *binary);
+
+/* From here on, lines are read only from files whose sizes add up to this at most. */
+void binaries_limit_sources(struct binaries *binaries, uint64_t bytes);
+
+/* Whether that has kept any from being read. */
+bool binaries_lack_room(const struct binaries *binaries);
+
+/* What has been read stays, and no more can be. */
+void binary_close_files(struct binary *binary);
+
 /* The file with the code, and a separate one with the symbols. Either may be NULL. */
 const struct object *binary_code(const struct binary *binary);
 const struct object *binary_debug_file(const struct binary *binary);

@@ -33,14 +33,6 @@ struct ranges {
 	size_t count, capacity;
 };
 
-/* One function of the source that has been inlined somewhere. */
-struct inlined {
-	const char *name;
-	const char *name_with_place; /* of its declaration */
-	struct inlined *first; /* of those with this name */
-	bool has_namesake; /* kept in the first */
-};
-
 /* A namespace, class or function, as a part of a qualified name. */
 struct declaration {
 	Dwarf_Die die;
@@ -52,7 +44,7 @@ struct scope {
 	Dwarf_Die die;
 	struct scope *caller; /* the inlined call that holds this one */
 	struct ranges *calls; /* a unit's, once it has been read */
-	struct inlined *function; /* a call's, once it has been named */
+	const char *name, *declaration; /* a call's, once it has been named */
 };
 
 struct source_map {
@@ -63,7 +55,7 @@ struct source_map {
 	struct ranges units;
 	struct table declarations; /* by the address of their entries, for the units that have been
 				      asked about */
-	struct names inlined; /* by name, and by name with place */
+	struct names texts;
 	struct demangler demangler;
 	struct arena arena;
 };
@@ -212,7 +204,7 @@ struct source_map *source_map_create(struct object *file)
 	Dwarf_Die die;
 
 	table_init(&map->declarations, 1);
-	names_init(&map->inlined);
+	names_init(&map->texts);
 	map->file = object_hold(file);
 	map->dwarf = open_dwarf(file);
 	while (!dwarf_get_units(map->dwarf, unit, &unit, NULL, NULL, &die, NULL))
@@ -235,6 +227,14 @@ bool source_map_add_shared(struct source_map *map, struct object *file)
 	return true;
 }
 
+void source_map_close_files(struct source_map *map)
+{
+	if (!map)
+		return;
+	object_close_file(map->file);
+	object_close_file(map->shared_file);
+}
+
 const struct object *source_map_file(const struct source_map *map)
 {
 	return map->file;
@@ -253,7 +253,7 @@ void source_map_destroy(struct source_map *map)
 	}
 	free(map->units.items);
 	table_deinit(&map->declarations);
-	names_deinit(&map->inlined);
+	names_deinit(&map->texts);
 	arena_deinit(&map->arena);
 	dwarf_end(map->dwarf);
 	dwarf_end(map->shared_dwarf);
@@ -385,7 +385,7 @@ static char *name_of(struct source_map *map, Dwarf_Die *call)
 
 	if (symbol)
 		return demangle(&map->demangler, symbol) ?: xstrdup(symbol);
-	return name ? qualified_name(map, call, name) : xstrdup("[inlined]");
+	return name ? qualified_name(map, call, name) : xstrdup(NAMELESS_INLINE);
 }
 
 /* Not dwarf_decl_file(), which takes DWARF 5's file 0 for none. */
@@ -403,39 +403,32 @@ static const char *declaring_file(Dwarf_Die *call)
 	return dwarf_filesrc(files, number, NULL, NULL);
 }
 
-static struct inlined *add_inlined(struct source_map *map, const char *name, const char *placed)
+/* Frees the text. A function can be inlined in thousands of places. */
+static const char *keep_text(struct source_map *map, char *text)
 {
-	struct inlined *function = arena_alloc(&map->arena, sizeof(*function));
-	struct inlined *first = names_find(&map->inlined, name);
+	char *kept = names_find(&map->texts, text);
 
-	function->name = arena_text(&map->arena, name, strlen(name));
-	function->name_with_place = arena_text(&map->arena, placed, strlen(placed));
-	function->first = first ?: function;
-	if (first)
-		first->has_namesake = true;
-	else
-		names_add(&map->inlined, name, function);
-	if (strcmp(name, placed) != 0)
-		names_add(&map->inlined, placed, function);
-	return function;
+	if (!kept) {
+		kept = arena_text(&map->arena, text, strlen(text));
+		names_add(&map->texts, text, kept);
+	}
+	free(text);
+	return kept;
 }
 
-/* Overloads, closures and the static functions of several files can have one name. */
-static const char *inlined_name(struct source_map *map, struct scope *call)
+static void name_call(struct source_map *map, struct scope *call, struct source_frame *frame)
 {
-	if (!call->function) {
+	if (!call->name) {
 		const char *file = declaring_file(&call->die);
-		char *name = name_of(map, &call->die), *placed;
 		unsigned int line = number_of(&call->die, DW_AT_decl_line, 0);
 
-		placed = file ? xasprintf("%s [%s:%u]", name, basename(file), line) : xstrdup(name);
-		call->function =
-			names_find(&map->inlined, placed) ?: add_inlined(map, name, placed);
-		free(placed);
-		free(name);
+		call->name = keep_text(map, name_of(map, &call->die));
+		if (file)
+			call->declaration =
+				keep_text(map, xasprintf("%s:%u", basename(file), line));
 	}
-	return call->function->first->has_namesake ? call->function->name_with_place :
-						     call->function->name;
+	frame->name = call->name;
+	frame->declaration = call->declaration;
 }
 
 static struct source_frame line_at(Dwarf_Die *unit, uint64_t address)
@@ -445,7 +438,7 @@ static struct source_frame line_at(Dwarf_Die *unit, uint64_t address)
 
 	if (!line || dwarf_lineno(line, &number))
 		return (struct source_frame){};
-	return (struct source_frame){ NULL, dwarf_linesrc(line, NULL, NULL),
+	return (struct source_frame){ NULL, NULL, dwarf_linesrc(line, NULL, NULL),
 				      text_of(unit, DW_AT_comp_dir), number };
 }
 
@@ -456,7 +449,7 @@ static struct source_frame call_site(Dwarf_Die *unit, Dwarf_Die *call)
 
 	if (dwarf_getsrcfiles(unit, &files, NULL))
 		return (struct source_frame){};
-	return (struct source_frame){ NULL, dwarf_filesrc(files, file, NULL, NULL),
+	return (struct source_frame){ NULL, NULL, dwarf_filesrc(files, file, NULL, NULL),
 				      text_of(unit, DW_AT_comp_dir),
 				      number_of(call, DW_AT_call_line, 0) };
 }
@@ -472,7 +465,7 @@ size_t source_map_find(struct source_map *map, uint64_t address,
 	for (; call; call = call->caller) {
 		/* With too many, the outermost line is still the right one. */
 		if (count < MAX_SOURCE_FRAMES)
-			frames[count++ - 1].name = inlined_name(map, call);
+			name_call(map, call, &frames[count++ - 1]);
 		frames[count - 1] = call_site(&unit->die, &call->die);
 	}
 	return count;

@@ -9,12 +9,14 @@
 #include "binary/object.h"
 
 #define MAX_SOURCE_FRAMES 64
+#define NAMELESS_INLINE "[inlined]"
 
 struct source_map;
 
 /* Its strings last as long as the map, and are any bytes. */
 struct source_frame {
 	const char *name; /* of an inlined function, as it is shown; NULL in the last frame */
+	const char *declaration; /* that function's, as "file:line"; NULL if unknown */
 	const char *file; /* NULL if unknown */
 	const char *folder; /* what a relative file is relative to; may be NULL */
 	unsigned int line;
@@ -27,14 +29,14 @@ void source_map_destroy(struct source_map *map);
 /* Adds what dwz moved out to a file of its own, before the first lookup. False if it is damaged. */
 bool source_map_add_shared(struct source_map *map, struct object *file);
 
+/* All that lookups need has been read by now. Takes NULL. */
+void source_map_close_files(struct source_map *map);
+
 const struct object *source_map_file(const struct source_map *map);
 
 /*
  * Returns the number of frames, at least 1: what was inlined at the address, the innermost first,
  * and then the function that holds it all. The map may be NULL.
- *
- * Once it has come across two functions of one name, both read "name [file:line]". So a caller that
- * wants the names to agree looks up all its addresses first.
  */
 size_t source_map_find(struct source_map *map, uint64_t address,
 		       struct source_frame frames[MAX_SOURCE_FRAMES]);

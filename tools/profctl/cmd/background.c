@@ -335,21 +335,17 @@ static char *identity_of(const struct flags *flags)
 		flags->ring_bytes,     flags->top,	    flags->probes.count,
 		flags->follows_loader, flags->fixed_period, flags->native_only,
 		flags->wall,	       flags->rotate_ns,    flags->keep_ns,
-		flags->max_bytes,
+		flags->max_bytes,      flags->cmdlines,	    flags->selection.hides_inlines,
 	};
 	bool depends_on_folder = *flags->output != '/' || flags->command ||
 				 (flags->cgroup_path && *flags->cgroup_path != '/');
 	char *folder = depends_on_folder ? getcwd(NULL, 0) : NULL;
 	const char *const words[] = {
-		folder,
-		flags->output,
-		flags->pid,
-		flags->cpu_list,
-		flags->cgroup_path,
-		flags->push_url,
-		flags->push_auth,
-		flags->push_ca,
-		flags->format ? output_format_name(flags->format) : NULL,
+		folder,		 flags->output,
+		flags->pid,	 flags->comm,
+		flags->cpu_list, flags->cgroup_path,
+		flags->push_url, flags->push_auth,
+		flags->push_ca,	 flags->format ? output_format_name(flags->format) : NULL,
 	};
 	struct buffer text;
 

@@ -89,18 +89,29 @@ static struct error *check_start(struct flags *flags)
 	return check_record(flags);
 }
 
+static struct error *check_mode(const struct flags *flags)
+{
+	const struct selection *selection = &flags->selection;
+
+	if (selection->only_user + selection->only_kernel + (selection->only == ONLY_WAITING) > 1)
+		return error_create("give only one of --user, --kernel and --only waiting");
+	return NULL;
+}
+
 static struct error *check_table_or_format(const struct flags *flags)
 {
 	bool has_neighbours = flags->callers || flags->callees;
 
+	if (flags->inlines && flags->selection.hides_inlines)
+		return error_create("give only one of --inline and --no-inline");
 	if (flags->output && !flags->format)
 		return error_create("-o needs --format; redirect the output to keep a table");
-	if (flags->format &&
-	    (flags->has_top || flags->has_order || flags->has_grouping || has_neighbours))
+	if (flags->format && (flags->has_top || flags->has_order || flags->has_grouping ||
+			      has_neighbours || flags->noise))
 		return error_create("--format does not go with the options that shape a table");
 	if (has_neighbours && flags->grouping != BY_FUNCTION)
 		return error_create("--callers and --callees list functions, and take no --by");
-	return NULL;
+	return check_mode(flags);
 }
 
 /* So many of the operands make up one recording. */
@@ -124,7 +135,7 @@ static struct error *check_annotate(struct flags *flags)
 	if (!flags->operands.count)
 		return error_create("name one function, after the recordings if there are any");
 	take_recording(flags, flags->operands.count - 1);
-	return NULL;
+	return check_mode(flags);
 }
 
 static struct error *check_diff(struct flags *flags)
@@ -235,7 +246,7 @@ const struct command commands[] = {
 		"  profctl report --by process --time 5-10\n"
 		"  profctl report --time 03:12-03:13 /var/lib/profctl\n"
 		"  profctl report --callers malloc --callees malloc\n"
-		"  profctl report --by line --inline --function parse\n"
+		"  profctl report --by line --function parse\n"
 		"  profctl report --comm nginx --format flamegraph -o nginx.html\n"
 		"  profctl report --time 2-3 --format trace-json -o timeline.json\n",
 		.operand.completion = COMPLETE_RECORDING,
@@ -262,12 +273,13 @@ const struct command commands[] = {
 		.usage = " [OPTION...] A B",
 		.summary = "rank what grew and shrank from one recording to another",
 		.about =
-		"Rank the functions whose share of the samples grew or shrank from recording A\n"
-		"to recording B.\n",
+		"Rank the functions whose time grew or shrank from recording A to recording B,\n"
+		"by more than sampling noise.\n",
 		.notes =
 		"\n"
-		"Functions are matched by module and name, so A and B may be of different builds,\n"
-		"lengths and rates. Changes are in percentage points. Filters apply to both.\n",
+		"Functions are matched by module and name, so A and B may be of different builds\n"
+		"and rates. If they did different amounts of work, use --shares. Filters apply to\n"
+		"both.\n",
 		.examples =
 		"  profctl diff before.rec after.rec\n"
 		"  profctl diff --sort total --comm nginx before.rec after.rec\n"

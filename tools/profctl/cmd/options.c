@@ -82,12 +82,16 @@ static bool take_one_cpu_list(struct flags *flags, const struct flag *flag, cons
 	       number_list_parse(&flags->cpus, text, MAX_LISTED);
 }
 
-static bool take_one_pid(struct flags *flags, const struct flag *flag, const char *text)
+static bool take_pids(struct flags *flags, const struct flag *flag, const char *text)
 {
-	uint64_t pid;
+	bool is_valid = take_list(flags, flag, text);
 
-	return !flags->pid && take_text(flags, flag, text) && units_take_decimal(&text, &pid) &&
-	       !*text && pid && pid <= INT_MAX;
+	for (size_t i = 0; i < flags->pids.count; i++)
+		is_valid &= flags->pids.items[i] > 0;
+	flags->pid = flags->pid ? arena_join(&flags->arena,
+					     arena_join(&flags->arena, flags->pid, ","), text) :
+				  text;
+	return is_valid;
 }
 
 static bool take_rate(struct flags *flags, const struct flag *flag, const char *text)
@@ -204,6 +208,10 @@ static bool take_and_ignore(struct flags *flags, const struct flag *flag, const 
 #define TEXT_OF(number) #number
 #define DIGITS(constant) TEXT_OF(constant)
 
+/* In the order of enum grouping. */
+#define GROUPINGS \
+	"function, module, process, thread, cpu, line, state, waker, comm, cgroup, host, cmdline, mode"
+
 #define SCRIPT COMMAND_SCRIPT
 #define RECORD RECORDING_COMMANDS
 #define TOP COMMAND_TOP
@@ -249,8 +257,11 @@ const struct flag flag_table[] = {
 	{ TOP, .help = "What to sample (the whole system, if there is no -p or --cgroup):" },
 	{ READ | REPORTS, .help = "Keep only samples:" },
 	{ RECORD | TOP, 'p', "pid",
-	  INTO(pid, "PID", take_one_pid, "one process id", .completion = COMPLETE_PID),
-	  "this process and its descendants, until it exits" },
+	  INTO(pids, "LIST", take_pids, "up to " DIGITS(DTP_MAX_PIDS) " process ids, such as 81,82",
+	       .most = DTP_MAX_PIDS, COMPLETE_PID),
+	  "these processes and their descendants, until they have all exited" },
+	{ RECORD, 0, "comm", TEXT(comm, "NAME", COMPLETE_WORDS),
+	  "only the processes and threads with this name" },
 	{ RECORD | TOP, 0, "cgroup", TEXT(cgroup_path, "PATH", COMPLETE_CGROUP),
 	  "the tasks in or below this cgroup, such as /system.slice" },
 	{ RECORD | TOP, 0, "cpus",
@@ -277,6 +288,16 @@ const struct flag flag_table[] = {
 	  "of these processes" },
 	{ REPORTS, 0, "comm", TEXT(selection.comm, "NAME", COMPLETE_WORDS),
 	  "of threads with this name" },
+	{ REPORTS, 0, "tid",
+	  INTO(selection.tids, "LIST", take_list, "thread ids, such as 81,82", .most = MAX_LISTED),
+	  "of these threads" },
+	{ REPORTS, 0, "cmdline", TEXT(selection.cmdline, "TEXT", COMPLETE_WORDS),
+	  "of processes with this in their command line" },
+	{ REPORTS, 0, "cgroup", TEXT(selection.cgroup, "PATH", COMPLETE_CGROUP),
+	  "in or below this cgroup, such as /system.slice" },
+	{ REPORTS, 0, "host", TEXT(selection.host, "NAME", COMPLETE_WORDS), "of this host" },
+	{ REPORTS, 0, "user", SWITCH(selection.only_user), "in user mode" },
+	{ REPORTS, 0, "kernel", SWITCH(selection.only_kernel), "in kernel mode" },
 	{ REPORTS, 0, "cpus", CPUS(selection.cpus), "on these CPUs, such as 0,4-7" },
 	{ REPORT | DIFF, 0, "only",
 	  INTO(selection.only, "TIME", take_only, "cpu or waiting", .words = "cpu waiting"),
@@ -298,6 +319,9 @@ const struct flag flag_table[] = {
 	  "set an option, as #pragma D option does: aggsortkey, aggsortrev, defaultargs, fixedperiod, stackframes, strsize and more",
 	  "" },
 	{ RECORD | TOP, 0, "wall", SWITCH(wall), "sample threads while they wait, too" },
+	{ RECORD, 0, "cmdline", SWITCH(cmdlines), "record command lines, which can hold secrets" },
+	{ RECORD | TOP, 0, "no-inline", SWITCH(selection.hides_inlines),
+	  "read no debug info for lines and inlined calls" },
 	{ RECORD | TOP, 'F', "rate",
 	  INTO(interval_ns, "RATE", take_rate, "a rate such as 997, or an interval such as 5ms"),
 	  "samples a second on each CPU (" DEFAULT_RATE "), or an interval: 5ms" },
@@ -352,7 +376,10 @@ const struct flag flag_table[] = {
 	{ RECORD, 'w', NULL, IGNORED, .help = "accepted, and has no effect" },
 
 	{ REPORTS, .help = "Debug info:" },
-	{ REPORT | DIFF, 0, "inline", SWITCH(inlines), "show inlined calls as frames" },
+	{ REPORT | DIFF, 0, "inline", SWITCH(inlines),
+	  "also ask debuginfod for inlined calls, and say which programs have no debug info" },
+	{ REPORT | DIFF, 0, "no-inline", SWITCH(selection.hides_inlines),
+	  "count inlined code for the function that holds it" },
 	{ REPORTS | SCRIPT, 0, "binaries", TEXTS(binaries, "PATH", COMPLETE_FILE),
 	  "also look for binaries and debug files, by build-id, in this file or below this folder; may be repeated" },
 	{ ANNOTATE, 0, "source", TEXT(source_folder, "FOLDER", COMPLETE_FOLDER),
@@ -361,6 +388,8 @@ const struct flag flag_table[] = {
 	{ SCRIPT | RECORD | TOP | READ | REPORTS, .help = "Output:" },
 	{ RECORD | TOP | REPORT | DIFF, 0, "internals", SWITCH(selection.shows_internals),
 	  "show an interpreter's own frames among those of its program" },
+	{ RECORD | TOP | REPORTS, 0, "full-names", SWITCH(selection.has_full_names),
+	  "do not shorten long C++ and Rust names" },
 	{ RECORD | TOP | REPORT | DIFF, 0, "idle-threads", SWITCH(selection.shows_idle_threads),
 	  "with --wall, show the threads that did nothing but wait" },
 	{ SCRIPT, 'o', NULL, TEXT(output, "FILE", COMPLETE_FILE), "append the output to this file" },
@@ -388,16 +417,17 @@ const struct flag flag_table[] = {
 	{ REPORT, 0, "sort", ORDER("self, total or name", "self total name"),
 	  "by self (the default), total or name" },
 	{ REPORT, 0, "by",
-	  INTO(grouping, "WHAT", take_grouping, "function, module, process, thread, cpu, line, state or waker",
-	       .words = "function module process thread cpu line state waker"),
-	  "a row for each function (the default), module, process, thread, cpu, line, state or waker" },
+	  INTO(grouping, "WHAT", take_grouping, GROUPINGS, .words = GROUPINGS),
+	  "a row for each function, or for each of one of these: " GROUPINGS },
 	{ REPORT, 0, "callers", TEXT(callers, "F", COMPLETE_WORDS), "what calls this function" },
 	{ REPORT, 0, "callees", TEXT(callees, "F", COMPLETE_WORDS), "what this function calls" },
 	{ REPORT, 0, "format", ANY_FORMAT, "in place of the table, write one of " OUTPUT_FORMAT_NAMES },
 	{ ANNOTATE, 0, "top", ROWS, "first list the N hottest blocks (5), or all" },
 	{ DIFF, 0, "top", ROWS, "at most N rows each way, or all (15 on a terminal, otherwise all)" },
 	{ DIFF, 0, "sort", ORDER("self or total", "self total"),
-	  "compare self (the default) or total shares" },
+	  "compare self (the default) or total time" },
+	{ DIFF, 0, "shares", SWITCH(shares), "compare shares of each recording's time, and not the time" },
+	{ DIFF, 0, "noise", SWITCH(noise), "also list the changes that sampling noise can explain" },
 	{ DIFF, 0, "format", FORMAT("only flamegraph, in a diff", "flamegraph"),
 	  "flamegraph: draw B, coloured by how each share changed" },
 	{ REPORT | DIFF, 'o', "output", TEXT(output, "OUT", COMPLETE_FILE), "write that format here" },
@@ -440,6 +470,7 @@ void flags_deinit(struct flags *flags)
 	number_list_deinit(&flags->pids);
 	number_list_deinit(&flags->cpus);
 	number_list_deinit(&flags->selection.pids);
+	number_list_deinit(&flags->selection.tids);
 	number_list_deinit(&flags->selection.cpus);
 	arena_deinit(&flags->arena);
 }
@@ -462,14 +493,24 @@ struct probe_request flags_request(const struct flags *flags, const uint32_t *pi
 		.native_only = flags->native_only,
 		.user_bytes = flags->user_bytes,
 		.task_details = true,
+		.cmdlines = flags->cmdlines,
 		.filter = { .contexts = flags->wall ? 0 : busy | flags->idle << DTP_CONTEXT_IDLE,
-			    .pids = pid,
-			    .pid_count = !!pid,
+			    .pids = flags->pids.items ?: pid,
+			    .pid_count = flags->pids.count ?: !!pid,
 			    .descendants = pid,
 			    .cpus = flags->cpus.items,
 			    .cpu_count = flags->cpus.count,
 			    .cgroup_path = flags->cgroup_path },
 	};
+}
+
+struct error *flags_attach(const struct flags *flags, struct targets *targets)
+{
+	struct error *error = NULL;
+
+	for (size_t i = 0; !error && i < flags->pids.count; i++)
+		error = targets_attach_pid(targets, (pid_t)flags->pids.items[i]);
+	return error;
 }
 
 char *flags_target(const struct flags *flags)
@@ -481,10 +522,12 @@ char *flags_target(const struct flags *flags)
 		fprintf(words.stream, "pid %s", flags->pid);
 	else if (flags->cgroup_path)
 		fprintf(words.stream, "cgroup %s", flags->cgroup_path);
-	else if (!flags->command)
-		fputs("the whole system", words.stream);
-	for (char **word = flags->command; word && *word; word++)
-		fprintf(words.stream, "%s%s", *word, word[1] ? " " : "");
+	else
+		fputs(flags->command ? *flags->command : "the whole system", words.stream);
+	for (char **word = flags->command; flags->cmdlines && word && *++word;)
+		fprintf(words.stream, " %s", *word);
+	if (flags->comm)
+		fprintf(words.stream, ", where named %s", flags->comm);
 	if (flags->cpu_list)
 		fprintf(words.stream, " on CPUs %s", flags->cpu_list);
 	return buffer_finish(&words);

@@ -12,6 +12,7 @@
 #include "output/format.h"
 #include "profile/totals.h"
 #include "providers/probe.h"
+#include "source/targets.h"
 
 /* These are bits, so that an option can name all the commands that take it. */
 enum command_id {
@@ -53,8 +54,8 @@ struct flags {
 
 	/* What to sample. */
 	char **command; /* to start and record */
-	const char *pid, *cgroup_path;
-	const char *cpu_list; /* as it was written */
+	const char *comm, *cgroup_path;
+	const char *pid, *cpu_list; /* as they were written */
 	struct number_list pids, cpus;
 	bool idle, no_idle, kernel_only, user_only, descendants;
 	struct word_list probes; /* descriptions of those in user programs */
@@ -64,7 +65,7 @@ struct flags {
 	const char *probe_name; /* profile-RATE */
 	uint64_t interval_ns, duration_ns;
 	bool wall, fixed_period, jitter, frame_pointers, native_only;
-	bool kernel_stack, user_stack, task_details;
+	bool kernel_stack, user_stack, task_details, cmdlines;
 	uint64_t frames, user_bytes, ring_bytes;
 
 	/* Always on. */
@@ -91,7 +92,7 @@ struct flags {
 	enum grouping grouping;
 	bool has_top, has_order, has_grouping;
 	const char *callers, *callees;
-	bool inlines, json, names, plain;
+	bool inlines, shares, noise, json, names, plain;
 
 	/* D programs. */
 	bool lists, only_compiles;
@@ -148,8 +149,11 @@ void flags_deinit(struct flags *flags);
 /* Fills in the period and the rate of a recorder that is left on, unless they were given. */
 void flags_default_to_rotating(struct flags *flags);
 
-/* The timer that record and top ask for. The target's pid must outlast it, or be NULL. */
+/* The timer that record and top ask for. A command's pid must outlast it, or be NULL. */
 struct probe_request flags_request(const struct flags *flags, const uint32_t *pid);
+
+/* Adds the processes of -p. */
+must_check struct error *flags_attach(const struct flags *flags, struct targets *targets);
 
 /* What is sampled, in words, for the caller to free. */
 char *flags_target(const struct flags *flags);

@@ -73,6 +73,15 @@ static bool precedes_command(const struct recorder *recorder, const struct event
 		 recorder->store.stacks[event->stack].user.incomplete));
 }
 
+static bool has_wanted_name(const struct recorder *recorder, const struct event *event)
+{
+	const struct thread *thread = &recorder->store.threads[event->thread];
+	const char *wanted = recorder->flags->comm;
+
+	return !wanted || task_name_matches(thread->comm, wanted) ||
+	       task_name_matches(thread->process_name, wanted);
+}
+
 /* A hook's arguments are its callee and a return address, whose frame is found by its call. */
 static uint32_t stack_of_hook(struct recorder *recorder, const struct event *event)
 {
@@ -95,6 +104,8 @@ static bool take_event(void *context, const struct event *event)
 	if (!event_is_loss(event) && event->time >= recorder->deadline)
 		return false;
 	if (event->type == EVENT_SAMPLE && precedes_command(recorder, event))
+		return true;
+	if (!event_is_loss(event) && !has_wanted_name(recorder, event))
 		return true;
 	if (event->type == EVENT_HIT && probe_is_hook(event->hit->probe)) {
 		hook = *event;
@@ -181,7 +192,7 @@ static struct error *find_target(struct recorder *recorder)
 	if (flags->command)
 		return note_exec_error(recorder,
 				       targets_spawn_job(&recorder->targets, flags->command));
-	return flags->pid ? targets_attach(&recorder->targets, flags->pid) : NULL;
+	return flags_attach(flags, &recorder->targets);
 }
 
 static struct error *find_probes(struct recorder *recorder)
@@ -206,6 +217,7 @@ static struct error *open_device(struct recorder *recorder)
 		.ring_bytes = recorder->flags->ring_bytes,
 		.collect_ns = COLLECT_NS,
 		.names_kernel_code = true,
+		.finds_places = !recorder->flags->selection.hides_inlines,
 		.notifier = { print_notice, &recorder->progress },
 	};
 
@@ -236,6 +248,7 @@ static struct error *begin_file(struct recorder *recorder)
 	run.interval_ns = flags->interval_ns;
 	run.has_idle = flags->idle;
 	run.is_wall = flags->wall;
+	run.has_foreign_misses = flags->comm; /* the module does not filter by name */
 	run.start_time = recorder->start_time = source_now(recorder->session.source);
 	error = recorder->rotation ?
 			rotation_begin(recorder->rotation, recorder->session.source, &run) :

@@ -4,9 +4,9 @@
 #include "base/units.h"
 #include "cmd/commands.h"
 #include "cmd/input.h"
+#include "frames/short_names.h"
 #include "output/annotate/annotate.h"
 #include "output/report/report.h"
-#include "profile/lines.h"
 #include <err.h>
 #include <errno.h>
 #include <signal.h>
@@ -44,6 +44,33 @@ static void warn_of_lost_time(const struct profile *profile, const char *name)
 		      (double)counts->ownerless_ns / NS_PER_SECOND);
 }
 
+static bool has_cmdlines(const struct store *store)
+{
+	for (size_t i = 0; i < store->thread_ids.count; i++)
+		if (*store->threads[i].cmdline)
+			return true;
+	return false;
+}
+
+static struct error *check_contents(const struct flags *flags, const struct input *input)
+{
+	enum grouping grouping = flags->grouping;
+
+	if (!input->recording.run.is_wall &&
+	    (flags->selection.only == ONLY_WAITING || grouping == BY_STATE || grouping == BY_WAKER))
+		return error_create("it has no waits; record with --wall");
+	if ((flags->selection.cmdline || grouping == BY_CMDLINE) && !has_cmdlines(&input->store))
+		return error_create("it has no command lines; record with --cmdline");
+	return NULL;
+}
+
+/* Debug info is slow to read, and makes no difference to a table of processes or the like. */
+static bool needs_places(const struct flags *flags, const struct selection *selection)
+{
+	return flags->grouping == BY_LINE ||
+	       (!selection->hides_inlines && (flags->grouping == BY_FUNCTION || flags->function));
+}
+
 static struct error *load(const struct report *report, struct input *input, size_t side)
 {
 	const struct flags *flags = report->flags;
@@ -55,9 +82,13 @@ static struct error *load(const struct report *report, struct input *input, size
 
 	if (error)
 		return error;
-	if (!input->recording.run.is_wall &&
-	    (selection.only == ONLY_WAITING || flags->grouping >= BY_STATE))
-		return text_wrap_error(error_create("it has no waits; record with --wall"), path);
+	error = check_contents(flags, input);
+	if (error)
+		return text_wrap_error(error, path);
+	selection.hides_inlines |= report->needs_native_code;
+	if (needs_places(flags, &selection))
+		module_files_find_places(&input->files,
+					 flags->inlines || flags->grouping == BY_LINE);
 	selection.from_ns = input->recording.from_ns;
 	selection.to_ns = input->recording.to_ns;
 	selection.shows_internals |= report->needs_native_code;
@@ -74,8 +105,6 @@ static struct error *load(const struct report *report, struct input *input, size
 			      "no sample passes the filters" :
 			      "it has no samples");
 	free(name);
-	if (flags->inlines)
-		lines_add(profile, &input->files, true);
 	return NULL;
 }
 
@@ -88,6 +117,7 @@ static void add_functions(struct totals *sum, const struct profile *profile)
 		const struct total *row = &functions.rows[i];
 		uint32_t position = totals_row(sum, row->module, row->name, row->kind);
 
+		sum->rows[position].full_name = row->full_name;
 		tally_add(&sum->rows[position].self, row->self);
 		tally_add(&sum->rows[position].total, row->total);
 	}
@@ -134,6 +164,10 @@ static struct error *load_all(struct report *report)
 
 	for (size_t i = 0; !error && i < MAX_RECORDINGS && flags->recordings[i].count; i++)
 		error = load(report, &report->inputs[report->input_count++], i);
+	if (!error && report->input_count > 1 && !flags->selection.has_full_names)
+		short_names_set(
+			(struct store *[]){ &report->inputs[0].store, &report->inputs[1].store },
+			2);
 	return error || !flags->function ? error : keep_function(report);
 }
 
@@ -194,12 +228,19 @@ static struct error *print_totals(const struct report *report, const struct tota
 		[BY_LINE] = "LINE (FUNCTION)",
 		[BY_STATE] = "STATE",
 		[BY_WAKER] = "REASON IN FUNCTION, FOR WAKER (PID/TID)",
+		[BY_COMM] = "NAME",
+		[BY_CGROUP] = "CGROUP",
+		[BY_HOST] = "HOST",
+		[BY_CMDLINE] = "COMMAND LINE",
+		[BY_MODE] = "MODE",
 	};
 	const struct flags *flags = report->flags;
 	struct report_layout layout = { .heading = headings[flags->grouping],
 					.order = flags->order,
 					.top = flags_rows(flags, REPORT_ROWS_ON_TERMINAL),
-					.is_flat = !totals->frame_rows };
+					.is_flat = !totals->frame_rows,
+					.is_uncut = flags->grouping == BY_CMDLINE ||
+						    flags->selection.has_full_names };
 	struct error *error = NULL;
 
 	if (flags->callers || flags->callees)
@@ -223,8 +264,6 @@ static struct error *print_report(struct report *report)
 
 	if (flags->format)
 		return output_format_write(flags->format, &input->profile, flags->output);
-	if (flags->grouping == BY_LINE && !flags->inlines)
-		lines_add(&input->profile, &input->files, false);
 	totals_init_by(&totals, &input->profile, flags->grouping);
 	error = print_totals(report, &totals);
 	totals_deinit(&totals);
@@ -271,7 +310,9 @@ static struct error *print_diff(struct report *report)
 
 	if (flags->format)
 		return output_format_write_diff(before, after, flags->output);
-	diff_print(stdout, before, after, flags->order, flags_rows(flags, DIFF_ROWS_ON_TERMINAL));
+	diff_print(stdout, before, after,
+		   &(struct diff_layout){ flags->order, flags_rows(flags, DIFF_ROWS_ON_TERMINAL),
+					  flags->shares, flags->noise });
 	return NULL;
 }
 

@@ -134,6 +134,7 @@ static struct error *sample(struct top *top)
 					      .ring_bytes = top->flags->ring_bytes,
 					      .collect_ns = top->flags->window_ns / 2,
 					      .names_kernel_code = true,
+					      .finds_places = !top->flags->selection.hides_inlines,
 					      .notifier = { take_notice, top } };
 	struct error *error = live_create(&session->source, &top->store, &options);
 
@@ -184,7 +185,7 @@ int top_command(const struct flags *flags)
 {
 	char *target = flags_target(flags);
 	struct top top = { .flags = flags, .run.target = target };
-	struct error *error = flags->pid ? targets_attach(&top.targets, flags->pid) : NULL;
+	struct error *error = flags_attach(flags, &top.targets);
 
 	signal(SIGPIPE, SIG_IGN);
 	store_init(&top.store);

@@ -145,24 +145,82 @@ char *module_why_no_sources(const struct code_module *module, const struct binar
 			 build_id_hex(&module->build_id).text);
 }
 
-static bool is_loadable(const struct code_module *module)
+/* Nobody expects these to have debug info. */
+static bool is_of_the_system(const struct code_module *module)
 {
-	return module->kind == CODE_KERNEL && *module->name && strcmp(module->name, "vmlinux") != 0;
+	static const char *const prefixes[] = { "/lib/",	 "/lib32/",	"/lib64/",
+						"/usr/lib/",	 "/usr/lib32/", "/usr/lib64/",
+						"/usr/libexec/", "/bin/",	"/sbin/",
+						"/usr/bin/",	 "/usr/sbin/",	"[" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(prefixes); i++)
+		if (!strncmp(module->path, prefixes[i], strlen(prefixes[i])))
+			return true;
+	return module->kind != CODE_USER || module_is_c_library(module);
 }
 
-void module_report_no_sources(struct binaries *binaries, const struct code_module *module,
+static void report_no_sources(struct binaries *binaries, const struct code_module *module,
 			      const struct binary *binary)
 {
 	char *name = text_escaped(module_display_name(module));
 	char *reason = module_why_no_sources(module, binary);
 	char *line = xasprintf("%s: no source lines: %s", name, reason);
 
-	binaries_report_once(
-		binaries,
-		is_loadable(module) ?
-			"loadable kernel modules: no source lines: their DWARF is not read" :
-			line);
+	binaries_report_once(binaries, line);
 	free(line);
 	free(reason);
 	free(name);
+}
+
+struct source_file {
+	bool has_places; /* from the recording */
+	struct binary *binary; /* NULL until it has been sought */
+	struct source_map *map;
+	uint64_t bias;
+};
+
+static void seek_sources(const struct module_files *files, uint32_t id, struct source_file *file,
+			 bool is_asked_for)
+{
+	const struct code_module *module = &files->store->modules[id];
+
+	file->binary = module_find_binary(files, id);
+	file->map = (is_asked_for ? binary_source_map : binary_local_source_map)(file->binary);
+	if (!file->map && is_asked_for && !file->has_places && !is_of_the_system(module))
+		report_no_sources(files->binaries, module, file->binary);
+	if (file->map && !module_bias(files, id, file->binary, &file->bias))
+		file->map = NULL;
+}
+
+static void find_places(struct store *store, uint32_t frame, const struct source_file *file)
+{
+	uint64_t address = frame_lookup_address(&store->frames[frame]) - file->bias;
+	struct source_frame places[MAX_SOURCE_FRAMES];
+	size_t count = source_map_find(file->map, address, places);
+
+	if (count > 1 || places->file)
+		store_set_places(store, frame, places, count);
+}
+
+void module_files_find_places(const struct module_files *files, bool is_asked_for)
+{
+	struct store *store = files->store;
+	struct source_file *found = xcalloc(store->module_ids.count, sizeof(*found));
+
+	for (uint32_t frame = FIXED_FRAMES; frame < store->frame_ids.count; frame++)
+		found[frame_function(store, frame)->module].has_places |=
+			!!frame_places(store, frame);
+	for (uint32_t frame = FIXED_FRAMES; frame < store->frame_ids.count; frame++) {
+		uint32_t module = frame_function(store, frame)->module;
+		enum code_kind kind = store->modules[module].kind;
+
+		if (frame_places(store, frame) || (kind != CODE_USER && kind != CODE_KERNEL))
+			continue;
+		if (!found[module].binary)
+			seek_sources(files, module, &found[module], is_asked_for);
+		find_places(store, frame, &found[module]);
+	}
+	for (size_t i = 0; i < store->module_ids.count; i++)
+		binary_release(found[i].binary);
+	free(found);
 }

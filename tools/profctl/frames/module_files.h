@@ -14,6 +14,12 @@ struct module_files {
 /* Names each frame that has no name, if a debug file now has one for it. Waits for debuginfod. */
 void module_files_name_frames(const struct module_files *files);
 
+/*
+ * Finds the places of the frames that were recorded without them. If the user has asked for them,
+ * it waits for debuginfod, and tells of their own programs that have no debug info.
+ */
+void module_files_find_places(const struct module_files *files, bool is_asked_for);
+
 /* Held; see binaries_find(). */
 struct binary *module_find_binary(const struct module_files *files, uint32_t module);
 
@@ -27,9 +33,5 @@ bool module_bias(const struct module_files *files, uint32_t module, struct binar
 /* Lines for the user, for the caller to free. */
 char *module_why_no_code(const struct code_module *module, const struct binary *binary);
 char *module_why_no_sources(const struct code_module *module, const struct binary *binary);
-
-/* Tells the set's reporter, once. */
-void module_report_no_sources(struct binaries *binaries, const struct code_module *module,
-			      const struct binary *binary);
 
 #endif

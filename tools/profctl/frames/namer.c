@@ -28,6 +28,7 @@ struct waiting_frame {
 struct namer {
 	struct store *store;
 	struct kernel_symbols *kernel;
+	struct locator *locator; /* may be NULL */
 	uint64_t kernel_generation; /* as of the next */
 	struct table kernel_modules; /* by where they start: their build-ids are slow to read */
 	ARRAY(struct waiting_frame, waiter);
@@ -44,6 +45,11 @@ struct namer *namer_create(struct store *store, struct kernel_symbols *kernel)
 	namer->kernel = kernel;
 	table_init(&namer->kernel_modules, 1);
 	return namer;
+}
+
+void namer_set_locator(struct namer *namer, struct locator *locator)
+{
+	namer->locator = locator;
 }
 
 static void stop_waiting(struct namer *namer, const struct waiting_frame *waiter)
@@ -193,10 +199,11 @@ static uint32_t add_linked_frame(struct namer *namer, struct binary *binary, str
 
 	frame.file_offset = offset ? offset + frame.is_return : 0;
 	if (binary_find_function(binary, inside, &symbol))
-		return add_frame(namer, frame,
-				 &(struct code_function){ symbol.name, symbol.start, module });
+		return add_frame(
+			namer, frame,
+			&(struct code_function){ symbol.name, symbol.start, .module = module });
 	start = binary_function_start(binary, inside) ?: frame.address;
-	id = add_frame(namer, frame, &(struct code_function){ "", start, module });
+	id = add_frame(namer, frame, &(struct code_function){ "", start, .module = module });
 	if (binary_awaits_names(binary)) {
 		wait_for_name(namer, (struct waiting_frame){ id, .binary = binary });
 		wait_for_name(namer, (struct waiting_frame){ store_function_frame(namer->store, id),
@@ -219,7 +226,8 @@ add_file_frame(struct namer *namer, const struct region *region, struct frame fr
 	if (region->kind == REGION_LINKED)
 		return add_linked_frame(namer, file->binary, frame, module_id);
 	frame.file_offset = frame.address;
-	return add_frame(namer, frame, &(struct code_function){ "", frame.address, module_id });
+	return add_frame(namer, frame,
+			 &(struct code_function){ "", frame.address, .module = module_id });
 }
 
 uint32_t namer_user_frame(struct namer *namer, const struct layout *layout,
@@ -236,9 +244,13 @@ uint32_t namer_user_frame(struct namer *namer, const struct layout *layout,
 	address -= code->bias;
 	slot = cache_slot(namer, region->file->serial << 1 | (region->kind == REGION_LINKED),
 			  address, is_return);
-	if (!slot->frame)
-		slot->frame = add_file_frame(namer, region,
-					     (struct frame){ address, .is_return = is_return });
+	if (slot->frame)
+		return slot->frame;
+	slot->frame =
+		add_file_frame(namer, region, (struct frame){ address, .is_return = is_return });
+	if (region->kind == REGION_LINKED)
+		locator_ask(namer->locator, slot->frame, layout->process->identity.pid, code->start,
+			    code->end);
 	return slot->frame;
 }
 
@@ -278,6 +290,7 @@ void namer_keep(struct namer *namer)
 {
 	for (size_t i = 0; i < namer->waiter_count; i++)
 		store_keep_frame(namer->store, namer->waiters[i].frame);
+	locator_keep(namer->locator);
 	memset(namer->cache, 0, sizeof(namer->cache));
 	forget_kernel_modules(namer);
 }

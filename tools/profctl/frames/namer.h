@@ -7,7 +7,7 @@
 #ifndef PROFCTL_FRAMES_NAMER_H
 #define PROFCTL_FRAMES_NAMER_H
 
-#include "frames/store.h"
+#include "frames/locator.h"
 #include "target/kernel/kernel.h"
 #include "target/layout.h"
 
@@ -16,6 +16,9 @@ struct namer;
 /* Both must outlast it, as must the layouts' processes and binaries. */
 struct namer *namer_create(struct store *store, struct kernel_symbols *kernel);
 void namer_destroy(struct namer *namer);
+
+/* From here on, it is asked about each new frame in a user's file. It must outlast the namer. */
+void namer_set_locator(struct namer *namer, struct locator *locator);
 
 /* time is the sample's. */
 uint32_t namer_kernel_frame(struct namer *namer, uint64_t address, bool is_return, uint64_t time);

@@ -18,7 +18,9 @@ const char *module_display_name(const struct code_module *module)
 
 char *function_display_name(const struct code_function *function)
 {
-	return *function->name ? xstrdup(function->name) : xasprintf("0x%" PRIx64, function->start);
+	if (!*function->name)
+		return xasprintf("0x%" PRIx64, function->start);
+	return xstrdup(function->short_name ?: function->name);
 }
 
 char *function_label(const struct store *store, const struct code_function *function)
@@ -31,6 +33,11 @@ char *function_label(const struct store *store, const struct code_function *func
 	label = xasprintf("%s (%s)", name, module->name);
 	free(name);
 	return label;
+}
+
+char *function_whole_label(const struct store *store, const struct code_function *function)
+{
+	return function->short_name ? xstrdup(function->name) : function_label(store, function);
 }
 
 const char *thread_display_name(const struct thread *thread)
@@ -84,7 +91,8 @@ uint32_t stack_charged_position(const struct store *store, const struct stack *s
 	if (!stack->wait || !stack->user.depth)
 		return 0;
 	for (uint32_t i = stack->kernel.depth; i < stack_depth(stack); i++)
-		if (!module_is_c_library(frame_module(store, stack->frames[i])))
+		if (!module_is_c_library(frame_module(store, stack->frames[i])) &&
+		    !frame_function(store, stack->frames[i])->is_inlined)
 			return i;
 	return stack->kernel.depth;
 }

@@ -12,6 +12,8 @@ const char *module_display_name(const struct code_module *module);
 char *function_display_name(const struct code_function *function);
 /* The same with a script's file, for the formats that do not show modules. */
 char *function_label(const struct store *store, const struct code_function *function);
+/* The same, but never shortened: for tools that merge profiles, and shorten names themselves. */
+char *function_whole_label(const struct store *store, const struct code_function *function);
 const char *thread_display_name(const struct thread *thread);
 const char *process_display_name(const struct thread *thread); /* or else the thread's own */
 
@@ -26,7 +28,8 @@ bool module_is_c_library(const struct code_module *module);
 
 /*
  * The position of the frame that a stack's own time is charged to. That is the leaf; but a wait is
- * charged to the program's code that asked for it, past the kernel and the C library.
+ * charged to the program's code that asked for it, past the kernel, the C library and what was
+ * inlined.
  */
 uint32_t stack_charged_position(const struct store *store, const struct stack *stack);
 

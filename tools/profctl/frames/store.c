@@ -96,7 +96,7 @@ uint32_t store_add_module(struct store *store, const struct code_module *module)
 uint32_t store_add_function(struct store *store, const struct code_function *function)
 {
 	struct code_function copy = *function;
-	const uint64_t numbers[] = { copy.start, copy.module };
+	const uint64_t numbers[] = { copy.start, pair(copy.is_inlined, copy.module) };
 	size_t name_at = put_bytes(store, 0, numbers, sizeof(numbers));
 	size_t length = put_text(store, name_at, copy.name);
 	uint32_t id;
@@ -128,8 +128,8 @@ uint32_t store_add_frame(struct store *store, const struct frame *frame)
 
 uint32_t store_add_bare_frame(struct store *store, uint64_t address)
 {
-	uint32_t function =
-		store_add_function(store, &(struct code_function){ "", address, UNKNOWN_MODULE });
+	uint32_t function = store_add_function(
+		store, &(struct code_function){ "", address, .module = UNKNOWN_MODULE });
 
 	return store_add_frame(store, &(struct frame){ .address = address, .function = function });
 }
@@ -172,9 +172,49 @@ void store_rename(struct store *store, uint32_t frame, uint32_t function)
 
 void store_name_frame(struct store *store, uint32_t frame, const char *name, uint64_t start)
 {
-	const struct code_function function = { name, start, frame_function(store, frame)->module };
+	const struct code_function function = { name, start,
+						.module = frame_function(store, frame)->module };
 
 	store_rename(store, frame, store_add_function(store, &function));
+}
+
+static size_t text_bytes(const char *text)
+{
+	return text ? strlen(text) + 1 : 0;
+}
+
+static const char *copy_text(char **room, const char *text)
+{
+	char *copy = *room;
+
+	if (text)
+		*room = stpcpy(copy, text) + 1;
+	return text ? copy : NULL;
+}
+
+void store_set_places(struct store *store, uint32_t frame, const struct source_frame *items,
+		      size_t count)
+{
+	size_t bytes = sizeof(struct places) + count * sizeof(*items);
+	struct places *places;
+	char *room;
+
+	if (frame_places(store, frame))
+		return;
+	for (size_t i = 0; i < count; i++)
+		bytes += text_bytes(items[i].name) + text_bytes(items[i].declaration) +
+			 text_bytes(items[i].file);
+	places = xcalloc(1, bytes);
+	*places = (struct places){ count, bytes };
+	room = (char *)(places->items + count);
+	for (size_t i = 0; i < count; i++) {
+		places->items[i].name = copy_text(&room, items[i].name);
+		places->items[i].declaration = copy_text(&room, items[i].declaration);
+		places->items[i].file = copy_text(&room, items[i].file);
+		places->items[i].line = items[i].line;
+	}
+	*ARRAY_REACH(store, place, frame) = places;
+	store->bytes += bytes;
 }
 
 static uint32_t part_bits(struct stack_part part)
@@ -209,13 +249,15 @@ uint32_t store_add_thread(struct store *store, const struct thread *thread)
 	size_t process_at = put_bytes(store, comm_at, copy.comm, TASK_NAME_BYTES);
 	size_t cgroup_at = put_bytes(store, process_at, copy.process_name, TASK_NAME_BYTES);
 	size_t host_at = put_text(store, cgroup_at, copy.cgroup);
-	size_t length = put_text(store, host_at, copy.host ?: "");
+	size_t cmdline_at = put_text(store, host_at, copy.host ?: "");
+	size_t length = put_text(store, cmdline_at, copy.cmdline ?: "");
 	uint32_t id;
 	const uint64_t *key = intern(store, &store->thread_ids, store->words, length, &id);
 
 	if (key) {
 		copy.cgroup = (const char *)(key + cgroup_at);
 		copy.host = (const char *)(key + host_at);
+		copy.cmdline = (const char *)(key + cmdline_at);
 		PLACE(store, thread, id, copy);
 	}
 	return id;
@@ -226,8 +268,8 @@ static void add_fixed_frame(struct store *store, const char *name, enum code_kin
 			    uint64_t address)
 {
 	uint32_t module = store_add_module(store, &(struct code_module){ name, "", .kind = kind });
-	uint32_t function =
-		store_add_function(store, &(struct code_function){ name, address, module });
+	uint32_t function = store_add_function(
+		store, &(struct code_function){ name, address, .module = module });
 
 	store_add_frame(store, &(struct frame){ .address = address, .function = function });
 }
@@ -275,6 +317,9 @@ void store_deinit(struct store *store)
 		free(spaces[i]->vacant);
 	}
 	table_deinit(&store->texts);
+	for (size_t i = 0; i < store->place_capacity; i++)
+		free(store->places[i]);
+	free(store->places);
 	free(store->modules);
 	free(store->functions);
 	free(store->frames);
@@ -363,10 +408,26 @@ static size_t forget_unkept(struct id_space *ids, void *items, size_t item_size)
 #define FORGET(store, kind) \
 	forget_unkept(&(store)->kind##_ids, (store)->kind##s, sizeof(*(store)->kind##s))
 
+static size_t forget_places(struct store *store)
+{
+	size_t kept_bytes = 0;
+
+	for (size_t id = 0; id < MIN(store->place_capacity, store->frame_ids.count); id++) {
+		if (!store->frame_ids.is_kept[id]) {
+			free(store->places[id]);
+			store->places[id] = NULL;
+		} else if (store->places[id]) {
+			kept_bytes += store->places[id]->bytes;
+		}
+	}
+	return kept_bytes;
+}
+
 void store_forget(struct store *store)
 {
-	store->bytes = FORGET(store, module) + FORGET(store, function) + FORGET(store, frame) +
-		       FORGET(store, stack) + FORGET(store, thread);
+	store->bytes = forget_places(store);
+	store->bytes += FORGET(store, module) + FORGET(store, function) + FORGET(store, frame) +
+			FORGET(store, stack) + FORGET(store, thread);
 	store->kept_bytes = store->bytes;
 	store->generation++;
 }

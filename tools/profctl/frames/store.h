@@ -11,6 +11,7 @@
 
 #include <stdbool.h>
 #include <stdint.h>
+#include <string.h>
 
 #include "base/table.h"
 #include "binary/binary.h"
@@ -40,6 +41,9 @@ struct code_function {
 	const char *name;
 	uint64_t start; /* what it is shown by if it has no name */
 	uint32_t module;
+	bool is_inlined; /* it has the start of the function that it was inlined into */
+	const char
+		*short_name; /* what a long name is shown as, or NULL; not part of its identity */
 };
 
 /*
@@ -53,6 +57,12 @@ struct frame {
 	uint32_t line;
 	uint32_t function;
 	bool is_return; /* the call is just before the address */
+};
+
+/* What debug info says of a frame: its lines and inlined calls, as source_map_find() gives them. */
+struct places {
+	size_t count, bytes;
+	struct source_frame items[]; /* without their folders */
 };
 
 /* Why a thread was not running. Recordings hold these numbers. From WAIT_LOCK on, it was blocked.
@@ -131,12 +141,19 @@ struct stack {
 
 #define TASK_NAME_BYTES 16
 
+/* The kernel cuts a task's name to 15 bytes, so a longer one that is wanted is cut here too. */
+static inline bool task_name_matches(const char *name, const char *wanted)
+{
+	return !strncmp(name, wanted, TASK_NAME_BYTES - 1);
+}
+
 /* A thread as it was at some time: a new name or priority makes another of these. */
 struct thread {
 	uint32_t pid, tid;
 	char comm[TASK_NAME_BYTES]; /* padded with at least one NUL, as is the next */
 	bool foreign; /* outside our pid namespace: pid and tid are 0 */
 	const char *host; /* of its recording. It may be given as NULL, and is then empty */
+	const char *cmdline; /* its process's arguments, between blanks. The same goes for it */
 
 	/* The rest is zero or empty unless the probe asked for task details. */
 	char process_name[TASK_NAME_BYTES];
@@ -165,6 +182,8 @@ struct store {
 	struct thread *threads;
 	struct id_space module_ids, function_ids, frame_ids, stack_ids, thread_ids;
 	struct table texts;
+	struct places **places; /* by frame */
+	size_t place_capacity;
 	uint64_t renames; /* counts the calls of store_rename() */
 	uint64_t generation; /* counts the times that it has forgotten, and so freed ids */
 	size_t bytes, kept_bytes; /* now, and when it last forgot */
@@ -199,6 +218,16 @@ void store_rename(struct store *store, uint32_t frame, uint32_t function);
 
 /* The same, for a function in the frame's own module. */
 void store_name_frame(struct store *store, uint32_t frame, const char *name, uint64_t start);
+
+/* Copies them, unless the frame has its places already. */
+void store_set_places(struct store *store, uint32_t frame, const struct source_frame *items,
+		      size_t count);
+
+/* NULL if they are unknown. */
+static inline const struct places *frame_places(const struct store *store, uint32_t frame)
+{
+	return frame < store->place_capacity ? store->places[frame] : NULL;
+}
 
 /*
  * A run can go on for ever, so the store forgets what nothing refers to. When it has grown enough

@@ -5,105 +5,112 @@
 #include <string.h>
 
 #include "base/arena.h"
+#include "base/memory.h"
 
 /* For the kernel's part and the user's each, so that their sum fits a stack's counts. */
 #define MAX_EXPANDED_DEPTH 16384
 
-struct module_sources {
-	struct binary *binary; /* NULL until a frame in it is asked for */
-	uint64_t bias;
-};
-
-/* The frames that one becomes. */
+/* The frames that one becomes, the innermost first. */
 struct expansion {
-	uint32_t *frames;
+	uint32_t *frames; /* NULL until they are needed */
 	size_t count;
-	bool is_met;
 };
 
-struct locator {
-	const struct module_files *files;
+struct expander {
 	struct store *store;
-	bool shows_inlines;
-	struct module_sources *modules;
 	struct expansion *expansions; /* by frame */
+	struct names declarations; /* of the inlined functions, by module and name */
+	struct names ambiguous; /* those that have several */
 	struct arena arena;
 	uint32_t frames[2 * MAX_EXPANDED_DEPTH];
 };
 
-static struct module_sources *find_sources(struct locator *locator, uint32_t id)
+static void set_line(struct store *store, struct frame *frame, const struct source_frame *place)
 {
-	struct module_sources *module = &locator->modules[id];
-
-	if (module->binary)
-		return module;
-	module->binary = module_find_binary(locator->files, id);
-	if (binary_source_map(module->binary))
-		module_bias(locator->files, id, module->binary, &module->bias);
-	else
-		module_report_no_sources(locator->files->binaries, &locator->store->modules[id],
-					 module->binary);
-	return module;
+	frame->source_file = place->file ? store_add_text(store, place->file) : NULL;
+	frame->line = place->line;
 }
 
-static size_t locate(struct locator *locator, uint32_t id,
-		     struct source_frame places[MAX_SOURCE_FRAMES])
+/* The last of its places is the function's own. Returns whether it has others. */
+static bool add_own_line(struct store *store, uint32_t id)
 {
-	const struct module_sources *module;
+	const struct places *places = frame_places(store, id);
+	struct frame *frame = &store->frames[id];
 
-	places[0] = (struct source_frame){};
-	if (id < FIXED_FRAMES)
-		return 1;
-	if (frame_is_script(locator->store, id)) {
-		places->line = locator->store->frames[id].address;
-		places->file = places->line ? frame_module(locator->store, id)->path : NULL;
-		return 1;
+	if (frame_is_script(store, id) && frame->address)
+		set_line(store, frame,
+			 &(struct source_frame){ .file = frame_module(store, id)->path,
+						 .line = frame->address });
+	else if (places)
+		set_line(store, frame, &places->items[places->count - 1]);
+	return places && places->count > 1;
+}
+
+static char *key_of(const struct store *store, uint32_t frame, const struct source_frame *place)
+{
+	return xasprintf("%s`%s", frame_module(store, frame)->name, place->name);
+}
+
+/* Overloads, closures and the static functions of several files can have one name. */
+static void find_namesakes(struct expander *expander, uint32_t frame)
+{
+	const struct places *places = frame_places(expander->store, frame);
+
+	for (size_t i = 0; places && i < places->count - 1; i++) {
+		const char *declaration = places->items[i].declaration ?: "";
+		char *key = key_of(expander->store, frame, &places->items[i]);
+		const char *first = names_find(&expander->declarations, key);
+
+		if (!first)
+			names_add(&expander->declarations, key, (void *)declaration);
+		else if (strcmp(first, declaration) != 0 && !names_find(&expander->ambiguous, key))
+			names_add(&expander->ambiguous, key, (void *)declaration);
+		free(key);
 	}
-	module = find_sources(locator, frame_function(locator->store, id)->module);
-	return source_map_find(binary_source_map(module->binary),
-			       frame_lookup_address(&locator->store->frames[id]) - module->bias,
-			       places);
 }
 
-/* The last of the places is the function's own, and the others are calls inlined into it. */
-static uint32_t add_located(struct locator *locator, uint32_t id, const struct source_frame *place)
+static uint32_t add_inlined(struct expander *expander, uint32_t id,
+			    const struct source_frame *place)
 {
-	struct store *store = locator->store;
-	struct code_function function = *frame_function(store, id);
+	struct store *store = expander->store;
+	const struct code_function *host = frame_function(store, id);
+	char *key = key_of(store, id, place);
+	char *name = place->declaration && names_find(&expander->ambiguous, key) ?
+			     xasprintf("%s [%s]", place->name, place->declaration) :
+			     xstrdup(place->name);
 	struct frame frame = store->frames[id];
 
-	if (place->name) {
-		function.name = place->name;
-		frame.function = store_add_function(store, &function);
-	}
-	frame.source_file = place->file ? store_add_text(store, place->file) : NULL;
-	frame.line = place->line;
+	frame.function =
+		store_add_function(store, &(struct code_function){ name, host->start, host->module,
+								   .is_inlined = true });
+	set_line(store, &frame, place);
+	free(name);
+	free(key);
 	return store_add_frame(store, &frame);
 }
 
-static const struct expansion *expand_frame(struct locator *locator, uint32_t id)
+static const struct expansion *expand_frame(struct expander *expander, uint32_t id)
 {
-	struct expansion *expansion = &locator->expansions[id];
-	struct source_frame places[MAX_SOURCE_FRAMES];
-	size_t count, first;
+	struct expansion *expansion = &expander->expansions[id];
+	const struct places *places = frame_places(expander->store, id);
 
-	if (expansion->count)
+	if (expansion->frames)
 		return expansion;
-	count = locate(locator, id, places);
-	first = locator->shows_inlines ? 0 : count - 1;
-	expansion->frames = arena_alloc(&locator->arena, (count - first) * sizeof(uint32_t));
-	for (size_t i = first; i < count; i++)
-		expansion->frames[expansion->count++] = add_located(locator, id, &places[i]);
+	expansion->count = places ? places->count : 1;
+	expansion->frames = arena_alloc(&expander->arena, expansion->count * sizeof(uint32_t));
+	for (size_t i = 0; i < expansion->count - 1; i++)
+		expansion->frames[i] = add_inlined(expander, id, &places->items[i]);
+	expansion->frames[expansion->count - 1] = id;
 	return expansion;
 }
 
-static void expand_part(struct locator *locator, struct stack_part *part, const uint32_t *from,
+static void expand_part(struct expander *expander, struct stack_part *part, const uint32_t *from,
 			uint32_t *to)
 {
 	size_t count = 0;
 
 	for (size_t i = 0; i < part->depth; i++) {
-		const struct expansion *expansion = expand_frame(locator, from[i]);
+		const struct expansion *expansion = expand_frame(expander, from[i]);
 
 		if (count + expansion->count > MAX_EXPANDED_DEPTH) {
 			part->truncated = true;
@@ -117,56 +124,42 @@ static void expand_part(struct locator *locator, struct stack_part *part, const 
 
 static uint32_t expand_stack(void *context, uint32_t id)
 {
-	struct locator *locator = context;
-	const struct stack old = locator->store->stacks[id];
+	struct expander *expander = context;
+	const struct stack old = expander->store->stacks[id];
 	struct stack new = old;
 
-	new.frames = locator->frames;
-	expand_part(locator, &new.kernel, old.frames, locator->frames);
-	expand_part(locator, &new.user, old.frames + old.kernel.depth,
-		    locator->frames + new.kernel.depth);
-	return store_add_stack(locator->store, &new);
+	new.frames = expander->frames;
+	expand_part(expander, &new.kernel, old.frames, expander->frames);
+	expand_part(expander, &new.user, old.frames + old.kernel.depth,
+		    expander->frames + new.kernel.depth);
+	return store_add_stack(expander->store, &new);
 }
 
-static uint32_t meet_stack(void *context, uint32_t id)
+static void add_inlines(struct profile *profile)
 {
-	struct locator *locator = context;
-	const struct stack *stack = &locator->store->stacks[id];
-	struct source_frame places[MAX_SOURCE_FRAMES];
-
-	for (uint32_t i = 0; i < stack_depth(stack); i++) {
-		uint32_t frame = stack->frames[i];
-
-		if (!locator->expansions[frame].is_met)
-			locate(locator, frame, places);
-		locator->expansions[frame].is_met = true;
-	}
-	return id;
-}
-
-/* The name of an inlined function is final only once its namesakes have been seen. */
-static void meet_namesakes(struct locator *locator, struct profile *profile)
-{
-	profile_replace_stacks(profile, meet_stack, locator);
-}
-
-void lines_add(struct profile *profile, const struct module_files *files, bool shows_inlines)
-{
-	struct locator *locator = xcalloc(1, sizeof(*locator));
+	struct expander *expander = xcalloc(1, sizeof(*expander));
 	struct store *store = profile->store;
 
-	locator->files = files;
-	locator->store = store;
-	locator->shows_inlines = shows_inlines;
-	locator->modules = xcalloc(store->module_ids.count, sizeof(*locator->modules));
-	locator->expansions = xcalloc(store->frame_ids.count, sizeof(*locator->expansions));
-	if (shows_inlines)
-		meet_namesakes(locator, profile);
-	profile_replace_stacks(profile, expand_stack, locator);
-	for (size_t i = 0; i < store->module_ids.count; i++)
-		binary_release(locator->modules[i].binary);
-	arena_deinit(&locator->arena);
-	free(locator->expansions);
-	free(locator->modules);
-	free(locator);
+	expander->store = store;
+	expander->expansions = xcalloc(store->frame_ids.count, sizeof(*expander->expansions));
+	names_init(&expander->declarations);
+	names_init(&expander->ambiguous);
+	for (uint32_t frame = FIXED_FRAMES; frame < store->frame_ids.count; frame++)
+		find_namesakes(expander, frame);
+	profile_replace_stacks(profile, expand_stack, expander);
+	names_deinit(&expander->ambiguous);
+	names_deinit(&expander->declarations);
+	arena_deinit(&expander->arena);
+	free(expander->expansions);
+	free(expander);
+}
+
+void lines_add(struct profile *profile, bool shows_inlines)
+{
+	bool has_inlines = false;
+
+	for (uint32_t frame = FIXED_FRAMES; frame < profile->store->frame_ids.count; frame++)
+		has_inlines |= add_own_line(profile->store, frame);
+	if (has_inlines && shows_inlines)
+		add_inlines(profile);
 }

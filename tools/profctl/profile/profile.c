@@ -6,7 +6,9 @@
 #include <sys/param.h>
 
 #include "frames/print.h"
+#include "frames/short_names.h"
 #include "profile/idle_threads.h"
+#include "profile/lines.h"
 #include "profile/scripts.h"
 #include "source/recording/replay.h"
 
@@ -32,6 +34,25 @@ struct replayer {
 	bool has_ended;
 };
 
+static enum sample_mode mode_of(const struct store *store, const struct event *sample)
+{
+	if (event_is_wait(store, sample))
+		return MODE_WAITING;
+	if (sample->stack == STACKS_UNSAMPLED)
+		return MODE_UNKNOWN;
+	return sample->context == DTP_CONTEXT_USER ? MODE_USER : MODE_KERNEL;
+}
+
+static bool has_selected_mode(const struct profile *profile, const struct event *sample)
+{
+	const struct selection *view = &profile->view;
+	enum sample_mode mode = mode_of(profile->store, sample);
+
+	if (view->only_user || view->only_kernel)
+		return mode == (view->only_user ? MODE_USER : MODE_KERNEL);
+	return view->only != (mode == MODE_WAITING ? ONLY_CPU : ONLY_WAITING);
+}
+
 static void give_if_selected(struct replayer *replayer, const struct event *event)
 {
 	const struct profile *profile = replayer->profile;
@@ -39,8 +60,7 @@ static void give_if_selected(struct replayer *replayer, const struct event *even
 	bool is_wait = event_is_wait(profile->store, event);
 	struct event replaced;
 
-	if (event->type == EVENT_SAMPLE &&
-	    profile->view.only == (is_wait ? ONLY_CPU : ONLY_WAITING))
+	if (event->type == EVENT_SAMPLE && !has_selected_mode(profile, event))
 		return;
 	if (is_wait) {
 		replaced = *event;
@@ -126,14 +146,12 @@ static void count_sample(struct profile *profile, const struct event *event)
 	tally_add(&profile->by_stack[event->stack], tally);
 	tally_add(&profile->by_thread[event->thread], tally);
 	tally_add(&profile->by_cpu[event->cpu], tally);
+	tally_add(&profile->by_mode[mode_of(profile->store, event)], tally);
 	counts->taken += loss == STACKS_KEPT ? tally.samples : 0;
 	counts->dropped += loss == STACKS_DROPPED ? tally.samples : 0;
 	counts->throttled += loss == STACKS_THROTTLED ? tally.samples : 0;
 	counts->damaged += loss == STACKS_DAMAGED ? tally.samples : 0;
 	counts->state_ns[stack->wait] += tally.weight;
-	if (loss != STACKS_UNSAMPLED && !stack->wait)
-		*(event->context == DTP_CONTEXT_USER ? &counts->user_ns : &counts->kernel_ns) +=
-			tally.weight;
 	counts->lost_ns += loss ? tally.weight : 0;
 	counts->shortest_period_ns =
 		MIN(counts->shortest_period_ns, loss == STACKS_UNSAMPLED || profile->run.is_wall ?
@@ -178,6 +196,7 @@ static void add_up(struct profile *profile)
 {
 	free_sums(profile);
 	profile->all = (struct tally){};
+	memset(profile->by_mode, 0, sizeof(profile->by_mode));
 	profile->counts = (struct profile_counts){ .shortest_period_ns = UINT64_MAX };
 	profile->stack_count = profile->store->stack_ids.count;
 	profile->thread_count = profile->store->thread_ids.count;
@@ -216,14 +235,14 @@ static void narrow_run(struct run *run, const struct selection *selection)
 /* It looks at the threads' running and waiting time, whichever of them is to be shown. */
 static void leave_out_idle_threads(struct profile *profile)
 {
-	enum time_choice only = profile->view.only;
+	const struct selection view = profile->view;
 	struct idle_threads idle;
 
-	profile->view.only = CPU_AND_WAITING;
+	profile->view = (struct selection){};
 	idle_threads_init(&idle, profile->store);
 	replay_selected(profile, &(struct sink){ .event = idle_threads_take, .context = &idle });
 	profile->idle_thread_count = idle_threads_finish(&idle, profile->selector.threads);
-	profile->view.only = only;
+	profile->view = view;
 }
 
 static void select_and_add_up(struct profile *profile, const struct selection *selection)
@@ -233,6 +252,8 @@ static void select_and_add_up(struct profile *profile, const struct selection *s
 	timeline_select(&profile->timeline, &profile->selector);
 	narrow_run(&profile->run, selection);
 	profile->view = (struct selection){ .only = selection->only,
+					    .only_user = selection->only_user,
+					    .only_kernel = selection->only_kernel,
 					    .shows_internals = selection->shows_internals,
 					    .shows_idle_threads = selection->shows_idle_threads };
 	if (profile->run.is_wall && !selection->shows_idle_threads)
@@ -240,6 +261,10 @@ static void select_and_add_up(struct profile *profile, const struct selection *s
 	add_up(profile);
 	if (scripts_tell_apart(profile->store) && !selection->shows_internals)
 		profile_replace_stacks(profile, scripts_hide_internals, profile->store);
+	lines_add(profile, !selection->hides_inlines);
+	/* A hit has its probe's name, which must agree with those in the samples. */
+	if (!selection->has_full_names && !profile->timeline.call_count)
+		short_names_set(&profile->store, 1);
 }
 
 void profile_init(struct profile *profile, struct recording *recording,

@@ -30,11 +30,18 @@ static inline double tally_percent(struct tally part, struct tally whole)
 struct profile_counts {
 	uint64_t taken, dropped, missed, throttled, damaged;
 	uint64_t hits, dropped_hits, missed_returns;
-	uint64_t user_ns, kernel_ns; /* where there was no sample, the mode is not known */
 	uint64_t state_ns[WAIT_KINDS];
 	uint64_t lost_ns; /* the weight of all that counts as [lost] */
 	uint64_t ownerless_ns; /* more of that, in no known process, and so not selected by task */
 	uint64_t shortest_period_ns; /* UINT64_MAX if there are no samples */
+};
+
+enum sample_mode {
+	MODE_USER,
+	MODE_KERNEL,
+	MODE_WAITING,
+	MODE_UNKNOWN, /* there was no sample */
+	MODES,
 };
 
 #define LEFT_OUT UINT32_MAX
@@ -44,7 +51,7 @@ struct profile {
 	struct run run; /* narrowed to the selected time */
 
 	/* The sums, by id. */
-	struct tally all, *by_stack, *by_thread, *by_cpu;
+	struct tally all, *by_stack, *by_thread, *by_cpu, by_mode[MODES];
 	size_t stack_count, thread_count, cpu_capacity;
 	struct profile_counts counts;
 	struct timeline timeline; /* it has the hits only if they were asked for */
@@ -73,6 +80,8 @@ void profile_deinit(struct profile *profile);
 
 static inline const char *profile_time_name(const struct profile *profile)
 {
+	if (profile->view.only_user || profile->view.only_kernel)
+		return profile->view.only_user ? "user time" : "kernel time";
 	if (!profile->run.is_wall || profile->view.only == ONLY_CPU)
 		return "CPU time";
 	return profile->view.only == ONLY_WAITING ? "waiting time" : "threads' time";

@@ -15,11 +15,14 @@ enum time_choice {
 /* As the user gives it. A zeroed one keeps everything. */
 struct selection {
 	uint64_t from_ns, to_ns; /* since the start; to_ns is not included, and 0 for the end */
-	struct number_list pids, cpus;
-	const char *comm;
+	struct number_list pids, tids, cpus;
+	const char *comm, *cgroup, *host;
+	const char *cmdline; /* a part of it */
+	bool only_user, only_kernel;
 	enum time_choice only;
 	bool shows_internals; /* of interpreters */
 	bool shows_idle_threads; /* that did nothing but wait */
+	bool hides_inlines, has_full_names;
 };
 
 /* The same, made ready for one run and the threads that its store has now. */

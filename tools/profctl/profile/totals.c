@@ -70,13 +70,18 @@ static uint32_t frame_row(struct totals *totals, const struct store *store, uint
 {
 	const struct code_module *module = frame_module(store, id);
 	const struct frame *frame = &store->frames[id];
+	const struct code_function *function = frame_function(store, id);
 	char *name, *line;
 
 	if (grouping == BY_MODULE)
 		return totals_row(totals, "", module_display_name(module), module->kind);
-	name = function_display_name(frame_function(store, id));
-	if (grouping == BY_FUNCTION)
-		return named_row(totals, module_display_name(module), name, module->kind);
+	name = function_display_name(function);
+	if (grouping == BY_FUNCTION) {
+		uint32_t row = named_row(totals, module_display_name(module), name, module->kind);
+
+		totals->rows[row].full_name = function->short_name ? function->name : NULL;
+		return row;
+	}
 	line = frame->source_file ?
 		       xasprintf("%s:%u (%s)", basename(frame->source_file), frame->line, name) :
 		       xasprintf("? (%s)", name);
@@ -125,17 +130,32 @@ static void count_stacks(struct totals *totals, const struct profile *profile,
 	}
 }
 
+struct thread_namer {
+	struct store *store;
+	struct table namesakes; /* by process: the merit and the id of the thread that names it */
+	bool has_hosts;
+};
+
+static uint64_t *find_namesake(struct thread_namer *namer, uint32_t id)
+{
+	const struct thread *thread = &namer->store->threads[id];
+	const uint64_t words[] = { thread->pid,
+				   (uintptr_t)store_add_text(namer->store, thread->host) };
+	struct table_key key = table_key(words, ARRAY_SIZE(words));
+
+	return table_find(&namer->namesakes, &key) ?: table_add(&namer->namesakes, &key);
+}
+
 /*
  * A process goes by the latest name that it is known to have had, in the selected time if possible.
  * Failing that, it goes by the first of its threads.
  */
-static void choose_namesake(struct table *namesakes, const struct profile *profile, uint32_t id)
+static void choose_namesake(struct thread_namer *namer, const struct profile *profile, uint32_t id)
 {
 	const struct thread *thread = &profile->store->threads[id];
 	bool knows_name = *thread->process_name || thread->tid == thread->pid;
-	uint64_t pid = thread->pid, merit = knows_name ? 2 + !!profile->by_thread[id].samples : 1;
-	struct table_key key = table_key(&pid, 1);
-	uint64_t *best = table_find(namesakes, &key) ?: table_add(namesakes, &key);
+	uint64_t merit = knows_name ? 2 + !!profile->by_thread[id].samples : 1;
+	uint64_t *best = find_namesake(namer, id);
 
 	if (merit > best[0] || (merit == best[0] && knows_name)) {
 		best[0] = merit;
@@ -144,35 +164,76 @@ static void choose_namesake(struct table *namesakes, const struct profile *profi
 }
 
 /* Tasks without a pid, idle or foreign, have only their names to tell them apart. */
-static char *name_process(const struct table *namesakes, const struct store *store, uint32_t id)
+static char *name_task(struct thread_namer *namer, uint32_t id, bool by_process)
 {
-	uint64_t pid = store->threads[id].pid;
-	struct table_key key = table_key(&pid, 1);
-	const struct thread *thread = &store->threads[pid ? table_find(namesakes, &key)[1] : id];
+	const struct thread *threads = namer->store->threads, *thread = &threads[id];
+	const char *host = namer->has_hosts ? thread->host : "", *on = *host ? " on " : "";
 
-	return xasprintf("%s (%u)", *thread->process_name ? thread->process_name : thread->comm,
-			 thread->pid);
+	if (!by_process)
+		return xasprintf("%s (%u/%u)%s%s", thread->comm, thread->pid, thread->tid, on,
+				 host);
+	if (thread->pid)
+		thread = &threads[find_namesake(namer, id)[1]];
+	return xasprintf("%s (%u)%s%s", *thread->process_name ? thread->process_name : thread->comm,
+			 thread->pid, on, host);
 }
 
-static void count_threads(struct totals *totals, const struct profile *profile, bool by_process)
+static char *name_group(struct thread_namer *namer, uint32_t id, enum grouping grouping)
 {
-	struct table namesakes;
+	const struct thread *thread = &namer->store->threads[id];
 
-	table_init(&namesakes, 2);
-	for (size_t i = 0; by_process && i < profile->thread_count; i++)
-		choose_namesake(&namesakes, profile, i);
-	for (size_t i = 0; i < profile->thread_count; i++) {
-		const struct thread *thread = &profile->store->threads[i];
-
-		if (!profile->by_thread[i].samples)
-			continue;
-		count_whole(totals,
-			    by_process ?
-				    name_process(&namesakes, profile->store, i) :
-				    xasprintf("%s (%u/%u)", thread->comm, thread->pid, thread->tid),
-			    profile->by_thread[i]);
+	switch (grouping) {
+	case BY_COMM:
+		return xstrdup(thread_display_name(thread));
+	case BY_CGROUP:
+		return xstrdup(*thread->cgroup ? thread->cgroup : "[unknown]");
+	case BY_HOST:
+		return xstrdup(*thread->host ? thread->host : "[unknown]");
+	case BY_CMDLINE:
+		if (*thread->cmdline)
+			return xstrdup(thread->cmdline);
+		return xasprintf(*thread->comm == '[' ? "%s" : "[%s]",
+				 process_display_name(thread));
+	default:
+		return name_task(namer, id, grouping == BY_PROCESS);
 	}
-	table_deinit(&namesakes);
+}
+
+static bool has_several_hosts(const struct store *store)
+{
+	const char *seen = "";
+
+	for (size_t i = 0; i < store->thread_ids.count; i++) {
+		const char *host = store->threads[i].host;
+
+		if (*host && *seen && strcmp(host, seen) != 0)
+			return true;
+		seen = *host ? host : seen;
+	}
+	return false;
+}
+
+static void count_threads(struct totals *totals, const struct profile *profile,
+			  enum grouping grouping)
+{
+	struct thread_namer namer = { profile->store,
+				      .has_hosts = has_several_hosts(profile->store) };
+
+	table_init(&namer.namesakes, 2);
+	for (size_t i = 0; grouping == BY_PROCESS && i < profile->thread_count; i++)
+		choose_namesake(&namer, profile, i);
+	for (size_t i = 0; i < profile->thread_count; i++)
+		if (profile->by_thread[i].samples)
+			count_whole(totals, name_group(&namer, i, grouping), profile->by_thread[i]);
+	table_deinit(&namer.namesakes);
+}
+
+static void count_modes(struct totals *totals, const struct profile *profile)
+{
+	static const char *const names[MODES] = { "user", "kernel", "waiting", LOST_NAME };
+
+	for (size_t mode = 0; mode < MODES; mode++)
+		count_whole(totals, xstrdup(names[mode]), profile->by_mode[mode]);
 }
 
 static void count_cpus(struct totals *totals, const struct profile *profile)
@@ -224,10 +285,12 @@ void totals_init_by(struct totals *totals, const struct profile *profile, enum g
 		count_cpus(totals, profile);
 	else if (grouping == BY_STATE || grouping == BY_WAKER)
 		count_waits(totals, profile, grouping == BY_WAKER);
-	else if (grouping == BY_PROCESS || grouping == BY_THREAD)
-		count_threads(totals, profile, grouping == BY_PROCESS);
-	else
+	else if (grouping == BY_MODE)
+		count_modes(totals, profile);
+	else if (grouping == BY_FUNCTION || grouping == BY_MODULE || grouping == BY_LINE)
 		count_stacks(totals, profile, grouping);
+	else
+		count_threads(totals, profile, grouping);
 }
 
 static int heavier_first(struct tally a, struct tally b)
@@ -263,6 +326,7 @@ const struct total **totals_sorted(const struct totals *totals, enum total_order
 enum fit {
 	FIT_NONE,
 	FIT_SIMILAR, /* worth a suggestion: "read" must not pick pthread_create */
+	FIT_CUT_PART,
 	FIT_PART,
 	FIT_WORDS,
 	FIT_UP_TO_ARGUMENTS,
@@ -296,9 +360,9 @@ static enum fit fit_name(const char *name, const char *query)
 	return best;
 }
 
-static enum fit fit_row(const struct total *row, const char *query)
+static enum fit fit_row_as(const struct total *row, const char *text, const char *query)
 {
-	char *module = text_escaped(row->module), *name = text_escaped(row->name);
+	char *module = text_escaped(row->module), *name = text_escaped(text);
 	size_t length = strlen(module);
 	bool has_module = !strncmp(query, module, length) && query[length] == '`';
 	enum fit fit = length ? fit_name(name, has_module ? query + length + 1 : query) : FIT_NONE;
@@ -310,6 +374,17 @@ static enum fit fit_row(const struct total *row, const char *query)
 	return fit;
 }
 
+/* What was cut from a name counts only if nothing fits by what is shown. */
+static enum fit best_fit(const struct total *row, const char *query)
+{
+	enum fit fit = fit_row_as(row, row->name, query);
+	enum fit whole = row->full_name ? fit_row_as(row, row->full_name, query) : FIT_NONE;
+
+	if (whole > FIT_SIMILAR && whole < FIT_EXACT)
+		whole = FIT_CUT_PART;
+	return MAX(fit, whole);
+}
+
 /* Moves the best to the front, in their order. */
 static enum fit keep_best(const struct total **rows, size_t *count, const char *query)
 {
@@ -317,7 +392,7 @@ static enum fit keep_best(const struct total **rows, size_t *count, const char *
 	size_t kept = 0;
 
 	for (size_t i = 0; i < *count; i++) {
-		enum fit fit = fit_row(rows[i], query);
+		enum fit fit = best_fit(rows[i], query);
 
 		if (fit > best) {
 			best = fit;

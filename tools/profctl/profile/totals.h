@@ -12,15 +12,21 @@ enum grouping {
 	BY_PROCESS,
 	BY_THREAD,
 	BY_CPU,
-	BY_LINE, /* after lines_add() */
+	BY_LINE,
 	BY_STATE, /* this and the next are for waits */
 	BY_WAKER,
+	BY_COMM,
+	BY_CGROUP,
+	BY_HOST,
+	BY_CMDLINE,
+	BY_MODE,
 };
 
 /* What has the same module and name has the same row, wherever it was loaded. */
 struct total {
 	char *module; /* empty in rows that are not of code */
 	char *name;
+	const char *full_name; /* the store's, of a function whose name is shortened; or NULL */
 	enum code_kind kind;
 	struct tally self, total;
 	const struct stack *last_stack; /* so that total counts a recursive stack once */

@@ -70,6 +70,7 @@ struct probe_request {
 	bool native_only; /* user stacks get no frames of interpreted programs */
 	uint32_t user_bytes; /* the most of a user stack to copy; 0 for all that the module can */
 	bool task_details;
+	bool cmdlines;
 	struct probe_filter filter;
 };
 

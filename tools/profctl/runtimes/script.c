@@ -103,8 +103,9 @@ static uint32_t add_to_store(const struct runtime_sample *sample,
 	const struct code_module module = { name, function->path, .kind = CODE_SCRIPT };
 
 	return store_add_function(
-		sample->store, &(struct code_function){ function->name, function->first_line,
-							store_add_module(sample->store, &module) });
+		sample->store,
+		&(struct code_function){ function->name, function->first_line,
+					 .module = store_add_module(sample->store, &module) });
 }
 
 void script_add_frame(struct runtime_sample *sample, struct script_function *function,

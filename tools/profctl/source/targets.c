@@ -129,6 +129,11 @@ struct error *targets_spawn(struct targets *targets, const char *command)
 	return error;
 }
 
+struct error *targets_attach_pid(struct targets *targets, pid_t pid)
+{
+	return add(targets, pid, (struct child){ 0 });
+}
+
 struct error *targets_attach(struct targets *targets, const char *pid_text)
 {
 	char *end;
@@ -136,7 +141,7 @@ struct error *targets_attach(struct targets *targets, const char *pid_text)
 
 	if (*end || pid <= 0 || pid > INT_MAX)
 		return text_wrap_error(error_create("invalid pid"), pid_text);
-	return add(targets, (pid_t)pid, (struct child){ 0 });
+	return targets_attach_pid(targets, (pid_t)pid);
 }
 
 static struct error *load_if_child(void *context, uint32_t pid)

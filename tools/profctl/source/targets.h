@@ -33,6 +33,7 @@ must_check struct error *targets_spawn(struct targets *targets, const char *comm
 must_check struct error *targets_spawn_job(struct targets *targets, char *const *argv);
 
 must_check struct error *targets_attach(struct targets *targets, const char *pid_text);
+must_check struct error *targets_attach_pid(struct targets *targets, pid_t pid);
 
 /* The probes of the targets so far. To look for them runs a command up to its constructors. */
 struct catalog *targets_catalog(struct targets *targets);

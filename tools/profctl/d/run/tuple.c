@@ -87,7 +87,8 @@ static uint32_t stack_value(struct runner *runner, uint32_t id, enum stack_side 
 /* The one frame for all the addresses that a symbol of this grain does not tell apart. */
 static uint32_t reduce(struct store *store, enum grain grain, uint32_t frame)
 {
-	const struct code_function module = { frame_module(store, frame)->name, 0, UNKNOWN_MODULE };
+	const struct code_function module = { frame_module(store, frame)->name,
+					      .module = UNKNOWN_MODULE };
 
 	if (grain == GRAIN_FUNCTION)
 		return store_function_frame(store, frame);

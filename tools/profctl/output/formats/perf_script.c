@@ -54,7 +54,7 @@ static char *make_line(const struct store *store, uint32_t frame)
 
 	if (frame_is_mark(frame))
 		return xasprintf("\t%16x %s ([unknown])\n", 0, function->name);
-	name = function_label(store, function);
+	name = function_whole_label(store, function);
 	if (frame_is_script(store, frame))
 		address = offset = 0;
 	safe_name = text_escaped_for(name, "");

@@ -334,7 +334,7 @@ static void put_function(struct pprof *pprof, uint32_t function)
 {
 	const struct code_function *code = &pprof->store->functions[function];
 	const struct code_module *module = &pprof->store->modules[code->module];
-	char *name = function_label(pprof->store, code);
+	char *name = function_whole_label(pprof->store, code);
 
 	pprof->has_function[function] = true;
 	message_number(&pprof->item, FUNCTION_ID, function + 1);

@@ -78,7 +78,8 @@ void report_print_table(FILE *out, const struct totals *totals, const struct rep
 				   .layout = layout,
 				   .all = totals->all,
 				   .module_width = report_module_width(rows, shown),
-				   .line_width = cell_line_width(out) };
+				   .line_width =
+					   layout->is_uncut ? SIZE_MAX : cell_line_width(out) };
 
 	print_heading(&printer);
 	for (size_t i = 0; i < shown; i++)
@@ -274,7 +275,7 @@ void report_print_neighbours(FILE *out, const struct profile *profile,
 			     const struct report_layout *layout)
 {
 	struct report_layout flat = { side == REPORT_CALLERS ? "CALLER" : "CALLEE", layout->order,
-				      layout->top, true, &functions->all };
+				      layout->top, true, .whole = &functions->all };
 	const struct total *function = &functions->rows[row];
 	struct totals neighbours;
 
@@ -287,8 +288,17 @@ void report_print_neighbours(FILE *out, const struct profile *profile,
 	totals_deinit(&neighbours);
 }
 
-/* In points: what is less would be printed as no change. */
+/* In points or milliseconds: what is less is rounding. */
 #define LEAST_CHANGE 0.005
+
+/*
+ * The square of how many standard errors a change must be. It grows with the logarithm of the
+ * number of functions, so that noise gets a row in under 1% of diffs, however many there are.
+ */
+#define NOISE_BASE 7
+#define NOISE_PER_DOUBLING 1.4
+
+#define UNLIKE_LENGTHS 1.1
 
 enum {
 	BEFORE,
@@ -296,20 +306,59 @@ enum {
 	SIDES
 };
 
+/* Amounts are in milliseconds, or else in percent. */
 struct change {
 	const struct total *function;
 	uint64_t samples[SIDES];
-	double shares[SIDES];
+	double amounts[SIDES];
 };
 
 struct comparison {
+	const struct diff_layout *layout;
 	struct change *changes;
-	size_t count, module_width, line_width;
+	size_t count, noise_count, module_width, line_width;
+	double units[SIDES]; /* the amount of one sample */
 };
 
 static double growth(const struct change *change)
 {
-	return change->shares[AFTER] - change->shares[BEFORE];
+	return change->amounts[AFTER] - change->amounts[BEFORE];
+}
+
+/*
+ * A count of samples has a variance of its own size. If the rates differ, a small count on one side
+ * says little of that, so the estimate from both sides together is taken where it is larger.
+ */
+static bool is_noise(const struct comparison *comparison, const struct change *change, size_t among)
+{
+	double a = comparison->units[BEFORE], b = comparison->units[AFTER];
+	double in_a = (double)change->samples[BEFORE], in_b = (double)change->samples[AFTER];
+	double variance = MAX(in_a * a * a + in_b * b * b, (in_a + in_b) * a * b);
+	double limit = NOISE_BASE;
+
+	for (; among; among /= 2)
+		limit += NOISE_PER_DOUBLING;
+	return growth(change) * growth(change) <= limit * variance;
+}
+
+static void leave_out_noise(struct comparison *comparison)
+{
+	size_t kept = 0, among = 0;
+
+	for (size_t i = 0; i < comparison->count; i++)
+		among += comparison->changes[i].samples[BEFORE] ||
+			 comparison->changes[i].samples[AFTER];
+	for (size_t i = 0; i < comparison->count; i++) {
+		const struct change *change = &comparison->changes[i];
+
+		if (MAX(growth(change), -growth(change)) < LEAST_CHANGE)
+			continue;
+		if (!comparison->layout->shows_noise && is_noise(comparison, change, among))
+			comparison->noise_count++;
+		else
+			comparison->changes[kept++] = *change;
+	}
+	comparison->count = kept;
 }
 
 /* The sign is that of the direction to list first. */
@@ -324,20 +373,35 @@ static int compare(const void *left, const void *right, void *context)
 		       strcmp(a->function->module, b->function->module);
 }
 
-static void note(struct change *change, int side, const struct totals *totals, size_t row,
-		 enum total_order order)
+static double amount_of(const struct comparison *comparison, struct tally part, struct tally all)
+{
+	return comparison->layout->of_shares ? tally_percent(part, all) :
+					       (double)part.weight / NS_PER_MS;
+}
+
+static double unit_of(const struct comparison *comparison, const struct profile *profile)
+{
+	struct tally all = profile->all;
+	uint64_t weight = all.samples ? all.weight / all.samples : profile->run.interval_ns;
+
+	return amount_of(comparison, (struct tally){ 1, weight }, all);
+}
+
+static void note(struct comparison *comparison, size_t position, int side,
+		 const struct totals *totals, size_t row)
 {
 	const struct total *function = &totals->rows[row];
-	struct tally tally = order == ORDER_TOTAL ? function->total : function->self;
+	struct tally tally =
+		comparison->layout->order == ORDER_TOTAL ? function->total : function->self;
+	struct change *change = &comparison->changes[position];
 
 	change->function = function;
 	change->samples[side] = tally.samples;
-	change->shares[side] = tally_percent(tally, totals->all);
+	change->amounts[side] = amount_of(comparison, tally, totals->all);
 }
 
 /* The first totals get a row for each of the second's, so their positions serve for both. */
-static void match(struct comparison *comparison, struct totals totals[SIDES],
-		  enum total_order order)
+static void match(struct comparison *comparison, struct totals totals[SIDES])
 {
 	comparison->changes =
 		xcalloc(totals[BEFORE].count + totals[AFTER].count + 1, sizeof(struct change));
@@ -345,11 +409,11 @@ static void match(struct comparison *comparison, struct totals totals[SIDES],
 		const struct total *row = &totals[AFTER].rows[i];
 		uint32_t position = totals_row(&totals[BEFORE], row->module, row->name, row->kind);
 
-		note(&comparison->changes[position], AFTER, &totals[AFTER], i, order);
+		note(comparison, position, AFTER, &totals[AFTER], i);
 	}
 	comparison->count = totals[BEFORE].count;
 	for (size_t i = 0; i < comparison->count; i++)
-		note(&comparison->changes[i], BEFORE, &totals[BEFORE], i, order);
+		note(comparison, i, BEFORE, &totals[BEFORE], i);
 }
 
 static size_t measure_modules(const struct comparison *comparison)
@@ -357,9 +421,7 @@ static size_t measure_modules(const struct comparison *comparison)
 	size_t widest = strlen("MODULE");
 
 	for (size_t i = 0; i < comparison->count; i++) {
-		struct change *change = &comparison->changes[i];
-		bool is_listed = MAX(growth(change), -growth(change)) >= LEAST_CHANGE;
-		size_t width = is_listed ? report_module_width(&change->function, 1) : 0;
+		size_t width = report_module_width(&comparison->changes[i].function, 1);
 
 		widest = MAX(widest, width);
 	}
@@ -374,41 +436,76 @@ static void print_compared_names(FILE *out, const struct comparison *comparison,
 	cell_print_last(out, name, used, comparison->line_width);
 }
 
-static void print_change(FILE *out, const struct comparison *comparison,
-			 const struct change *change)
+static size_t print_times(FILE *out, const struct change *change)
 {
-	size_t used = fprintf(out, "%+8.2f %6.2f%% %6.2f%% %8" PRIu64 " %8" PRIu64 "  ",
-			      growth(change), change->shares[BEFORE], change->shares[AFTER],
-			      change->samples[BEFORE], change->samples[AFTER]);
+	const double *ms = change->amounts;
+	size_t used = fprintf(out, "%+9.3f s %9.3f s %9.3f s ", growth(change) / 1000,
+			      ms[BEFORE] / 1000, ms[AFTER] / 1000);
 
-	print_compared_names(out, comparison, used, change->function->module,
-			     change->function->name);
+	if (!change->samples[BEFORE])
+		return used + fprintf(out, "%7s  ", "new");
+	return used + fprintf(out, "%+6.0f%%  ", 100 * growth(change) / ms[BEFORE]);
 }
 
-static void print_direction(FILE *out, struct comparison *comparison, int sign, size_t top)
+static size_t print_shares(FILE *out, const struct change *change)
 {
+	return fprintf(out, "%+8.2f %6.2f%% %6.2f%% %8" PRIu64 " %8" PRIu64 "  ", growth(change),
+		       change->amounts[BEFORE], change->amounts[AFTER], change->samples[BEFORE],
+		       change->samples[AFTER]);
+}
+
+static void print_direction(FILE *out, struct comparison *comparison, int sign)
+{
+	const struct diff_layout *layout = comparison->layout;
+	const struct change *changes = comparison->changes;
 	size_t count = 0, shown;
 
 	qsort_r(comparison->changes, comparison->count, sizeof(struct change), compare, &sign);
-	while (count < comparison->count &&
-	       growth(&comparison->changes[count]) * sign >= LEAST_CHANGE)
+	while (count < comparison->count && growth(&changes[count]) * sign > 0)
 		count++;
-	shown = top ? MIN(top, count) : count;
+	shown = layout->top ? MIN(layout->top, count) : count;
 	if (count)
 		print_compared_names(out, comparison,
-				     fprintf(out, "%8s SHARE A SHARE B     IN A     IN B  ",
+				     fprintf(out,
+					     layout->of_shares ?
+						     "%8s SHARE A SHARE B     IN A     IN B  " :
+						     "%11s      TIME A      TIME B  CHANGE  ",
 					     sign > 0 ? "GREW" : "SHRANK"),
 				     "MODULE", "FUNCTION");
 	else
 		fprintf(out, "Nothing %s.\n", sign > 0 ? "grew" : "shrank");
 	for (size_t i = 0; i < shown; i++)
-		print_change(out, comparison, &comparison->changes[i]);
+		print_compared_names(
+			out, comparison,
+			(layout->of_shares ? print_shares : print_times)(out, &changes[i]),
+			changes[i].function->module, changes[i].function->name);
 	if (shown < count)
 		fprintf(out, "%8s and %zu more\n", "...", count - shown);
 	fputc('\n', out);
 }
 
-/* Shares cannot show that the whole became faster or slower. */
+/* Where the clock ended a run, more time may only mean that it was longer. */
+static void print_whole(FILE *out, const struct comparison *comparison,
+			const struct profile *before, const struct profile *after)
+{
+	const struct change whole = {
+		.samples = { before->all.samples, after->all.samples },
+		.amounts = { amount_of(comparison, before->all, before->all),
+			     amount_of(comparison, after->all, after->all) },
+	};
+	double first = (double)run_duration(&before->run) / NS_PER_SECOND;
+	double second = (double)run_duration(&after->run) / NS_PER_SECOND;
+
+	fprintf(out, "In all:  %+.3f s", growth(&whole) / 1000);
+	if (before->all.weight)
+		fprintf(out, " (%+.1f%%)", 100 * growth(&whole) / whole.amounts[BEFORE]);
+	fputs(is_noise(comparison, &whole, 1) ? ", which is within sampling noise\n" : "\n", out);
+	if (MAX(first, second) > UNLIKE_LENGTHS * MIN(first, second))
+		fprintf(out,
+			"Lengths: %.3f s and %.3f s; if they did different amounts of work, use --shares\n",
+			first, second);
+}
+
 static void print_side(FILE *out, char letter, const struct profile *profile, struct tally all)
 {
 	fprintf(out, "%c: %.3f s of %s\n", letter, (double)all.weight / 1e9,
@@ -417,17 +514,26 @@ static void print_side(FILE *out, char letter, const struct profile *profile, st
 }
 
 void diff_print(FILE *out, const struct profile *before, const struct profile *after,
-		enum total_order order, size_t top)
+		const struct diff_layout *layout)
 {
-	struct comparison comparison = { .line_width = cell_line_width(out) };
+	struct comparison comparison = { layout, .line_width = cell_line_width(out) };
 	struct totals totals[SIDES];
 
 	totals_init_by(&totals[BEFORE], before, BY_FUNCTION);
 	totals_init_by(&totals[AFTER], after, BY_FUNCTION);
-	match(&comparison, totals, order);
+	comparison.units[BEFORE] = unit_of(&comparison, before);
+	comparison.units[AFTER] = unit_of(&comparison, after);
+	match(&comparison, totals);
+	leave_out_noise(&comparison);
 	comparison.module_width = measure_modules(&comparison);
-	print_direction(out, &comparison, 1, top);
-	print_direction(out, &comparison, -1, top);
+	print_direction(out, &comparison, 1);
+	print_direction(out, &comparison, -1);
+	if (comparison.noise_count)
+		fprintf(out,
+			"Noise:   %zu more changed by no more than sampling explains; --noise lists them\n",
+			comparison.noise_count);
+	if (!layout->of_shares)
+		print_whole(out, &comparison, before, after);
 	print_side(out, 'A', before, totals[BEFORE].all);
 	print_side(out, 'B', after, totals[AFTER].all);
 	free(comparison.changes);

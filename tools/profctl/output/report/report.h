@@ -12,6 +12,7 @@ struct report_layout {
 	enum total_order order;
 	size_t top; /* 0 for all */
 	bool is_flat; /* self and total are the same thing, as for a CPU */
+	bool is_uncut; /* names may take several lines of a terminal */
 	const struct tally
 		*whole; /* if the totals are a part of this: shown in place of coverage */
 };
@@ -49,11 +50,14 @@ void report_print_footer(FILE *out, const struct profile *profile);
 /* The table of functions, and the footer. A top of 0 means all. */
 void report_print_hottest(FILE *out, const struct profile *profile, size_t top);
 
-/*
- * How the functions' shares changed from one profile to another. The order is ORDER_SELF or
- * ORDER_TOTAL. Top is for each direction, and 0 for all.
- */
+struct diff_layout {
+	enum total_order order; /* ORDER_SELF or ORDER_TOTAL */
+	size_t top; /* for each direction; 0 for all */
+	bool of_shares, shows_noise;
+};
+
+/* How the functions' time, or their shares of it, changed from one profile to another. */
 void diff_print(FILE *out, const struct profile *before, const struct profile *after,
-		enum total_order order, size_t top);
+		const struct diff_layout *layout);
 
 #endif

@@ -56,9 +56,8 @@ char *top_text_summary(const struct top_view *view)
 		report_print_states(text.stream, profile);
 	else
 		fprintf(text.stream, "%.0f%% user, %.0f%% kernel",
-			tally_percent((struct tally){ .weight = profile->counts.user_ns }, whole),
-			tally_percent((struct tally){ .weight = profile->counts.kernel_ns },
-				      whole));
+			tally_percent(profile->by_mode[MODE_USER], whole),
+			tally_percent(profile->by_mode[MODE_KERNEL], whole));
 	if (profile->idle_thread_count)
 		fprintf(text.stream, "; %zu more threads only waited", profile->idle_thread_count);
 	fputs("; ", text.stream);

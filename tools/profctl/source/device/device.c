@@ -154,6 +154,9 @@ static struct error *refusal_foreseen(const struct dtp_info *info,
 
 	if (probe->kind == DTP_UPROBE && !(info->features & DTP_FEATURE_UPROBES))
 		error = error_create("this kernel was built without CONFIG_UPROBES");
+	else if (probe->cmdlines && !(info->captures & DTP_CAPTURE_CMDLINE))
+		error = error_create(
+			"command lines need CAP_SYS_ADMIN, and the module of this version");
 	else if (probe->kind == DTP_WALL && !(info->features & DTP_FEATURE_WALL))
 		error = error_create("this kernel lacks the tracepoints to follow waits");
 	else if (probe->kind == DTP_UPROBE && !(info->captures & DTP_CAPTURE_USER_BYTES))
@@ -232,6 +235,7 @@ uint64_t device_captures(const struct probe_request *probe)
 	return (probe->kernel_frames ? DTP_CAPTURE_KERNEL_STACK : 0) |
 	       (probe->user_frames ? DTP_CAPTURE_USER_STACK : 0) |
 	       (probe->task_details ? DTP_CAPTURE_TASK : 0) |
+	       (probe->cmdlines ? DTP_CAPTURE_CMDLINE : 0) |
 	       (probe_copied_bytes(probe) ? DTP_CAPTURE_USER_REGS | DTP_CAPTURE_USER_BYTES : 0) |
 	       (probe_takes_walks(probe) ? DTP_CAPTURE_WALKS : 0) |
 	       (probe_needs_layouts(probe) ? DTP_CAPTURE_LAYOUT : 0);

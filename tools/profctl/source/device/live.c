@@ -26,6 +26,7 @@ struct live {
 	struct clocks clocks;
 	uint64_t next_refresh; /* of the run's facts, and of late names */
 	struct resolver *resolver;
+	struct locator *locator; /* may be NULL */
 	size_t probe_count; /* if there are none, nothing below is set up */
 	bool has_layouts;
 	struct device device;
@@ -305,6 +306,7 @@ static struct error *feed_batch(struct live *live, const struct sink *sink)
 	live->fed_until = batch->sync.watermark;
 	drainer_release(live->drainer);
 	layouts_pass(&live->resolver->layouts, live->fed_until);
+	locator_catch_up(live->locator);
 	return error;
 }
 
@@ -459,9 +461,16 @@ static uint32_t find_frame(struct event_source *source, const struct event *even
 
 static void complete_names(struct event_source *source, bool waits_for_downloads)
 {
-	if (waits_for_downloads)
-		binaries_wait(own(source)->resolver->layouts.files.binaries);
-	namer_catch_up(own(source)->resolver->namer);
+	struct live *live = own(source);
+
+	locator_catch_up(live->locator);
+	if (waits_for_downloads) {
+		binaries_wait(live->resolver->layouts.files.binaries);
+		if (!locator_finish(live->locator))
+			notice(&live->resolver->layouts.host.notifier,
+			       "not all debug info was read in time; a report adds the other inlined frames, if it has that too");
+	}
+	namer_catch_up(live->resolver->namer);
 }
 
 static const struct task_facts *task_facts(struct event_source *source, const struct event *event)
@@ -479,6 +488,7 @@ static void destroy(struct event_source *source)
 {
 	close_device(own(source));
 	resolver_destroy(own(source)->resolver);
+	locator_destroy(own(source)->locator);
 	free(source);
 }
 
@@ -514,6 +524,8 @@ struct error *live_create(struct event_source **source, struct store *store,
 	live->collect_ns = options->collect_ns;
 	live->resolver =
 		resolver_create(store, options->requests, live->probe_count, options->notifier);
+	live->locator = options->finds_places ? locator_create(store) : NULL;
+	namer_set_locator(live->resolver->namer, live->locator);
 	describe_machine(live);
 	error = live->probe_count ? open_device(live, options) : NULL;
 	*source = error ? NULL : &live->source;

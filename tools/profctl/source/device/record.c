@@ -52,6 +52,22 @@ static void decode_task(const struct dtp_task *task, struct thread *thread, stru
 		decode_comm(task->process_comm, thread->process_name);
 }
 
+/* One that could be read only in part might pass for another. */
+static void decode_cmdline(const struct dtp_cmdline *raw, struct capture *capture)
+{
+	size_t length = MIN(raw->section.size - sizeof(*raw), DTP_MAX_CMDLINE_BYTES);
+	const char *ending = raw->section.flags & DTP_SECTION_TRUNCATED ? "..." : "";
+
+	if (raw->section.flags & DTP_SECTION_INCOMPLETE)
+		return;
+	while (length && !raw->bytes[length - 1])
+		length--;
+	for (size_t i = 0; i < length; i++)
+		capture->cmdline[i] = raw->bytes[i] ?: ' ';
+	memcpy(capture->cmdline + length, ending, strlen(ending) + 1);
+	capture->thread.cmdline = capture->cmdline;
+}
+
 static void decode_regs(const struct dtp_user_regs *raw, struct thread_state *state)
 {
 	state->pc = raw->pc;
@@ -118,6 +134,9 @@ static bool decode_section(const struct dtp_section *section, struct event *even
 		if (section->size < sizeof(struct dtp_wait))
 			return false;
 		decode_wait((const struct dtp_wait *)section, event, capture);
+		return true;
+	case DTP_SECTION_CMDLINE:
+		decode_cmdline((const struct dtp_cmdline *)section, capture);
 		return true;
 	case DTP_SECTION_WALK:
 		capture->walks[!!capture->walks[0]] = (const struct dtp_walked *)section;

@@ -20,6 +20,7 @@ enum record_kind {
 struct capture {
 	/* Of a sample: what becomes its thread and its stack. */
 	struct thread thread; /* with no cgroup path */
+	char cmdline[DTP_MAX_CMDLINE_BYTES + sizeof("...")]; /* for the thread to point to */
 	enum stack_loss loss;
 	bool is_guest;
 	struct frame_chain kernel; /* its frames are NULL if the record has no such section */

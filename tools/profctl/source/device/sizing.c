@@ -55,7 +55,8 @@ static uint64_t record_bytes(const struct probe_request *probe, uint64_t most_fr
 
 	return sizeof(struct dtp_sample) + sizeof(struct dtp_task) + 2 * sizeof(struct dtp_stack) +
 	       sizeof(struct dtp_layout_id) + frames * sizeof(uint64_t) +
-	       copy_bytes(probe, most_bytes) + hit_bytes(probe);
+	       copy_bytes(probe, most_bytes) + hit_bytes(probe) +
+	       (probe->cmdlines ? sizeof(struct dtp_cmdline) + DTP_MAX_CMDLINE_BYTES : 0);
 }
 
 static uint64_t round_up(uint64_t bytes)

@@ -196,7 +196,8 @@ static bool is_same(const struct thread *a, const struct thread *b)
 	       !memcmp(a->process_name, b->process_name, TASK_NAME_BYTES) &&
 	       a->start_time == b->start_time && a->cgroup_id == b->cgroup_id &&
 	       a->ppid == b->ppid && a->uid == b->uid && a->gid == b->gid &&
-	       a->policy == b->policy && a->priority == b->priority;
+	       a->policy == b->policy && a->priority == b->priority &&
+	       (a->cmdline ? !strcmp(a->cmdline, b->cmdline) : !*b->cmdline);
 }
 
 uint32_t local_threads_intern(struct local_threads *threads, const struct thread *thread)

@@ -48,6 +48,7 @@ enum entry_type {
 	ENTRY_HIT_LOSS = 14,
 	ENTRY_CHUNK = 15,
 	ENTRY_SPARE = 16,
+	ENTRY_PLACES = 17,
 };
 
 /* The things that are numbered, in the order of their counts in ENTRY_CHUNK. */

@@ -191,6 +191,35 @@ static void take_rename(struct reader *reader, struct unpacker *from)
 	charge_texts(reader, function);
 }
 
+static const char *take_text_or_null(struct arena *arena, struct unpacker *from)
+{
+	const char *text = take_text(arena, from);
+
+	return *text ? text : NULL;
+}
+
+/* A report makes a frame and a function of each, in every stack that has this frame. */
+static void take_places(struct reader *reader, struct unpacker *from)
+{
+	size_t bytes = from->left;
+	uint32_t frame = take_id(reader, from, LIST_FRAMES, "a placed frame is missing");
+	size_t count = unpack_below(from, MAX_SOURCE_FRAMES + 1, "a frame has too many places");
+	struct source_frame places[MAX_SOURCE_FRAMES];
+
+	for (size_t i = 0; i < count; i++) {
+		places[i].name = take_text(&reader->scratch, from);
+		places[i].declaration = take_text_or_null(&reader->scratch, from);
+		places[i].file = take_text_or_null(&reader->scratch, from);
+		places[i].line = unpack_u32(from);
+	}
+	reader->cost += count * THING_COST + bytes;
+	reader->longest_frame = MAX(reader->longest_frame, bytes);
+	if (!unpack_ok(from) || !count || frame < FIXED_FRAMES)
+		return;
+	places[count - 1].name = NULL;
+	store_set_places(reader->store, frame, places, count);
+}
+
 /* Returns false if its root was lost. */
 static bool take_frames(const struct reader *reader, struct unpacker *from, uint32_t *frames,
 			size_t depth)
@@ -271,6 +300,8 @@ static void take_thread(struct reader *reader, struct unpacker *from)
 	thread.cgroup = take_text(&reader->scratch, from);
 	if (from->left)
 		take_task_name(from, thread.process_name);
+	if (from->left)
+		thread.cmdline = take_text(&reader->scratch, from);
 	define(reader, LIST_THREADS, store_add_thread(reader->store, &thread));
 }
 
@@ -482,6 +513,7 @@ static void (*const takers[])(struct reader *reader, struct unpacker *from) = {
 	[ENTRY_LOSS] = take_loss,	  [ENTRY_CLOCK] = take_clock,
 	[ENTRY_END] = take_end,		  [ENTRY_PROBE] = take_probe,
 	[ENTRY_HITS] = take_hits,	  [ENTRY_HIT_LOSS] = take_hit_loss,
+	[ENTRY_PLACES] = take_places,
 };
 
 /* Spares are of use only after a gap. */

@@ -22,7 +22,7 @@
 
 /* What the file knows of a thing in the store. */
 struct definition {
-	bool is_written, has_spare;
+	bool is_written, has_spare, has_places;
 	uint32_t number;
 	uint32_t next_spare; /* the first chunk that may repeat it */
 	uint32_t function; /* of a frame, as it was last written */
@@ -273,6 +273,8 @@ static void pack_thread(struct recording_writer *writer, uint32_t id)
 	pack_number(out, thread->cgroup_id);
 	pack_text(out, thread->cgroup);
 	pack_text(out, thread->process_name);
+	if (*thread->cmdline)
+		pack_text(out, thread->cmdline);
 }
 
 static void pack_probe(struct recording_writer *writer, uint32_t position)
@@ -352,6 +354,33 @@ static void put_renames(struct recording_writer *writer)
 		pack_number(&writer->fields, known->number);
 		pack_number(&writer->fields, function);
 		end_record(writer, &frames->records, ENTRY_RENAME);
+		limit_chunk(writer, FULL_CHUNK_BYTES);
+	}
+}
+
+/* They are looked up beside the run, and so come some time after their frames. */
+static void put_places(struct recording_writer *writer)
+{
+	struct list_writer *frames = &writer->lists[LIST_FRAMES];
+	struct packer *out = &writer->fields;
+
+	for (size_t id = 0; id < MIN(frames->definition_capacity, writer->store->place_capacity);
+	     id++) {
+		const struct places *places = frame_places(writer->store, id);
+		struct definition *known = &frames->definitions[id];
+
+		if (!places || !known->is_written || known->has_places)
+			continue;
+		known->has_places = true;
+		pack_number(out, known->number);
+		pack_number(out, places->count);
+		for (size_t i = 0; i < places->count; i++) {
+			pack_text(out, places->items[i].name ?: "");
+			pack_text(out, places->items[i].declaration ?: "");
+			pack_text(out, places->items[i].file ?: "");
+			pack_number(out, places->items[i].line);
+		}
+		end_record(writer, &frames->records, ENTRY_PLACES);
 		limit_chunk(writer, FULL_CHUNK_BYTES);
 	}
 }
@@ -478,6 +507,7 @@ void recording_forget(struct recording_writer *writer)
 	struct list_writer *threads = &writer->lists[LIST_THREADS];
 
 	put_renames(writer);
+	put_places(writer);
 	put_batches(writer);
 	forget_unkept(&writer->lists[LIST_MODULES], &writer->store->module_ids);
 	forget_unkept(&writer->lists[LIST_FUNCTIONS], &writer->store->function_ids);
@@ -566,6 +596,7 @@ struct error *recording_flush(struct recording_writer *writer, uint64_t time)
 {
 	put_new_probes(writer);
 	put_renames(writer);
+	put_places(writer);
 	put_batches(writer);
 	writer->clock = MAX(writer->clock, time);
 	pack_number(&writer->fields, writer->clock);

@@ -1,0 +1,32 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
+/*
+ * Finds the lines and inlined calls of a live run's frames. DWARF can take seconds to read, and it
+ * is anyone's, so a child process does that: the run never waits for it, and survives its crash.
+ */
+#ifndef PROFCTL_FRAMES_LOCATOR_H
+#define PROFCTL_FRAMES_LOCATOR_H
+
+#include "frames/store.h"
+
+struct locator;
+
+/* It forks, so there must be no other thread yet. NULL if that fails. */
+struct locator *locator_create(struct store *store);
+
+/* Takes NULL, as do all the rest. */
+void locator_destroy(struct locator *locator);
+
+/* For a frame in a user's file, which that process has mapped between those addresses. */
+void locator_ask(struct locator *locator, uint32_t frame, uint32_t pid, uint64_t start,
+		 uint64_t end);
+
+/* Sends the questions, and gives the store the places that have come. Never waits. */
+void locator_catch_up(struct locator *locator);
+
+/* Waits a short while for the rest. Returns false if that was not enough. */
+bool locator_finish(struct locator *locator);
+
+/* For a store that is forgetting: keeps the frames that wait for an answer. */
+void locator_keep(struct locator *locator);
+
+#endif
