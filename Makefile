@@ -11,7 +11,8 @@ show = $(if $(V),,@printf '  %-4s %s\n' $(1) $@;)
 # Ends a compiler's command. The lint tests read the file, where -Werror would stop a user's build.
 keep_warnings = 2>$@.warnings; status=$$?; cat $@.warnings >&2; exit $$status
 
-.PHONY: all tools module install uninstall demo check bench bench-shares bench-waits bench-stacks bench-report bench-week clean
+.PHONY: all tools module install uninstall demo check bench bench-shares bench-waits bench-stacks bench-report \
+	bench-week bench-page clean
 all: module tools
 tools: $(BUILD)/profctl $(BUILD)/example-client
 
@@ -92,6 +93,11 @@ bench-week:
 	@tools/packaging/need bench
 	+@$(MAKE) --no-print-directory -j$$(nproc) $(BUILD)/fed/plain-profctl
 	@tests/bench/week
+
+bench-page:
+	@tools/packaging/need bench
+	+@$(MAKE) --no-print-directory -j$$(nproc) tools $(MAKE_RECORDING)
+	@tests/bench/page
 
 clean:
 	rm -rf '$(BUILD)'

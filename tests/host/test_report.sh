@@ -387,8 +387,8 @@ test_diff_filters_and_flame_graph() {
 	run 0 profctl diff --shares --noise --function new a b
 	assert_match '^ \+100.00 .* new$' out
 	run 0 profctl diff --format flamegraph -o change.html a b
-	assert_match '^"old.u0009' change.html
-	assert_match '^"new.u0009' change.html
+	assert_match '^"old"' change.html
+	assert_match '^"new"' change.html
 	run 1 profctl diff --format flamegraph -o a a b
 	assert_match 'is a recording' err
 }

@@ -34,7 +34,7 @@ module.exports = [
 	},
 	{
 		// These files share one scope. tsc sees them together, and finds undefined names.
-		files: ['tools/profctl/output/page/flamegraph*.js'],
+		files: ['tools/profctl/output/page/*.js'],
 		languageOptions: {sourceType: 'script'},
 		rules: {
 			'no-undef': 'off',

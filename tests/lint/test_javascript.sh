@@ -7,7 +7,8 @@
 . "$top/tests/npm.sh"
 
 # In the order in which flamegraph.c joins them into one script.
-page=("$top"/tools/profctl/output/page/flamegraph{_tree,_view,}.js)
+mapfile -t page < <(grep -o 'page/[a-z]*\.js' "$top/tools/profctl/output/page/flamegraph.c")
+page=("${page[@]/#/$top/tools/profctl/output/}")
 
 eslint() {
 	NODE_PATH=$node_modules "$node_modules/.bin/eslint" --config tests/lint/eslint.config.js \
@@ -20,7 +21,7 @@ test_eslint() {
 	cd "$top"
 	eslint --no-error-on-unmatched-pattern .ci Documentation include module tests tools
 	# Only the joined script shows that none of the page's files uses a name.
-	cat "${page[@]}" | eslint --stdin --stdin-filename tools/profctl/output/page/flamegraph_joined.js \
+	cat "${page[@]}" | eslint --stdin --stdin-filename tools/profctl/output/page/joined.js \
 		--rule 'no-unused-vars: [error, {vars: all}]'
 }
 

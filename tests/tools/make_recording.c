@@ -8,13 +8,15 @@
  *   # a comment
  *   header host= release= version= target= target_pid= cpus=[2] hz=[250] interval=[1000000]
  *          idle=[0] start=[1000000000] wall=[1700000000000000000] foreign_misses=[0]
- *          (before all else)
- *   module NAME path= build_id=HEX file_delta=[0]     (before its frames; offset = address - delta)
+ *          waits=[0]   (before all else)
+ *   module NAME path= build_id=HEX file_delta=[0] runtime=[0]
+ *          (before its frames; offset = address - delta)
  *   sample count=[1] pid=[100] tid=[pid] comm=[app] cpu=[0] time=[the last + interval] interval=
  *          lateness= cpu_time= bias= context=[1 with kernel frames, else 0] ppid= uid= gid=
  *          policy= priority= started= cgroup= cgroup_id= foreign=1 process= cmdline=
  *          kernel_truncated=1 user_truncated=1 user_incomplete=1 FRAME...   (the leaf first)
  *          or for frames, stripped=1 (for want of room) or stripped=2 (by the throttle)
+ *          wait=KIND periods=[1]   a wait that ends at its time; store.h has the kinds
  *   loss   time=[the last] cpu= dropped= missed= throttled= periods=
  *   probe  PROVIDER:MODULE:FUNCTION:NAME pid=[100]   one of pid* is an entry or a return
  *   hit    PROVIDER:MODULE:FUNCTION:NAME ARGUMENT... time=[the last + 1000] cpu= unread=
@@ -26,7 +28,8 @@
  *   cut                       flushes and stops, as if killed
  *
  * A frame is [KIND:][MODULE`]FUNCTION[@START][+OFFSET]. KIND is k (kernel; these come first),
- * u (user, the default), j (JIT) or x (unknown). MODULE is vmlinux, app, jit or empty by default.
+ * u (user, the default), j (JIT), s (a script, whose address is its line) or x (unknown).
+ * MODULE is vmlinux, app, jit, app.py or empty by default.
  * An empty FUNCTION has no name. START is made up if left out: 0x1000, 0x2000... in the order of
  * first use, above 0xffffffff81000000 in the kernel. OFFSET is 0x10 by default. All but the first
  * kernel frame and the first user frame are return addresses. For example:
@@ -65,6 +68,7 @@ struct module_line {
 	const char *path;
 	struct build_id build_id;
 	uint64_t file_delta;
+	bool is_runtime;
 };
 
 static void check(struct error *error)
@@ -133,6 +137,7 @@ static void do_header(void)
 		.online_cpus = number("cpus", 2),
 		.hz = number("hz", 250),
 		.interval_ns = number("interval", 1000000),
+		.is_wall = number("waits", 0),
 		.has_idle = number("idle", 0),
 		.has_foreign_misses = number("foreign_misses", 0),
 		.start_time = number("start", 1000000000),
@@ -151,6 +156,7 @@ static void do_module(void)
 	if (!word_count || words[0].key)
 		errx(2, "a module needs a name");
 	line->path = text("path", "");
+	line->is_runtime = number("runtime", 0);
 	line->file_delta = number("file_delta", 0);
 	for (const char *hex = text("build_id", ""); *hex && id->size < MAX_BUILD_ID_BYTES;
 	     hex += 2)
@@ -174,7 +180,7 @@ static uint64_t made_up_start(const char *name, const struct code_module *module
 
 static uint32_t add_frame(char *word, enum code_kind kind, bool is_return)
 {
-	static const char *const usual[] = { "", "vmlinux", "app", "jit" };
+	static const char *const usual[] = { "", "vmlinux", "app", "jit", "app.py" };
 	char *offset = split(word, '+'), *start = split(word, '@'), *name = split(word, '`');
 	struct code_module module = { name ? unescape(word) : usual[kind], "", .kind = kind };
 	const struct module_line *line = names_find(&module_lines, module.name);
@@ -183,6 +189,7 @@ static uint32_t add_frame(char *word, enum code_kind kind, bool is_return)
 
 	if (line) {
 		module.path = line->path;
+		module.is_runtime = line->is_runtime;
 		module.build_id = line->build_id;
 	}
 	function.module = store_add_module(&store, &module);
@@ -196,9 +203,10 @@ static uint32_t add_frame(char *word, enum code_kind kind, bool is_return)
 
 static uint32_t add_stack(void)
 {
-	static const char kinds[] = "xkuj";
+	static const char kinds[] = "xkujs";
 	static uint32_t frames[MAX_WORDS];
 	struct stack stack = { .frames = frames,
+			       .wait = number("wait", WAIT_NONE),
 			       .kernel.truncated = number("kernel_truncated", 0),
 			       .user.truncated = number("user_truncated", 0),
 			       .user.incomplete = number("user_incomplete", 0) };
@@ -213,7 +221,8 @@ static uint32_t add_stack(void)
 			continue;
 		if (kind == CODE_KERNEL && stack.user.depth)
 			errx(2, "kernel frames come first: %s", frame);
-		frames[stack_depth(&stack)] = add_frame(mark ? frame + 2 : frame, kind, *depth);
+		frames[stack_depth(&stack)] =
+			add_frame(mark ? frame + 2 : frame, kind, *depth && kind != CODE_SCRIPT);
 		++*depth;
 	}
 	return store_add_stack(&store, &stack);
@@ -264,6 +273,8 @@ static void do_sample(void)
 		number("context", stack->kernel.depth ? DTP_CONTEXT_KERNEL : DTP_CONTEXT_USER);
 	if (sample.context == DTP_CONTEXT_USER && stack->user.depth)
 		sample.user_pc = store.frames[stack->frames[0]].address + number("bias", 0);
+	sample.periods = number("periods", 1);
+	sample.weight_ns *= sample.periods;
 	sample.time = number("time", now + sample.weight_ns);
 	for (uint64_t left = number("count", 1); left; left--, sample.time += sample.weight_ns)
 		add_event(&sample);

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 // Usage: node browser.js PAGE <STEPS
 //
-// Works a flame graph in Chromium with real mouse and key events. Each line is one of the steps
+// Works the page in Chromium with real mouse and key events. Each line is one of the steps
 // below and its argument. An exception in the page, or a request for anything else, is a failure.
 'use strict';
 const {spawn} = require('child_process');
@@ -26,7 +26,7 @@ function complain(what) {
 function receive({id, method, params, result, error}) {
 	if (error || method === 'Runtime.exceptionThrown')
 		complain(JSON.stringify(error ?? params));
-	if (method === 'Network.requestWillBeSent' && params.request.url !== page)
+	if (method === 'Network.requestWillBeSent' && params.request.url.split('#')[0] !== page)
 		complain(`The page asked for ${params.request.url}`);
 	waiting.get(id ?? method)?.(result);
 }
@@ -54,16 +54,19 @@ async function evaluate(expression) {
 }
 
 // These two run in the page.
-/* global canvas, document, rowTop, view */
+/* global canvas, document, labels, rowTop, view */
 function middleOfFrame(name) {
-	const box = view.rows.flat().find(({node}) => node.label.name === name);
+	const box = view.rows.flat().find(({label}) => labels[label].name === name);
 	const {left, top} = canvas.getBoundingClientRect();
 
-	return {x: left + box.x + box.width / 2, y: top + rowTop(box.node.depth) + 2};
+	return {x: left + box.x + box.width / 2, y: top + rowTop(box.depth) + 2};
 }
 
-function middleOfElement(selector) {
-	const {left, top, width, height} = document.querySelector(selector).getBoundingClientRect();
+// A selector, and then perhaps a colon, a blank and some of the element's text.
+function middleOfElement(name) {
+	const [selector, text = ''] = name.split(': ');
+	const found = [...document.querySelectorAll(selector)].find(each => each.textContent.includes(text));
+	const {left, top, width, height} = found.getBoundingClientRect();
 
 	return {x: left + width / 2, y: top + height / 2};
 }
@@ -71,36 +74,83 @@ function middleOfElement(selector) {
 const locate = name =>
 	evaluate(`(${name[0] === '#' ? middleOfElement : middleOfFrame})(${JSON.stringify(name)})`);
 
+const SHIFT = 8;
+const painted = () => evaluate('new Promise(done => requestAnimationFrame(() => setTimeout(done)))');
+const mouse = (type, point, modifiers) =>
+	send('Input.dispatchMouseEvent', {type, button: 'left', clickCount: 1, modifiers, ...point});
+
+// In milliseconds, of the thread that parses the page, runs its script and draws it.
+async function cpuTime() {
+	const {metrics} = await send('Performance.getMetrics');
+
+	return 1000 * metrics.find(({name}) => name === 'ThreadTime').value;
+}
+
 const steps = {
 	async hover(name) {
 		await send('Input.dispatchMouseEvent', {type: 'mouseMoved', ...await locate(name)});
 	},
-	async click(name) {
+	async click(name, modifiers) {
 		const point = await locate(name);
 
 		for (const type of ['mousePressed', 'mouseReleased'])
-			await send('Input.dispatchMouseEvent', {type, button: 'left', clickCount: 1, ...point});
+			await mouse(type, point, modifiers);
 	},
-	async key(key) {
-		for (const type of ['keyDown', 'keyUp'])
-			await send('Input.dispatchKeyEvent', {type, key});
+	// Across the timeline, from one fraction of its width to another.
+	async drag(fractions, modifiers) {
+		const {x, y, width} = await evaluate('timeline.getBoundingClientRect().toJSON()');
+		const [from, to] = fractions.split(' ').map(part => ({x: x + part * width, y: y + 20}));
+
+		await mouse('mousePressed', from, modifiers);
+		await mouse('mouseMoved', to, modifiers);
+		await mouse('mouseReleased', to, modifiers);
+	},
+	async key(key, modifiers) {
+		// Only a key with its text presses a button.
+		await send('Input.dispatchKeyEvent', {type: 'keyDown', key, modifiers, text: key === 'Enter' ? '\r' : ''});
+		await send('Input.dispatchKeyEvent', {type: 'keyUp', key, modifiers});
+	},
+	shift: line => run(line, SHIFT),
+	// Afresh, with the address as it is or with this after its #.
+	async reopen(hash) {
+		const address = hash ? `${page}#${hash}` : await evaluate('location.href');
+
+		await Promise.all([next('Page.loadEventFired'), evaluate(`history.replaceState(null, '', ${JSON.stringify(address)}); location.reload()`)]);
+	},
+	back: () => evaluate('new Promise(done => { addEventListener("hashchange", done); history.back(); }).then(() => 0)'),
+	prefer: value => send('Emulation.setEmulatedMedia', {features: [{name: 'prefers-color-scheme', value}]}),
+	// Prints the milliseconds until the step's result is drawn, by the clock and of CPU time.
+	async time(line) {
+		// Each load of the page counts its CPU time from 0.
+		const cpu = line.startsWith('reopen') ? 0 : await cpuTime(), start = Date.now();
+
+		await run(line);
+		await painted();
+		console.log(`${Date.now() - start}\t${Math.round(await cpuTime() - cpu)}`);
 	},
 	type: text => send('Input.insertText', {text}),
-	async resize(width) {
+	async resize(size) {
+		const [width, height = 700] = size.split(' ').map(Number);
+
 		await send('Emulation.setDeviceMetricsOverride',
-			   {width: Number(width), height: 600, deviceScaleFactor: 1, mobile: false});
+			   {width, height, deviceScaleFactor: 1, mobile: false});
 		// The reply can come before the page has its new size.
-		while (await evaluate('innerWidth') !== Number(width))
+		while (await evaluate('innerWidth') !== width)
 			;
 	},
 	async text(id) {
 		console.log(await evaluate(`document.getElementById('${id}').innerText`));
 	},
+	// A line for each element that the selector finds.
+	async each(selector) {
+		await steps.print(`Array.from(document.querySelectorAll('${selector}'),
+			each => each.innerText.replace(/\\s+/g, ' ').trim()).join('\\n')`);
+	},
 	async print(expression) {
 		console.log(await evaluate(expression));
 	},
 	async rows() {
-		await steps.print('view.rows.map(row => row.map(box => box.node.label.name).join(" ")).join(" | ")');
+		await steps.print('view.rows.map(row => row.map(box => labels[box.label].name).join(" ")).join(" | ")');
 	},
 	// The strongest of red, green and blue in the frame's pixels.
 	async colour(name) {
@@ -108,26 +158,31 @@ const steps = {
 		const pixel = await evaluate(`(({left, top}) => [...canvas.getContext('2d')
 			.getImageData(${x} - left, ${y} - top, 1, 1).data])(canvas.getBoundingClientRect())`);
 
-		console.log(['red', 'green', 'blue'][pixel.indexOf(Math.max(...pixel.slice(0, 3)))]);
+		console.log(pixel[0] === pixel[2] ? 'grey' :
+			['red', 'green', 'blue'][pixel.indexOf(Math.max(...pixel.slice(0, 3)))]);
 	},
 	async screenshot(path) {
 		fs.writeFileSync(path, (await send('Page.captureScreenshot')).data, 'base64');
 	},
 };
 
+function run(line, modifiers) {
+	const [, step, argument] = /^(\w+) ?(.*)/.exec(line);
+
+	return steps[step](argument, modifiers);
+}
+
 async function main() {
 	const {targetId} = await send('Target.createTarget', {url: 'about:blank'});
 
 	({sessionId} = await send('Target.attachToTarget', {targetId, flatten: true}));
-	for (const domain of ['Page', 'Runtime', 'Network'])
+	for (const domain of ['Page', 'Runtime', 'Network', 'Performance'])
 		await send(`${domain}.enable`);
-	await steps.resize(1200);
+	await steps.resize('1366');
 	await Promise.all([next('Page.loadEventFired'), send('Page.navigate', {url: page})]);
 	for (const line of fs.readFileSync(0, 'utf8').split('\n').filter(Boolean)) {
-		const [, step, argument] = /^(\w+) ?(.*)/.exec(line);
-
-		await evaluate('new Promise(done => requestAnimationFrame(() => setTimeout(done)))');
-		await steps[step](argument);
+		await painted();
+		await run(line);
 	}
 }
 

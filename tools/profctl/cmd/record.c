@@ -23,6 +23,7 @@
 #include "cmd/record_progress.h"
 #include "output/format.h"
 #include "output/report/report.h"
+#include "profile/scripts.h"
 #include "providers/hit.h"
 #include "source/device/live.h"
 #include "source/session.h"
@@ -400,18 +401,22 @@ static struct error *read_back(const struct flags *flags, const struct record_fi
 {
 	const struct fd_path path = fd_path(file->fd);
 	const char *name = path.text;
+	struct selection selection = flags->selection;
 	struct input input = {};
 	struct error *error;
 
+	selection.keeps_internals = output_format_keeps_internals(flags->format);
 	if (!file->path)
 		return error_create("--top needs a recording in a file, to read it back");
 	error = input_open(&input,
 			   &(struct recording_request){ &name, 1, .notifier = stderr_notifier });
 	if (!error)
-		profile_init(&input.profile, &input.recording, &flags->selection,
+		profile_init(&input.profile, &input.recording, &selection,
 			     flags->format && output_format_shows_hits(flags->format));
 	if (!error && flags->format)
 		error = write_format(flags, &input.profile);
+	if (!error && flags->top && selection.keeps_internals && !selection.shows_internals)
+		profile_replace_stacks(&input.profile, scripts_hide_internals, &input.store);
 	if (!error && flags->top)
 		report_print_hottest(stdout, &input.profile, flags->top);
 	input_close(&input);

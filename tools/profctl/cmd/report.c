@@ -93,6 +93,7 @@ static struct error *load(const struct report *report, struct input *input, size
 	selection.to_ns = input->recording.to_ns;
 	selection.shows_internals |= report->needs_native_code;
 	selection.only = report->needs_native_code ? ONLY_CPU : selection.only;
+	selection.keeps_internals = output_format_keeps_internals(flags->format);
 	profile_init(profile, &input->recording, &selection, shows_hits(flags) || flags->function);
 	name = text_escaped(path);
 	warn_of_lost_time(profile, name);

@@ -55,6 +55,11 @@ bool output_format_shows_hits(const struct output_format *format)
 	return format->shows_hits;
 }
 
+bool output_format_keeps_internals(const struct output_format *format)
+{
+	return format && format->write == flamegraph_write;
+}
+
 static bool is_stdout(const char *path)
 {
 	return !path || !strcmp(path, "-");

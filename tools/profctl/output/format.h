@@ -19,6 +19,9 @@ const char *output_format_name(const struct output_format *format);
 const char *output_format_default_path(const struct output_format *format);
 bool output_format_shows_hits(const struct output_format *format);
 
+/* Whether its reader can switch an interpreter's own frames on and off. Takes NULL. */
+bool output_format_keeps_internals(const struct output_format *format);
+
 /*
  * Everywhere here, a path that is NULL or "-" is the standard output.
  *

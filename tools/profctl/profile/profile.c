@@ -259,7 +259,8 @@ static void select_and_add_up(struct profile *profile, const struct selection *s
 	if (profile->run.is_wall && !selection->shows_idle_threads)
 		leave_out_idle_threads(profile);
 	add_up(profile);
-	if (scripts_tell_apart(profile->store) && !selection->shows_internals)
+	if (scripts_tell_apart(profile->store) && !selection->shows_internals &&
+	    !selection->keeps_internals)
 		profile_replace_stacks(profile, scripts_hide_internals, profile->store);
 	lines_add(profile, !selection->hides_inlines);
 	/* A hit has its probe's name, which must agree with those in the samples. */

@@ -20,6 +20,7 @@ struct selection {
 	const char *cmdline; /* a part of it */
 	bool only_user, only_kernel;
 	enum time_choice only;
+	bool keeps_internals; /* for an output that hides them by itself */
 	bool shows_internals; /* of interpreters */
 	bool shows_idle_threads; /* that did nothing but wait */
 	bool hides_inlines, has_full_names;
