@@ -143,7 +143,8 @@ test_inlined_frames_and_lines_are_in_the_recording() {
 	assert_file err ''
 }
 
-test_a_reader_of_debug_info_that_hangs_costs_no_samples() {
+# Leaves a recorder running, which has samples of 'app', and whose $reader has been stopped.
+record_with_stopped_reader() {
 	build_c -Wl,--build-id
 	scene "$dd" 'cue 10'
 	mv app "$STAGE"
@@ -154,6 +155,10 @@ test_a_reader_of_debug_info_that_hangs_costs_no_samples() {
 	kill -STOP "$reader"
 	scene 'task name=app user=app:in_inner' 'cue 100'
 	wait_for_cue
+}
+
+test_a_reader_of_debug_info_that_hangs_costs_no_samples() {
+	record_with_stopped_reader
 	kill -TERM $!
 	wait $!
 	is_gone "$reader" || fail "the reader is still there"
@@ -161,6 +166,15 @@ test_a_reader_of_debug_info_that_hangs_costs_no_samples() {
 	run 0 profctl report
 	assert_match ' inner$' out
 	assert_match ' 0 dropped' out
+}
+
+test_a_program_that_is_gone_before_its_debug_info_is_read() {
+	record_with_stopped_reader
+	rm "$STAGE/app"
+	kill -CONT "$reader"
+	wait_for prints_match ' inner$' profctl report
+	kill -TERM $!
+	wait $!
 }
 
 build_namesakes() {

@@ -3,7 +3,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <inttypes.h>
 #include <poll.h>
 #include <signal.h>
 #include <stdio.h>
@@ -25,6 +24,7 @@
 #include "target/clocks.h"
 
 #define MAX_WAITING (1U << 17)
+#define MAX_HELD_FILES 64
 #define LAST_WAIT_MS 2000
 #define READ_BYTES (256U << 10)
 
@@ -36,8 +36,9 @@
 
 /* The file's path follows. */
 struct question {
-	uint64_t address, start, end;
+	uint64_t address;
 	uint32_t pid, path_bytes;
+	int fd; /* the parent's for that file, or -1 */
 	struct build_id id;
 };
 
@@ -78,24 +79,30 @@ static void renew_if_full(struct cache *cache)
 	cache_init(cache);
 }
 
-/* This reaches into containers, and to deleted files. The pid may be another's by now. */
+static int open_offered(const struct question *question)
+{
+	char *link = xasprintf("/proc/%d/fd/%d", getppid(), question->fd);
+	int place = open(link, O_PATH | O_CLOEXEC);
+	int fd = place < 0 ? -1 : safe_reopen(place, &(struct stat){});
+
+	close(place);
+	free(link);
+	return fd;
+}
+
+/* The process may be in a container. Its pid may be another's by now, so the build-id decides. */
 static struct binary *open_mapped(struct cache *cache, const struct question *question,
 				  const char *path)
 {
-	char *link = xasprintf("/proc/%u/map_files/%" PRIx64 "-%" PRIx64, question->pid,
-			       question->start, question->end);
 	char *folder = xasprintf("/proc/%u/root", question->pid);
-	int place = open(link, O_PATH | O_CLOEXEC), root = open(folder, O_PATH | O_CLOEXEC);
-	int fd = place < 0 ? -1 : safe_reopen(place, &(struct stat){});
-	struct binary *binary =
-		fd < 0 ? NULL :
-			 binaries_open(cache->binaries, fd, path, root < 0 ? OWN_ROOT : root);
+	int place = open(folder, O_PATH | O_CLOEXEC), root = place < 0 ? OWN_ROOT : place;
+	int fd = question->fd < 0 ? safe_open(root, path, 0, &(struct stat){}) :
+				    open_offered(question);
+	struct binary *binary = fd < 0 ? NULL : binaries_open(cache->binaries, fd, path, root);
 
 	close(fd);
 	close(place);
-	close(root);
 	free(folder);
-	free(link);
 	if (!binary || build_id_equals(binary_id(binary), &question->id))
 		return binary;
 	binary_close_files(binary);
@@ -193,12 +200,18 @@ struct queue {
 	size_t start, end, capacity;
 };
 
+struct waiter {
+	uint32_t frame; /* FRAME_NO_STACK for an offer */
+	int fd; /* an offer's */
+};
+
 struct locator {
 	struct store *store;
 	pid_t pid;
 	int fd; /* -1 once the child has gone */
 	struct queue questions, answers;
-	struct queue frames; /* that wait, in the order of their answers */
+	struct queue waiters; /* in the order of their answers */
+	size_t held_files;
 	bool *asks; /* by frame: whether it has been asked about */
 	size_t ask_capacity;
 };
@@ -247,6 +260,24 @@ struct locator *locator_create(struct store *store)
 	return locator;
 }
 
+static struct waiter *waiter_at(const struct locator *locator, size_t offset)
+{
+	return (struct waiter *)(locator->waiters.bytes + offset);
+}
+
+/* Returns its frame. */
+static uint32_t end_oldest_wait(struct locator *locator)
+{
+	const struct waiter *waiter = waiter_at(locator, locator->waiters.start);
+
+	if (waiter->fd >= 0) {
+		close(waiter->fd);
+		locator->held_files--;
+	}
+	locator->waiters.start += sizeof(*waiter);
+	return waiter->frame;
+}
+
 static void end_child(struct locator *locator)
 {
 	if (locator->fd < 0)
@@ -255,6 +286,8 @@ static void end_child(struct locator *locator)
 	close(locator->fd);
 	locator->fd = -1;
 	TEMP_FAILURE_RETRY(waitpid(locator->pid, NULL, 0));
+	while (queue_length(&locator->waiters))
+		end_oldest_wait(locator);
 }
 
 void locator_destroy(struct locator *locator)
@@ -264,34 +297,53 @@ void locator_destroy(struct locator *locator)
 	end_child(locator);
 	free(locator->questions.bytes);
 	free(locator->answers.bytes);
-	free(locator->frames.bytes);
+	free(locator->waiters.bytes);
 	free(locator->asks);
 	free(locator);
 }
 
-void locator_ask(struct locator *locator, uint32_t frame, uint32_t pid, uint64_t start,
-		 uint64_t end)
+static bool can_ask(const struct locator *locator, const char *path)
+{
+	return locator->fd >= 0 && strlen(path) < PATH_MAX &&
+	       queue_length(&locator->waiters) < MAX_WAITING * sizeof(struct waiter);
+}
+
+static void ask(struct locator *locator, uint32_t frame, struct question question, const char *path)
+{
+	question.path_bytes = strlen(path) + 1;
+	queue_put(&locator->questions, &question, sizeof(question));
+	queue_put(&locator->questions, path, question.path_bytes);
+	queue_put(&locator->waiters, &(struct waiter){ frame, question.fd }, sizeof(struct waiter));
+}
+
+/* A hold keeps a filesystem busy, so it is taken only on what has debug info of its own. */
+void locator_offer(void *context, const struct mapped_file *file, uint32_t pid)
+{
+	struct locator *locator = context;
+	struct question question = { .pid = pid, .id = *binary_id(file->binary) };
+
+	if (!can_ask(locator, file->path) || locator->held_files == MAX_HELD_FILES ||
+	    !section_by_name(object_elf(binary_code(file->binary)), ".debug_info"))
+		return;
+	question.fd = fcntl(file->fd, F_DUPFD_CLOEXEC, 0);
+	locator->held_files += question.fd >= 0;
+	ask(locator, FRAME_NO_STACK, question, file->path);
+}
+
+void locator_ask(struct locator *locator, uint32_t frame, uint32_t pid)
 {
 	const struct code_module *module;
-	struct question question;
+	uint64_t address;
 
-	if (!locator || locator->fd < 0 || *ARRAY_REACH(locator, ask, frame) ||
-	    frame_places(locator->store, frame) ||
-	    queue_length(&locator->frames) >= MAX_WAITING * sizeof(frame))
+	if (!locator || *ARRAY_REACH(locator, ask, frame) || frame_places(locator->store, frame))
 		return;
-	locator->asks[frame] = true;
 	module = frame_module(locator->store, frame);
-	question = (struct question){ frame_lookup_address(&locator->store->frames[frame]),
-				      start,
-				      end,
-				      pid,
-				      strlen(module->path) + 1,
-				      module->build_id };
-	if (question.path_bytes > PATH_MAX)
-		return;
-	queue_put(&locator->questions, &question, sizeof(question));
-	queue_put(&locator->questions, module->path, question.path_bytes);
-	queue_put(&locator->frames, &frame, sizeof(frame));
+	address = frame_lookup_address(&locator->store->frames[frame]);
+	locator->asks[frame] = can_ask(locator, module->path);
+	if (locator->asks[frame])
+		ask(locator, frame,
+		    (struct question){ address, pid, .fd = -1, .id = module->build_id },
+		    module->path);
 }
 
 /* NULL for an empty one. */
@@ -315,31 +367,28 @@ static void set_places(struct store *store, uint32_t frame, struct answer answer
 		places[i].file = next_text(&at, end);
 		places[i].line = strtoul(next_text(&at, end) ?: "0", NULL, 10);
 	}
-	if (count)
+	if (count && frame >= FIXED_FRAMES)
 		store_set_places(store, frame, places, count);
 }
 
 static void take_answers(struct locator *locator)
 {
-	struct queue *answers = &locator->answers, *frames = &locator->frames;
+	struct queue *answers = &locator->answers;
 	struct answer answer;
-	uint32_t frame;
 
-	while (queue_length(frames) && queue_length(answers) >= sizeof(answer)) {
+	while (queue_length(&locator->waiters) && queue_length(answers) >= sizeof(answer)) {
 		memcpy(&answer, answers->bytes + answers->start, sizeof(answer));
 		if (queue_length(answers) - sizeof(answer) < answer.bytes)
 			return;
-		memcpy(&frame, frames->bytes + frames->start, sizeof(frame));
-		set_places(locator->store, frame, answer,
+		set_places(locator->store, end_oldest_wait(locator), answer,
 			   answers->bytes + answers->start + sizeof(answer));
 		answers->start += sizeof(answer) + answer.bytes;
-		frames->start += sizeof(frame);
 	}
 }
 
 static bool is_waiting(const struct locator *locator)
 {
-	return locator && locator->fd >= 0 && queue_length(&locator->frames);
+	return locator && queue_length(&locator->waiters);
 }
 
 void locator_catch_up(struct locator *locator)
@@ -372,18 +421,18 @@ bool locator_finish(struct locator *locator)
 		poll(&(struct pollfd){ .fd = locator->fd, .events = events }, 1, deadline - now);
 		locator_catch_up(locator);
 	}
-	return !locator || !queue_length(&locator->frames);
+	return !locator || (locator->fd >= 0 && !is_waiting(locator));
 }
 
 void locator_keep(struct locator *locator)
 {
-	uint32_t frame;
-
 	if (!locator || !locator->asks)
 		return;
 	memset(locator->asks, 0, locator->ask_capacity);
-	for (size_t at = locator->frames.start; at < locator->frames.end; at += sizeof(frame)) {
-		memcpy(&frame, locator->frames.bytes + at, sizeof(frame));
+	for (size_t at = locator->waiters.start; at < locator->waiters.end;
+	     at += sizeof(struct waiter)) {
+		uint32_t frame = waiter_at(locator, at)->frame;
+
 		store_keep_frame(locator->store, frame);
 		locator->asks[frame] = true;
 	}

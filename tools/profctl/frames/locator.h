@@ -7,18 +7,22 @@
 #define PROFCTL_FRAMES_LOCATOR_H
 
 #include "frames/store.h"
+#include "target/file.h"
 
 struct locator;
 
 /* It forks, so there must be no other thread yet. NULL if that fails. */
 struct locator *locator_create(struct store *store);
 
+/* For struct files' on_read. The child may get to a file only when it has gone, so this holds it.
+ */
+void locator_offer(void *locator, const struct mapped_file *file, uint32_t pid);
+
 /* Takes NULL, as do all the rest. */
 void locator_destroy(struct locator *locator);
 
-/* For a frame in a user's file, which that process has mapped between those addresses. */
-void locator_ask(struct locator *locator, uint32_t frame, uint32_t pid, uint64_t start,
-		 uint64_t end);
+/* For a frame in a file that that process has mapped. */
+void locator_ask(struct locator *locator, uint32_t frame, uint32_t pid);
 
 /* Sends the questions, and gives the store the places that have come. Never waits. */
 void locator_catch_up(struct locator *locator);

@@ -249,8 +249,7 @@ uint32_t namer_user_frame(struct namer *namer, const struct layout *layout,
 	slot->frame =
 		add_file_frame(namer, region, (struct frame){ address, .is_return = is_return });
 	if (region->kind == REGION_LINKED)
-		locator_ask(namer->locator, slot->frame, layout->process->identity.pid, code->start,
-			    code->end);
+		locator_ask(namer->locator, slot->frame, layout->process->identity.pid);
 	return slot->frame;
 }
 

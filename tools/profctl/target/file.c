@@ -136,6 +136,8 @@ static void read_vdso_32(struct mapped_file *file, const struct process *process
 static void read_open(struct mapped_file *file, const struct process *process)
 {
 	file->state = read_binary(file, process);
+	if (file->state == FILE_ELF && file->set->on_read)
+		file->set->on_read(file->set->context, file, process->identity.pid);
 	close(file->fd);
 	file->set->host->spare_fds++;
 }

@@ -37,6 +37,9 @@ struct files {
 	struct tree tree;
 	struct mapped_file *vdso;
 	struct binaries *binaries;
+	/* Sees each ELF file once it has been read, while it is still open. May be NULL. */
+	void (*on_read)(void *context, const struct mapped_file *file, uint32_t pid);
+	void *context;
 };
 
 /* A layout that is being added. */

@@ -492,6 +492,16 @@ static void destroy(struct event_source *source)
 	free(source);
 }
 
+static void start_locator(struct live *live)
+{
+	struct files *files = &live->resolver->layouts.files;
+
+	live->locator = locator_create(live->source.store);
+	namer_set_locator(live->resolver->namer, live->locator);
+	files->on_read = live->locator ? locator_offer : NULL;
+	files->context = live->locator;
+}
+
 static void describe_machine(struct live *live)
 {
 	uname(&live->names);
@@ -524,8 +534,8 @@ struct error *live_create(struct event_source **source, struct store *store,
 	live->collect_ns = options->collect_ns;
 	live->resolver =
 		resolver_create(store, options->requests, live->probe_count, options->notifier);
-	live->locator = options->finds_places ? locator_create(store) : NULL;
-	namer_set_locator(live->resolver->namer, live->locator);
+	if (options->finds_places)
+		start_locator(live);
 	describe_machine(live);
 	error = live->probe_count ? open_device(live, options) : NULL;
 	*source = error ? NULL : &live->source;
