@@ -12,7 +12,7 @@ show = $(if $(V),,@printf '  %-4s %s\n' $(1) $@;)
 keep_warnings = 2>$@.warnings; status=$$?; cat $@.warnings >&2; exit $$status
 
 .PHONY: all tools module install uninstall demo check bench bench-shares bench-waits bench-stacks bench-report \
-	bench-week bench-page clean
+	bench-scripts bench-week bench-page clean
 all: module tools
 tools: $(BUILD)/profctl $(BUILD)/example-client
 
@@ -78,6 +78,13 @@ bench-waits:
 	@tools/packaging/need bench
 	+@$(MAKE) --no-print-directory -j$$(nproc) tools $(BUILD)/tests/workloads/waiting
 	@$(BENCH_GUEST) --icount 6.1 tests/bench/waits
+
+SPIES = $(abspath $(BUILD))/spies
+bench-scripts:
+	@tools/packaging/need check
+	+@$(MAKE) --no-print-directory -j$$(nproc) tools
+	@[ -d $(SPIES) ] || micromamba create -qy -p $(SPIES) -c conda-forge py-spy rbspy
+	@$(BENCH_GUEST) --icount 6.1 env SPIES=$(SPIES) tests/bench/scripts
 
 bench-stacks:
 	@tools/packaging/need bench

@@ -14,6 +14,7 @@
 #if defined(CONFIG_X86_64)
 
 #include <asm/fsgsbase.h>
+#include <asm/switch_to.h>
 #include <asm/unwind.h>
 
 /* The unwinder is exported, so a walk can start from the interrupted registers. */
@@ -37,6 +38,17 @@ static inline bool dtp_arch_is_last_frame(const struct unwind_state *state)
 #else
 	return false;
 #endif
+}
+
+/* Where a task that is off its CPU will go on. These stay true until it leaves __schedule(). */
+static inline void dtp_arch_switch_regs(struct pt_regs *regs, const struct task_struct *task)
+{
+	const struct inactive_task_frame *frame = (void *)task->thread.sp;
+
+	regs->cs = __KERNEL_CS;
+	regs->ip = frame->ret_addr;
+	regs->bp = frame->bp;
+	regs->sp = (unsigned long)(frame + 1);
 }
 
 /* With FSGSBASE a task can set the register itself, so the kernel's copy may be stale. */

@@ -18,13 +18,14 @@
 
 /*
  * The kernel single-steps a probed instruction in a slot at another address. If the PC is in that
- * slot, this gives the matching address in the program.
+ * slot, this gives the matching address in the program. Another task's utask could be freed as we
+ * read.
  */
 static inline unsigned long dtp_user_pc(const struct task_struct *task, struct pt_regs *regs)
 {
 	unsigned long pc = instruction_pointer(regs);
 #ifdef CONFIG_UPROBES
-	unsigned long slot = unlikely(task->utask) ? READ_ONCE(task->utask->xol_vaddr) : 0;
+	unsigned long slot = unlikely(task->utask) && task == current ? task->utask->xol_vaddr : 0;
 
 	if (slot && pc - slot <= UPROBE_XOL_SLOT_BYTES)
 		return READ_ONCE(task->utask->vaddr) + pc - slot;

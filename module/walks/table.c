@@ -144,6 +144,8 @@ u32 dtp_walks_take(struct dtp_walks *walks, void *out, u32 room, struct task_str
 {
 	struct dtp_mm_entry *entry;
 	struct dtp_code_map *code;
+	/* Another task's capture may be thrown away, so later ones must not rely on it. */
+	u64 epoch = ktime_get_ns() >> (task == current ? EPOCH_SHIFT : 0);
 	union memo memo = {};
 	u32 size = 0, i;
 
@@ -160,7 +162,7 @@ u32 dtp_walks_take(struct dtp_walks *walks, void *out, u32 room, struct task_str
 		const struct dtp_walk_start start = {
 			.origins = { range->start, dtp_arch_thread_pointer(task),
 				     frame_pointer(regs) },
-			.salt = entry->id << 24 ^ ktime_get_ns() >> EPOCH_SHIFT,
+			.salt = entry->id << 24 ^ epoch,
 			.seen = walks->seen,
 		};
 

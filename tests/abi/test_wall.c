@@ -22,30 +22,25 @@ static int try_collect(struct client *client, uint32_t probe)
 	return try_ioctl(client, DTP_IOC_COLLECT, dtp_collect, .probe = probe);
 }
 
-static long proc_number(pid_t pid, const char *format)
+static long switches_of(pid_t pid)
 {
 	char path[64], line[128];
-	long number = -1;
+	long count = -1;
 	FILE *status;
 
 	snprintf(path, sizeof(path), "/proc/%d/status", pid);
 	status = fopen(path, "r");
-	while (fgets(line, sizeof(line), status) && sscanf(line, format, &number) != 1)
-		;
+	while (fgets(line, sizeof(line), status))
+		sscanf(line, "voluntary_ctxt_switches: %ld", &count);
 	fclose(status);
-	return number;
-}
-
-static long switches_of(pid_t pid)
-{
-	return proc_number(pid, "voluntary_ctxt_switches: %ld");
+	return count;
 }
 
 static void read_twice(void)
 {
 	char byte;
 
-	_exit(read(wakes[0], &byte, 1) + read(wakes[0], &byte, 1));
+	_exit(read(STDIN_FILENO, &byte, 1) + read(STDIN_FILENO, &byte, 1));
 }
 
 static bool is_reading(pid_t pid)
@@ -61,6 +56,7 @@ static pid_t start_sleeper(void)
 	pid_t sleeper;
 
 	assert_return_code(pipe(wakes), errno);
+	assert_return_code(dup2(wakes[0], STDIN_FILENO), errno);
 	sleeper = spawn(read_twice);
 	wait_until(is_reading(sleeper));
 	return sleeper;
@@ -86,11 +82,10 @@ static void a_thread_that_never_wakes_has_every_period_once(void **state)
 		const struct dtp_wait *wait = find_section(sample, DTP_SECTION_WAIT);
 
 		assert_int_equal(sample->tid, sleeper);
-		assert_int_equal(wait->state, DTP_WAIT_BLOCKED);
+		assert_int_equal(wait->periods[DTP_WAIT_BLOCKED] * INTERVAL, sample->interval_ns);
 		assert_int_equal(wait->flags, 0);
 		assert_non_null(find_section(sample, DTP_SECTION_KERNEL_STACK));
 		assert_non_null(find_section(sample, DTP_SECTION_USER_BYTES));
-		assert_int_equal(sample->interval_ns % INTERVAL, 0);
 		periods += sample->interval_ns / INTERVAL;
 	}
 	assert_in_range(periods, waited / INTERVAL - 1, (now() - before) / INTERVAL + 1);

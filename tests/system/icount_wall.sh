@@ -19,7 +19,7 @@ periods() {
 # assert_near EXPECTED ACTUAL TOLERANCE
 assert_near() {
 	awk "BEGIN { exit ($1 - $2) ^ 2 > $3 ^ 2 }" ||
-		fail "line ${BASH_LINENO[0]}: $2, where $1 is right: $(cut -c-300 folded | head -30)"
+		fail "line ${BASH_LINENO[0]}: $2, where $1 is right: $(cut -c-300 folded | head)"
 }
 
 percent_of() {
@@ -30,9 +30,9 @@ test_a_queue_for_a_lock_is_charged_to_its_function_and_names_its_holders() {
 	record -- waiting queue
 	assert_near 100 "$(percent_of ';serve;' ';serve;flush_log;')" 1
 	assert_near 798 "$(periods ';flush_log;.*\[sleep\]')" 10
-	assert_no_match 'irq_work|dtp_' <(grep '\] [0-9]*$' folded | grep -v '_\[k\] [0-9]*$')
+	assert_equal 0 "$(periods 'irq_work.*\[[a-z]{4,}\] ')"
 	run 0 profctl report wall.rec
-	assert_match 'flush_log$' <(sed -n 2p out)
+	assert_equal flush_log "$(awk 'NR == 2 { print $NF }' out)"
 	assert_match '^Threads: 3 more did nothing but wait' out
 	assert_no_match idle_in_pool out
 	run 0 profctl report --by waker wall.rec
@@ -72,9 +72,9 @@ test_two_spinners_are_each_half_runnable_and_add_up_to_the_run() {
 		echo $! >/sys/fs/cgroup/pair/cgroup.procs
 	done
 	sleep 0.1
-	record --cgroup pair -d 1
+	record --cgroup /pair -d 3
 	for name in first second; do
-		assert_near 997 "$(periods "^$name;")" 3
+		assert_near 2991 "$(periods "^$name;")" 3
 		assert_near 50 "$(percent_of "^$name;" "^$name;.*\[runnable\]")" 3
 	done
 }
@@ -90,7 +90,7 @@ test_a_cpu_limit_is_told_from_waiting_for_a_cpu() {
 		echo $! >/sys/fs/cgroup/limited/cgroup.procs
 	done
 	sleep 0.3
-	record --cgroup limited -d 2
+	record --cgroup /limited -d 2
 	assert_near 80 "$(percent_of . '\[throttled\]')" 5
 	assert_near 10 "$(percent_of . '\[runnable\]')" 5
 }
@@ -109,9 +109,9 @@ await_reply(pair[0])' >said &
 test_python_that_never_wakes_shows_its_python_stack() {
 	start_python_in_recv
 	record -p $! -d 1
-	assert_near 997 "$(periods ';<module>;await_reply;.*\[pipe or socket\]')" 2
+	assert_near 997 "$(periods ';<module>[^;]*;await_reply.*\[pipe or socket\]')" 2
 	run 0 profctl top --wall -p $! -i 1 -n 1
-	assert_match 'await_reply$' out
+	assert_match ' await_reply' out
 }
 
 test_each_rotated_file_has_its_part_of_a_wait_that_never_ends() {
@@ -123,7 +123,8 @@ test_each_rotated_file_has_its_part_of_a_wait_that_never_ends() {
 	for file in d/*.rec; do
 		seconds=$(profctl report "$file" | awk '/^Run:/ { print $2 }')
 		profctl report --idle-threads --format folded "$file" >folded
-		assert_near "100 * $seconds" "$(periods '\[sleep\]')" 3
+		# What it waited while profctl caught up is in the next file.
+		assert_near "100 * $seconds" "$(periods '\[sleep\]')" 10
 	done
 	profctl report --idle-threads --format folded d >folded
 	assert_near 400 "$(periods '\[sleep\]')" 2
@@ -162,7 +163,7 @@ test_every_format_has_the_waits() {
 		profctl report --format "$format" wall.rec >out
 		assert_match 'sleep\]' out
 	done
-	assert_match 'sleep\]' <(profctl report --format pprof wall.rec | zcat | strings)
+	profctl report --format pprof wall.rec | zcat | grep -aq 'sleep\]'
 }
 
 test_an_ordinary_record_points_here_when_little_was_on_a_cpu() {

@@ -554,22 +554,25 @@ struct dtp_layout_id {
 	__u64 id; /* a layout that was lost has an id too, or 0 */
 };
 
+/* A wait goes through these in order. */
 enum dtp_wait_state {
-	DTP_WAIT_BLOCKED = 1,
-	DTP_WAIT_THROTTLED = 2, /* runnable, but its cgroup had used up its CPU time */
-	DTP_WAIT_RUNNABLE = 3,
+	DTP_WAIT_BLOCKED = 0,
+	DTP_WAIT_THROTTLED = 1, /* runnable, but its cgroup had used up its CPU time */
+	DTP_WAIT_RUNNABLE = 2,
 };
+
+#define DTP_WAIT_STATES 3
 
 #define DTP_WAIT_IO (1U << 0) /* the kernel counts it as waiting for I/O */
 #define DTP_WAIT_BY_TASK (1U << 1) /* that task woke it */
 #define DTP_WAIT_BY_INTERRUPT (1U << 2) /* a timer or a device did */
 
-/* The sample is of a thread that was not running. Only a blocked one has flags and a waker. */
+/* The sample is of a wait that lasted until its time. The flags tell how it was blocked. */
 struct dtp_wait {
 	struct dtp_section section;
-	__u64 ended_ns; /* how long before the record this part of the wait ended */
-	__u32 state; /* enum dtp_wait_state */
+	__u64 periods[DTP_WAIT_STATES];
 	__u32 flags; /* DTP_WAIT_* */
+	__u32 reserved;
 	__u32 waker_pid;
 	__u32 waker_tid;
 	char waker_comm[16];

@@ -31,8 +31,8 @@ static bool get_task(struct dtp_wall *wall, u32 index, struct task_struct **task
 
 	*task = NULL;
 	raw_spin_lock_irq(&threads->lock);
-	if (smp_load_acquire(&wall->is_armed) &&
-	    index < threads->used) { /* Pairs with wall_arm(). */
+	/* Pairs with wall_arm(). */
+	if (smp_load_acquire(&wall->is_armed) && index < threads->used) {
 		is_in_use = true;
 		if (threads->entries[index].task)
 			*task = get_task_struct(threads->entries[index].task);
@@ -57,18 +57,24 @@ static bool read_wait(const struct dtp_thread *thread, struct task_struct *task,
 	return !dtp_task_is_on_cpu(task) && dtp_task_switches(task) == switches;
 }
 
+/* Late in its exit a task's stack can be freed at any time, so its wait is only counted. */
 static void sample_wait(struct dtp_wall *wall, struct task_struct *task)
 {
 	struct dtp_thread *thread = dtp_threads_find(&wall->threads, task);
 	unsigned long switches = dtp_task_switches(task);
-	struct dtp_wait_parts parts;
+	struct dtp_wait wait;
 	struct dtp_span span;
 
 	if (!thread || !read_wait(thread, task, switches, &span))
 		return;
-	dtp_thread_settle(&wall->threads, thread);
-	if (dtp_wall_split(wall, thread, task, span, &parts))
-		dtp_wall_write(wall, &parts, switches);
+	if (task->nsproxy)
+		dtp_thread_settle(&wall->threads, thread);
+	if (!dtp_wall_split(wall, thread, task, span, &wait))
+		return;
+	if (task->nsproxy)
+		dtp_wall_write(wall, task, &wait, NULL, switches);
+	else
+		dtp_wall_drop(wall, &wait);
 }
 
 static void request_layout(const struct dtp_capture *capture, struct task_struct *task)
@@ -83,7 +89,7 @@ static void request_layout(const struct dtp_capture *capture, struct task_struct
  * Returns false if it should be tried again after a pause. The task's lock keeps it from getting
  * past the middle of its exit, and so keeps its kernel stack from being freed.
  */
-static bool try_to_visit(struct collection *collection, struct task_struct *task)
+static bool try_to_sample(struct collection *collection, struct task_struct *task)
 {
 	struct dtp_wall *wall = collection->wall;
 	const struct dtp_probe *probe = wall->threads.probe;
@@ -91,7 +97,8 @@ static bool try_to_visit(struct collection *collection, struct task_struct *task
 
 	task_lock(task);
 	local_irq_disable();
-	if (smp_load_acquire(&wall->is_armed) && task->nsproxy && /* Pairs with wall_arm(). */
+	/* Pairs with wall_arm(). */
+	if (smp_load_acquire(&wall->is_armed) &&
 	    (task->mm == current->mm || task->flags & PF_KTHREAD)) {
 		u64 now = dtp_write_begin();
 
@@ -108,23 +115,31 @@ static bool try_to_visit(struct collection *collection, struct task_struct *task
 	return is_done;
 }
 
-static void visit(struct collection *collection, struct task_struct *task)
+static bool try_to_visit(struct collection *collection, struct task_struct *task)
 {
 	struct dtp_layouts *layouts = collection->wall->threads.probe->capture.layouts;
 	struct mm_struct *mm = get_task_mm(task);
+	bool is_done;
 
-	if (mm)
-		kthread_use_mm(mm);
-	for (; !try_to_visit(collection, task); collection->pauses++)
-		usleep_range(USEC_PER_MSEC, 2 * USEC_PER_MSEC);
-	if (collection->pauses < MOST_PAUSES)
-		collection->pauses = 0;
 	if (!mm)
-		return;
+		return try_to_sample(collection, task);
+	kthread_use_mm(mm);
+	is_done = try_to_sample(collection, task);
 	if (layouts)
 		dtp_layouts_wait_current(layouts);
 	kthread_unuse_mm(mm);
 	mmput(mm);
+	return is_done;
+}
+
+/* It holds no mm while it pauses, since that would keep a dead process's memory and files. */
+static void visit(struct collection *collection, struct task_struct *task)
+{
+	for (; !READ_ONCE(collection->is_abandoned) && !try_to_visit(collection, task);
+	     collection->pauses++)
+		usleep_range(USEC_PER_MSEC, 2 * USEC_PER_MSEC);
+	if (collection->pauses < MOST_PAUSES)
+		collection->pauses = 0;
 }
 
 static void collect_all(struct work_struct *work)

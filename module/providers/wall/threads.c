@@ -43,20 +43,24 @@ static u64 first_time(const struct dtp_threads *threads, const struct task_struc
 	return now - clamp_t(s64, ktime_get_mono_fast_ns() - task->start_time, 0, elapsed);
 }
 
+static bool is_full(const struct dtp_threads *threads)
+{
+	return READ_ONCE(threads->used) == DTP_MAX_THREADS && !READ_ONCE(threads->free);
+}
+
 static struct dtp_thread *insert(struct dtp_threads *threads, struct task_struct *task)
 {
-	struct dtp_thread **bucket = dtp_threads_bucket(threads, task), *thread = threads->free;
+	struct dtp_thread **bucket = dtp_threads_bucket(threads, task);
+	struct dtp_thread *thread = threads->free ?: &threads->entries[threads->used++];
 
-	if (thread) {
-		threads->free = thread->next;
-	} else if (threads->used < DTP_MAX_THREADS) {
-		thread = &threads->entries[threads->used++];
-	} else {
-		WRITE_ONCE(threads->unfollowed, threads->unfollowed + 1);
-		return NULL;
-	}
-	*thread = (struct dtp_thread){ task, *bucket, first_time(threads, task),
-				       .is_blocked = dtp_task_state(task) != TASK_RUNNING };
+	WRITE_ONCE(threads->free, threads->free ? thread->next_free : NULL);
+	thread->ran = thread->waited = thread->ran_periods = thread->waited_periods = 0;
+	thread->woken_at = 0;
+	thread->is_throttled = false;
+	thread->since = first_time(threads, task);
+	thread->is_blocked = dtp_task_state(task) & ~TASK_NEW;
+	WRITE_ONCE(thread->next, *bucket);
+	WRITE_ONCE(thread->task, task);
 	thread->due = wait_due(threads, thread, 0);
 	smp_store_release(bucket, thread); /* Pairs with the dependency in dtp_threads_find(). */
 	return thread;
@@ -70,9 +74,13 @@ struct dtp_thread *dtp_threads_add(struct dtp_threads *threads, struct task_stru
 
 	if (!task->pid || !dtp_filter_matches_task(&probe->filter, task, probe->capture.ns))
 		return NULL;
+	if (is_full(threads)) {
+		WRITE_ONCE(threads->unfollowed, threads->unfollowed + 1);
+		return NULL;
+	}
 	raw_spin_lock(&threads->lock);
 	thread = dtp_threads_find(threads, task);
-	if (!thread && !(READ_ONCE(task->flags) & PF_EXITING))
+	if (!thread && !is_full(threads) && !(READ_ONCE(task->flags) & PF_EXITING))
 		thread = insert(threads, task);
 	raw_spin_unlock(&threads->lock);
 	return thread;
@@ -88,8 +96,8 @@ void dtp_threads_remove(struct dtp_threads *threads, struct task_struct *task)
 	if (thread) {
 		WRITE_ONCE(*link, thread->next);
 		WRITE_ONCE(thread->task, NULL);
-		WRITE_ONCE(thread->next, threads->free);
-		threads->free = thread;
+		thread->next_free = threads->free;
+		WRITE_ONCE(threads->free, thread);
 	}
 	raw_spin_unlock(&threads->lock);
 }
@@ -102,20 +110,22 @@ void dtp_threads_scan(struct dtp_threads *threads, const bool *is_armed)
 	for_each_process_thread(process, task)
 	{
 		local_irq_disable();
-		if (smp_load_acquire(is_armed)) /* Pairs with wall_arm(). */
+		/* Pairs with wall_arm(). */
+		if (smp_load_acquire(is_armed) && !dtp_threads_find(threads, task))
 			dtp_threads_add(threads, task);
 		local_irq_enable();
 	}
 	rcu_read_unlock();
 }
 
-u64 dtp_thread_take_waited(struct dtp_threads *threads, struct dtp_thread *thread, u64 waited)
+u64 dtp_thread_take_waited(struct dtp_threads *threads, struct dtp_thread *thread,
+			   const struct task_struct *task, u64 waited)
 {
 	u64 periods = div64_u64(waited, threads->probe->schedule.interval), taken = 0;
 
 	periods += waited >= wait_due(threads, thread, periods);
 	raw_spin_lock(&threads->lock);
-	if (periods > thread->waited_periods) {
+	if (thread->task == task && periods > thread->waited_periods) {
 		taken = periods - thread->waited_periods;
 		thread->waited_periods = periods;
 		WRITE_ONCE(thread->due, wait_due(threads, thread, periods));

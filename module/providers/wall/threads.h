@@ -18,7 +18,10 @@
 
 struct dtp_thread {
 	struct task_struct *task; /* with no reference: its last switch removes it */
-	struct dtp_thread *next; /* in its bucket, or among the free */
+	struct dtp_thread *next; /* in its bucket */
+
+	/* A lookup may still be passing through a removed entry, so that keeps its next. */
+	struct dtp_thread *next_free;
 
 	/* Only the task's own switches write these. */
 	u64 since; /* its last switch */
@@ -42,7 +45,7 @@ struct dtp_threads {
 	raw_spinlock_t lock;
 	u64 started;
 	bool is_scanned; /* all that were there at the start have been added */
-	u64 unfollowed;
+	u64 unfollowed; /* a rough count, since it takes no lock */
 	u32 used; /* entries past this have never been */
 	struct dtp_thread *free;
 	struct dtp_thread *buckets[1 << DTP_THREAD_BUCKET_BITS];
@@ -78,7 +81,8 @@ struct dtp_thread *dtp_threads_add(struct dtp_threads *threads, struct task_stru
 void dtp_threads_remove(struct dtp_threads *threads, struct task_struct *task);
 
 /* How many periods fall in a thread's waits up to that total, and have not been taken yet. */
-u64 dtp_thread_take_waited(struct dtp_threads *threads, struct dtp_thread *thread, u64 waited);
+u64 dtp_thread_take_waited(struct dtp_threads *threads, struct dtp_thread *thread,
+			   const struct task_struct *task, u64 waited);
 
 /* How many periods a sample of the running thread stands for. */
 u64 dtp_thread_take_ran(struct dtp_threads *threads, struct dtp_thread *thread, u64 ran);

@@ -9,23 +9,27 @@
 #include "providers/profile.h"
 #include "ring/writer.h"
 
+/* Each adds to every switch on the machine, whatever its rate. */
+#define MOST_PROBES 8
+
+static atomic_t probe_count;
+
 /* CPUs' clocks can differ a little. */
 static u64 elapsed(u64 from, u64 until)
 {
 	return max_t(s64, until - from, 0);
 }
 
-static u64 total_periods(const struct dtp_wait_parts *parts)
+static u64 total_periods(const struct dtp_wait *wait)
 {
-	return parts->periods[DTP_WAIT_BLOCKED] + parts->periods[DTP_WAIT_THROTTLED] +
-	       parts->periods[DTP_WAIT_RUNNABLE];
+	return wait->periods[DTP_WAIT_BLOCKED] + wait->periods[DTP_WAIT_THROTTLED] +
+	       wait->periods[DTP_WAIT_RUNNABLE];
 }
 
 static void describe_blocking(struct dtp_wait *wait, const struct dtp_thread *thread,
 			      const struct task_struct *task, bool is_woken)
 {
-	*wait = (struct dtp_wait){ .flags = task->in_iowait ? DTP_WAIT_IO : 0 };
-	wait->flags |= is_woken ? thread->wake_flags : 0;
+	wait->flags = (task->in_iowait ? DTP_WAIT_IO : 0) | (is_woken ? thread->wake_flags : 0);
 	if (!(wait->flags & DTP_WAIT_BY_TASK))
 		return;
 	wait->waker_pid = thread->waker_pid;
@@ -35,82 +39,65 @@ static void describe_blocking(struct dtp_wait *wait, const struct dtp_thread *th
 
 /* A wake-up can come before the switch that it cuts short. */
 bool dtp_wall_split(struct dtp_wall *wall, struct dtp_thread *thread, struct task_struct *task,
-		    struct dtp_span span, struct dtp_wait_parts *parts)
+		    struct dtp_span span, struct dtp_wait *wait)
 {
 	const struct dtp_probe *probe = wall->threads.probe;
 	u64 woken_at = span.has_ended_blocking ? READ_ONCE(thread->woken_at) : 0;
-	u64 length = elapsed(span.since, span.now), ends[DTP_WAIT_RUNNABLE + 1];
-	u64 blocked = !thread->is_blocked ? 0 :
-		      woken_at		  ? min(elapsed(span.since, woken_at), length) :
-					    length;
+	u64 length = elapsed(span.since, span.now), ends[DTP_WAIT_STATES];
+	u64 blocked = woken_at ? min(elapsed(span.since, woken_at), length) : length;
 	int state;
 
+	if (!thread->is_blocked)
+		blocked = 0;
 	ends[DTP_WAIT_BLOCKED] = blocked;
 	ends[DTP_WAIT_THROTTLED] =
 		blocked + dtp_quota_stopped_ns(&wall->quotas, task, span.since + blocked, span.now);
 	ends[DTP_WAIT_RUNNABLE] = length;
-	for (state = DTP_WAIT_BLOCKED; state <= DTP_WAIT_RUNNABLE; state++) {
-		parts->periods[state] =
-			dtp_thread_take_waited(&wall->threads, thread, span.waited + ends[state]);
-		parts->ended_ns[state] = length - ends[state];
-	}
+	*wait = (struct dtp_wait){ { .size = sizeof(*wait), .type = DTP_SECTION_WAIT } };
+	for (state = 0; state < DTP_WAIT_STATES; state++)
+		wait->periods[state] = dtp_thread_take_waited(&wall->threads, thread, task,
+							      span.waited + ends[state]);
+	describe_blocking(wait, thread, task, woken_at);
 	/* It may have left the cgroup since it was added. */
-	if (!total_periods(parts) ||
-	    !dtp_filter_matches_task(&probe->filter, task, probe->capture.ns))
-		return false;
-	describe_blocking(&parts->blocked, thread, task, woken_at);
-	parts->task = task;
-	return true;
+	return total_periods(wait) &&
+	       dtp_filter_matches_task(&probe->filter, task, probe->capture.ns);
 }
 
-void dtp_wall_write(struct dtp_wall *wall, const struct dtp_wait_parts *parts,
-		    unsigned long switches)
+void dtp_wall_write(struct dtp_wall *wall, struct task_struct *task, const struct dtp_wait *wait,
+		    struct pt_regs *regs, unsigned long switches)
 {
 	const struct dtp_probe *probe = wall->threads.probe;
 	u64 now = dtp_write_begin();
-	int state;
 
-	for (state = DTP_WAIT_BLOCKED; state <= DTP_WAIT_RUNNABLE; state++) {
-		struct dtp_wait wait =
-			state == DTP_WAIT_BLOCKED ? parts->blocked : (struct dtp_wait){};
-		struct dtp_firing firing = { .probe = probe,
-					     .capture = &probe->capture,
-					     .task = parts->task,
-					     .context = DTP_CONTEXT_KERNEL,
-					     .now = now,
-					     .deadline = now,
-					     .periods = parts->periods[state],
-					     .wait = &wait,
-					     .switches = switches };
-
-		wait.section =
-			(struct dtp_section){ .size = sizeof(wait), .type = DTP_SECTION_WAIT };
-		wait.state = state;
-		wait.ended_ns = parts->ended_ns[state];
-		if (firing.periods)
-			dtp_firing_sample(&firing);
-	}
+	dtp_firing_sample(&(struct dtp_firing){ .probe = probe,
+						.capture = &probe->capture,
+						.task = task,
+						.regs = regs,
+						.context = DTP_CONTEXT_KERNEL,
+						.now = now,
+						.deadline = now,
+						.periods = total_periods(wait),
+						.wait = wait,
+						.switches = switches });
 	dtp_write_end();
 }
 
-static void drop_pending(struct dtp_wall_cpu *cpu)
+void dtp_wall_drop(struct dtp_wall *wall, const struct dtp_wait *wait)
 {
-	if (cpu->pending.task)
-		this_cpu_add(cpu->wall->threads.probe->per_cpu->counts.dropped,
-			     total_periods(&cpu->pending));
-	cpu->pending.task = NULL;
+	this_cpu_add(wall->threads.probe->per_cpu->counts.dropped, total_periods(wait));
 }
 
 /* Where an irq_work has no interrupt of its own, another task may be running by now. */
 static void write_pending(struct irq_work *work)
 {
 	struct dtp_wall_cpu *cpu = container_of(work, struct dtp_wall_cpu, work);
+	struct pt_regs *regs = instruction_pointer(&cpu->regs) ? &cpu->regs : NULL;
 
-	if (cpu->pending.task == current) {
-		dtp_wall_write(cpu->wall, &cpu->pending, 0);
-		cpu->pending.task = NULL;
-	}
-	drop_pending(cpu);
+	if (cpu->task == current)
+		dtp_wall_write(cpu->wall, current, &cpu->wait, regs, 0);
+	else if (cpu->task)
+		dtp_wall_drop(cpu->wall, &cpu->wait);
+	cpu->task = NULL;
 }
 
 static noinline void end_wait(struct dtp_wall *wall, struct dtp_thread *thread,
@@ -118,10 +105,18 @@ static noinline void end_wait(struct dtp_wall *wall, struct dtp_thread *thread,
 {
 	struct dtp_wall_cpu *cpu = this_cpu_ptr(wall->cpus);
 
-	drop_pending(cpu);
+	if (cpu->task)
+		dtp_wall_drop(wall, &cpu->wait);
+	cpu->task = NULL;
 	dtp_quota_note_run(&wall->quotas, thread->task, thread->is_throttled, span.now);
-	if (dtp_wall_split(wall, thread, thread->task, span, &cpu->pending))
-		irq_work_queue(&cpu->work);
+	if (!dtp_wall_split(wall, thread, thread->task, span, &cpu->wait))
+		return;
+	cpu->task = thread->task;
+#ifdef DTP_ARCH_UNWINDS_FROM_REGS
+	/* Unwinding the interrupt's own frames would double the cost. */
+	dtp_arch_switch_regs(&cpu->regs, cpu->task);
+#endif
+	irq_work_queue(&cpu->work);
 }
 
 static void switch_in(struct dtp_wall *wall, struct dtp_thread *thread, u64 now)
@@ -149,8 +144,6 @@ static void switch_out(struct dtp_wall *wall, struct dtp_thread *thread,
 
 static __always_inline struct dtp_thread *follow(struct dtp_wall *wall, struct task_struct *task)
 {
-	if (!task->pid)
-		return NULL;
 	return dtp_threads_find(&wall->threads, task) ?: dtp_threads_add(&wall->threads, task);
 }
 
@@ -239,6 +232,8 @@ static int wall_create(struct dtp_probe *probe)
 		return -ENOMEM;
 	}
 	probe->wall = wall;
+	if (atomic_inc_return(&probe_count) > MOST_PROBES)
+		return -ENOSPC;
 	wall->threads.probe = probe;
 	raw_spin_lock_init(&wall->threads.lock);
 	wall->cpus = alloc_percpu_gfp(struct dtp_wall_cpu, GFP_KERNEL_ACCOUNT);
@@ -266,6 +261,7 @@ static void wall_destroy(struct dtp_probe *probe)
 	tracepoint_synchronize_unregister();
 	free_percpu(wall->cpus);
 	vfree(wall);
+	atomic_dec(&probe_count);
 	dtp_caps_put_memory(sizeof(*wall));
 }
 

@@ -17,22 +17,18 @@
 #include "providers/wall/quota.h"
 #include "providers/wall/threads.h"
 
-/* One wait, as the periods that fell in each of its states. */
-struct dtp_wait_parts {
-	struct task_struct *task; /* NULL if there are none */
-	struct dtp_wait blocked;
-	u64 periods[DTP_WAIT_RUNNABLE + 1], ended_ns[DTP_WAIT_RUNNABLE + 1]; /* by state */
-};
-
 struct dtp_wall_cpu {
 	struct irq_work work;
 	struct dtp_wall *wall;
-	struct dtp_wait_parts pending; /* of the task that this CPU is switching to */
+
+	/* Of the task that this CPU is switching to. */
+	struct task_struct *task; /* NULL if it owes no sample */
+	struct dtp_wait wait;
+	struct pt_regs regs;
 };
 
 struct dtp_wall {
-	bool is_armed; /* looked at only with interrupts off, so that disarming can wait by an IPI
-			*/
+	bool is_armed; /* read only with interrupts off, so that an IPI waits for its readers */
 	struct dtp_wall_cpu __percpu *cpus;
 	struct tracepoint *switched, *waking; /* each is NULL unless our hook is on it */
 	struct dtp_quotas quotas;
@@ -49,10 +45,11 @@ struct dtp_span {
 
 /* Interrupts off: takes the periods that the wait has passed. Returns whether there are any. */
 bool dtp_wall_split(struct dtp_wall *wall, struct dtp_thread *thread, struct task_struct *task,
-		    struct dtp_span span, struct dtp_wait_parts *parts);
+		    struct dtp_span span, struct dtp_wait *wait);
 
-/* Interrupts off: writes their samples. switches is as in struct dtp_firing. */
-void dtp_wall_write(struct dtp_wall *wall, const struct dtp_wait_parts *parts,
-		    unsigned long switches);
+/* Interrupts off: writes their sample. regs and switches are as in struct dtp_firing. */
+void dtp_wall_write(struct dtp_wall *wall, struct task_struct *task, const struct dtp_wait *wait,
+		    struct pt_regs *regs, unsigned long switches);
+void dtp_wall_drop(struct dtp_wall *wall, const struct dtp_wait *wait);
 
 #endif

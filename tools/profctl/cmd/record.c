@@ -100,10 +100,16 @@ static uint32_t stack_of_hook(struct recorder *recorder, const struct event *eve
 static bool take_event(void *context, const struct event *event)
 {
 	struct recorder *recorder = context;
-	struct event hook;
+	struct event hook, clipped;
 
-	if (!event_is_loss(event) && event->time >= recorder->deadline)
-		return false;
+	if (!event_is_loss(event) && event->time >= recorder->deadline) {
+		/* A wait is sampled at its end, so more can follow that began in time. */
+		clipped = *event;
+		if (!event_is_wait(&recorder->store, event) ||
+		    !event_clip_wait(&clipped, 0, recorder->deadline))
+			return recorder->flags->wall;
+		event = &clipped;
+	}
 	if (event->type == EVENT_SAMPLE && precedes_command(recorder, event))
 		return true;
 	if (!event_is_loss(event) && !has_wanted_name(recorder, event))
@@ -265,8 +271,7 @@ static struct error *start_sampling(struct recorder *recorder)
 
 	if (error)
 		return error;
-	/* The source ends a run with waits itself, since their samples come after its end. */
-	recorder->deadline = session->duration_ns && !recorder->flags->wall ?
+	recorder->deadline = session->duration_ns ?
 				     source_now(session->source) + session->duration_ns :
 				     UINT64_MAX;
 	error = note_exec_error(recorder, targets_release(&recorder->targets));

@@ -2,13 +2,17 @@
 #include "profile/idle_threads.h"
 
 #include <stdlib.h>
+#include <sys/param.h>
 
-/* Even a thread that does nothing takes time to start and to end. */
+/* Even a thread that does nothing takes time to start and to end, and meets others then. */
 #define MOST_RUNNING_PERIODS 2
-#define MOST_RUNNING_PERCENT 1
+#define MOST_BUSY_PERCENT 1
 
+/* In periods. */
 struct activity {
-	uint64_t periods, running_periods, wakings, has_woken_another;
+	uint64_t all, running;
+	uint64_t busy; /* running, waiting for something that came, or keeping another waiting */
+	uint64_t longest; /* of those waits: one may be for the end of the process */
 };
 
 /* A waker is known only by its number, so that is the key. */
@@ -29,7 +33,7 @@ void idle_threads_init(struct idle_threads *idle, const struct store *store)
 bool idle_threads_take(void *context, const struct event *event)
 {
 	struct idle_threads *idle = context;
-	bool is_woken_by_thread, is_timeout;
+	bool is_woken_by_thread, is_timeout, is_for_disk;
 	const struct stack *stack;
 	struct activity *activity;
 
@@ -38,20 +42,23 @@ bool idle_threads_take(void *context, const struct event *event)
 	stack = &idle->store->stacks[event->stack];
 	is_woken_by_thread = idle->store->threads[stack->waker].tid;
 	is_timeout = !is_woken_by_thread && (stack->wait == WAIT_SLEEP || stack->wait == WAIT_LOCK);
+	is_for_disk = stack->wait == WAIT_DISK || stack->wait == WAIT_PAGE_FAULT;
 	if (is_woken_by_thread)
-		activity_of(idle, stack->waker)->has_woken_another = true;
+		activity_of(idle, stack->waker)->busy += event->periods;
 	activity = activity_of(idle, event->thread);
-	activity->periods += event->periods;
-	activity->running_periods += stack->wait ? 0 : event->periods;
-	activity->wakings += stack->waker && !is_timeout;
+	activity->all += event->periods;
+	activity->running += stack->wait ? 0 : event->periods;
+	if (!stack->wait || is_for_disk || (stack->waker && !is_timeout))
+		activity->busy += event->periods;
+	if (stack->waker && !is_timeout && !is_for_disk)
+		activity->longest = MAX(activity->longest, event->periods);
 	return true;
 }
 
 static bool is_idle(const struct activity *activity)
 {
-	return activity->periods && !activity->has_woken_another && activity->wakings <= 1 &&
-	       activity->running_periods <= MOST_RUNNING_PERIODS &&
-	       100 * activity->running_periods <= MOST_RUNNING_PERCENT * activity->periods;
+	return activity->all && activity->running <= MOST_RUNNING_PERIODS &&
+	       100 * (activity->busy - activity->longest) <= MOST_BUSY_PERCENT * activity->all;
 }
 
 size_t idle_threads_finish(struct idle_threads *idle, bool *is_selected)
@@ -62,7 +69,7 @@ size_t idle_threads_finish(struct idle_threads *idle, bool *is_selected)
 	for (size_t i = 0; i < idle->by_task.row_count; i++) {
 		const struct activity *activity = (void *)table_row_value(rows[i]);
 
-		sampled += !!activity->periods;
+		sampled += !!activity->all;
 		count += is_idle(activity);
 	}
 	if (count == sampled)

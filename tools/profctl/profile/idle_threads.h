@@ -1,8 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
 /*
  * Finds the threads that did nothing but wait, such as those of an idle pool, which would drown a
- * wall-clock profile. Such a thread has woken no other, and has itself been woken at most once, as
- * at the end of its process; timeouts do not count. It has next to no time on a CPU.
+ * wall-clock profile. Documentation/waiting.md has the rule.
  */
 #ifndef PROFCTL_PROFILE_IDLE_THREADS_H
 #define PROFCTL_PROFILE_IDLE_THREADS_H

@@ -32,26 +32,44 @@ static void give_loss(struct feed *feed, const struct sink *sink, struct event *
 	feed->ended |= !sink->event(sink->context, event);
 }
 
-/* A wait is sampled when it ends, so its periods may all lie before the end of the run. */
-static void give_late_wait(struct feed *feed, const struct sink *sink,
-			   const struct capture *capture, struct event *event)
+static void give(struct feed *feed, const struct sink *sink, const struct event *event)
 {
-	resolver_complete(feed->resolver, capture, event);
-	if (event_clip_wait(event, 0, feed->end_time))
-		sink->event(sink->context, event);
+	feed->ended = !sink->event(sink->context, event);
+	if (feed->ended)
+		feed->end_time = event->time;
+}
+
+static bool is_late(const struct feed *feed, const struct event *event)
+{
+	return feed->ended || event->time > feed->end_time;
+}
+
+/* A wait is sampled when it ends, so its periods may all lie before the end of the run. */
+static void give_wait(struct feed *feed, const struct sink *sink, const struct dtp_wait *wait,
+		      const struct event *whole)
+{
+	for (enum dtp_wait_state state = 0; state < DTP_WAIT_STATES; state++) {
+		struct event part = *whole;
+
+		if (!wait->periods[state])
+			continue;
+		resolver_select_state(feed->resolver, wait, state, &part);
+		if (!is_late(feed, &part))
+			give(feed, sink, &part);
+		else if (event_clip_wait(&part, 0, feed->end_time))
+			sink->event(sink->context, &part);
+	}
 }
 
 static void give_sample(struct feed *feed, const struct sink *sink, const struct capture *capture,
 			struct event *event)
 {
-	if (feed->ended || event->time > feed->end_time) {
-		if (capture->wait)
-			give_late_wait(feed, sink, capture, event);
-	} else {
+	if (capture->wait) {
 		resolver_complete(feed->resolver, capture, event);
-		feed->ended = !sink->event(sink->context, event);
-		if (feed->ended)
-			feed->end_time = event->time;
+		give_wait(feed, sink, capture->wait, event);
+	} else if (!is_late(feed, event)) {
+		resolver_complete(feed->resolver, capture, event);
+		give(feed, sink, event);
 	}
 	if (feed->ended)
 		ledger_close(&feed->ledger, event);

@@ -90,14 +90,13 @@ static void decode_piece(const struct dtp_user_bytes *raw, struct capture *captu
 		};
 }
 
-static void decode_wait(const struct dtp_wait *raw, struct event *event, struct capture *capture)
+static void decode_wait(const struct dtp_wait *raw, struct capture *capture)
 {
 	capture->wait = raw;
 	capture->waker =
 		(struct thread){ raw->waker_pid, raw->waker_tid, "[interrupt]", .cgroup = "" };
 	if (raw->flags & DTP_WAIT_BY_TASK)
 		decode_comm(raw->waker_comm, capture->waker.comm);
-	event->lateness_ns = raw->ended_ns;
 }
 
 static bool decode_section(const struct dtp_section *section, struct event *event,
@@ -133,7 +132,7 @@ static bool decode_section(const struct dtp_section *section, struct event *even
 	case DTP_SECTION_WAIT:
 		if (section->size < sizeof(struct dtp_wait))
 			return false;
-		decode_wait((const struct dtp_wait *)section, event, capture);
+		decode_wait((const struct dtp_wait *)section, capture);
 		return true;
 	case DTP_SECTION_CMDLINE:
 		decode_cmdline((const struct dtp_cmdline *)section, capture);

@@ -6,7 +6,6 @@
 #include <sys/param.h>
 
 #include "base/memory.h"
-#include "source/device/waits.h"
 
 struct resolver *resolver_create(struct store *store, const struct probe_request *requests,
 				 size_t request_count, struct notifier notifier)
@@ -184,7 +183,8 @@ static void describe_wait(struct resolver *resolver, const struct capture *captu
 		stack->kernel.depth * sizeof(uint64_t));
 	if (stack->kernel.depth)
 		event->kernel_pc = resolver->addresses[0];
-	stack->wait = wait_classify(resolver->store, stack, capture->wait);
+	stack->wait = wait_reason(&resolver->wait_signs, resolver->store, stack,
+				  resolver->addresses, capture->wait->flags & DTP_WAIT_IO);
 	if (capture->wait->flags & (DTP_WAIT_BY_TASK | DTP_WAIT_BY_INTERRUPT))
 		stack->waker = store_add_thread(resolver->store, &capture->waker);
 }
@@ -205,7 +205,7 @@ void resolver_complete(struct resolver *resolver, const struct capture *capture,
 	if (capture->loss && capture->wait) {
 		stack = resolver->store->stacks[capture->loss];
 		describe_wait(resolver, capture, event, &stack);
-		event->stack = store_add_stack(resolver->store, &stack);
+		resolver->wait_stack = stack;
 	}
 	if (capture->loss)
 		return;
@@ -215,9 +215,28 @@ void resolver_complete(struct resolver *resolver, const struct capture *capture,
 		describe_wait(resolver, capture, event, &stack);
 	if (request->user_frames)
 		stack.user = add_user_frames(resolver, capture, event, stack.kernel.depth);
-	if (stack_depth(&stack) || stack.kernel.incomplete || stack.wait)
+	if (capture->wait)
+		resolver->wait_stack = stack;
+	else if (stack_depth(&stack) || stack.kernel.incomplete)
 		event->stack = store_add_stack(resolver->store, &stack);
 	event->addresses = resolver->addresses;
+}
+
+void resolver_select_state(struct resolver *resolver, const struct dtp_wait *wait,
+			   enum dtp_wait_state state, struct event *event)
+{
+	uint64_t interval = resolver->requests[event->request].interval_ns;
+	struct stack stack = resolver->wait_stack;
+
+	if (state != DTP_WAIT_BLOCKED) {
+		stack.wait = state == DTP_WAIT_THROTTLED ? WAIT_THROTTLED : WAIT_RUNNABLE;
+		stack.waker = 0;
+	}
+	event->stack = store_add_stack(resolver->store, &stack);
+	event->periods = wait->periods[state];
+	event->weight_ns = event->periods * interval;
+	for (unsigned int later = state + 1; later < DTP_WAIT_STATES; later++)
+		event->lateness_ns += wait->periods[later] * interval;
 }
 
 uint32_t resolver_find_frame(struct resolver *resolver, const struct event *event,

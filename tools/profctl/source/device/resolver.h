@@ -11,6 +11,7 @@
 #include "runtimes/runtimes.h"
 #include "source/device/record.h"
 #include "source/device/threads.h"
+#include "source/device/waits.h"
 
 #define MAX_STACK_DEPTH (DTP_MAX_FRAMES + MAX_USER_FRAMES)
 
@@ -23,9 +24,11 @@ struct resolver {
 	struct namer *namer;
 	struct runtimes *runtimes; /* NULL if stacks are native only */
 	struct local_threads *threads;
+	struct wait_signs wait_signs;
 
 	/* Of the latest sample. */
 	struct layout *layout; /* NULL if it is unknown */
+	struct stack wait_stack; /* with the reason and the waker of its blocked part */
 	struct unwound_stack unwound;
 	uint64_t addresses[MAX_STACK_DEPTH];
 	uint32_t frames[MAX_STACK_DEPTH];
@@ -45,6 +48,10 @@ void resolver_add_layout(struct resolver *resolver, const struct dtp_layout *hea
 /* Takes what record_decode() gave. What the event points to lasts until the next call. */
 void resolver_complete(struct resolver *resolver, const struct capture *capture,
 		       struct event *event);
+
+/* For a wait, each state that has periods is an event: makes the completed one that state's. */
+void resolver_select_state(struct resolver *resolver, const struct dtp_wait *wait,
+			   enum dtp_wait_state state, struct event *event);
 
 /* For the latest sample's event, or for one with no stack once the layout has been set to NULL. */
 uint32_t resolver_find_frame(struct resolver *resolver, const struct event *event,

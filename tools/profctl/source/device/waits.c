@@ -86,20 +86,15 @@ static const struct sign {
 	SIGN("kernel_clone", WAIT_CHILD),
 };
 
-static bool is_in(const struct store *store, const struct stack *stack, uint32_t position,
-		  const char *prefix)
-{
-	return position < stack->kernel.depth &&
-	       !strncmp(frame_function(store, stack->frames[position])->name, prefix,
-			strlen(prefix));
-}
-
 /* A new thread's first switch ends in schedule_tail(), and every other in __schedule(). */
 uint32_t wait_own_frames(const struct store *store, const struct stack *stack)
 {
-	for (uint32_t i = 0; i < MOST_OWN_FRAMES; i++)
-		if (is_in(store, stack, i, "__schedule") || is_in(store, stack, i, "schedule_tail"))
+	for (uint32_t i = 0; i < stack->kernel.depth && i < MOST_OWN_FRAMES; i++) {
+		const char *name = frame_function(store, stack->frames[i])->name;
+
+		if (!strcmp(name, "__schedule") || !strcmp(name, "schedule_tail"))
 			return i + 1;
+	}
 	return 0;
 }
 
@@ -111,14 +106,19 @@ static enum wait_kind sign_in(const char *name)
 	return WAIT_NONE;
 }
 
-enum wait_kind wait_classify(const struct store *store, const struct stack *stack,
-			     const struct dtp_wait *wait)
+enum wait_kind wait_reason(struct wait_signs *known, const struct store *store,
+			   const struct stack *stack, const uint64_t *addresses, bool is_for_io)
 {
-	enum wait_kind kind = wait->flags & DTP_WAIT_IO ? WAIT_DISK : WAIT_OTHER;
+	enum wait_kind kind = is_for_io ? WAIT_DISK : WAIT_OTHER;
 
-	if (wait->state != DTP_WAIT_BLOCKED)
-		return wait->state == DTP_WAIT_THROTTLED ? WAIT_THROTTLED : WAIT_RUNNABLE;
-	for (uint32_t i = 0; i < stack->kernel.depth && kind != WAIT_PAGE_FAULT; i++)
-		kind = sign_in(frame_function(store, stack->frames[i])->name) ?: kind;
+	for (uint32_t i = 0; i < stack->kernel.depth && kind != WAIT_PAGE_FAULT; i++) {
+		struct known_sign *slot = &known->slots[addresses[i] % ARRAY_SIZE(known->slots)];
+
+		if (slot->address != addresses[i])
+			*slot = (struct known_sign){
+				addresses[i], sign_in(frame_function(store, stack->frames[i])->name)
+			};
+		kind = slot->kind ?: kind;
+	}
 	return kind;
 }
