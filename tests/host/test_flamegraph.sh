@@ -137,7 +137,8 @@ test_changes() {
 	printf 'sample pid=7 count=%s main\n' '290 grew' '5 shrank' '105 same' | record
 	run 0 profctl diff before rec --format flamegraph -o page.html
 	printf '%s\n' rows 'colour grew' 'colour shrank' 'colour same' 'hover grew' 'text tooltip' 'text before' \
-		'click #before' rows 'key m' 'key m' 'colour same' 'key m' 'key f' 'each #functions tbody tr' | browse
+		'click #before' rows 'key m' 'key m' 'colour same' 'key m' 'key n' 'colour same' 'key n' \
+		'key f' 'each #functions tbody tr' | browse
 	holds seen <<-'END'
 		all | app | main | grew same shrank
 		red
@@ -151,12 +152,15 @@ test_changes() {
 		Widths from before (10.00% vanished)
 		all | app | main | gone grew same shrank
 		blue
+		red
 		+270 ms +270 ms grew app
 		-55 ms -55 ms shrank app
 		-20 ms -20 ms gone app
 		noise noise same app
 		+200 ms main app
 	END
+	run 0 profctl diff before rec --shares --noise --format flamegraph -o page.html
+	assert_match '"comparesShares":1,"showsNoise":1' page.html
 }
 
 test_ranges_and_the_address() {
@@ -241,7 +245,9 @@ test_threads_and_waits() {
 		each #functions tbody tr:first-child
 		reopen time=cpu
 		click #tasks button: idler
-		shift click #tasks button: worker
+		key ArrowUp
+		key ArrowUp
+		shift key Enter
 		rows
 	END
 	holds seen <<-'END'
@@ -305,6 +311,35 @@ test_functions_runtimes_and_recursion() {
 		3 ms 30.0% 10 ms 100.0% walk app.py
 		visit (app.py)
 		all | app | main | run | eval | walk | call eval visit | inflate leaf eval | read add walk
+	END
+}
+
+test_inlined_frames_long_names_and_commands() {
+	local main long='std::vector<std::pair<int,std::basic_string<char,std::char_traits<char>>>>::push_back(Needle)'
+	cat >app.c <<-'END'
+		static inline __attribute__((always_inline)) void inner(void) { __asm__("spot: nop"); }
+		int main(void) { inner(); }
+	END
+	gcc -g -Wl,--build-id=0x0123456789abcdef -o app app.c
+	main=0x$(nm app | sed -n 's/ . main$//p')
+	record <<-END
+		module app path=$PWD/app build_id=0123456789abcdef
+		sample count=3 cmdline=app\x20one.c main@$main+$((0x$(nm app | sed -n 's/ . spot$//p') - main))
+		sample pid=7 cmdline=app\x20two.c lib.so\`$long
+	END
+	convert flamegraph page.html
+	printf '%s\n' 'hover inner' 'text tooltip' 'print /inlined/.test(element("legend").innerText)' 'click inner' \
+		'key f' 'each #lines tbody tr' 'key p' 'type two.c' 'key Enter' 'click #search' 'type needle' \
+		'text matched' 'click #functions td' 'text function' | browse
+	holds seen <<-END
+		inner
+		app (native, inlined)
+		Total: 3 ms, 3 samples, 75.00%
+		Self: 3 ms, 3 samples, 75.00%
+		true
+		3 ms 75.0% 3 ms 75.0% app.c:1
+		Matched: 1 ms, 1 sample, 100.00%
+		$long (lib.so)
 	END
 }
 

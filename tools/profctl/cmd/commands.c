@@ -106,8 +106,8 @@ static struct error *check_table_or_format(const struct flags *flags)
 		return error_create("give only one of --inline and --no-inline");
 	if (flags->output && !flags->format)
 		return error_create("-o needs --format; redirect the output to keep a table");
-	if (flags->format && (flags->has_top || flags->has_order || flags->has_grouping ||
-			      has_neighbours || flags->noise))
+	if (flags->format &&
+	    (flags->has_top || flags->has_order || flags->has_grouping || has_neighbours))
 		return error_create("--format does not go with the options that shape a table");
 	if (has_neighbours && flags->grouping != BY_FUNCTION)
 		return error_create("--callers and --callees list functions, and take no --by");

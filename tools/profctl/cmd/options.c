@@ -426,10 +426,12 @@ const struct flag flag_table[] = {
 	{ DIFF, 0, "top", ROWS, "at most N rows each way, or all (15 on a terminal, otherwise all)" },
 	{ DIFF, 0, "sort", ORDER("self or total", "self total"),
 	  "compare self (the default) or total time" },
-	{ DIFF, 0, "shares", SWITCH(shares), "compare shares of each recording's time, and not the time" },
-	{ DIFF, 0, "noise", SWITCH(noise), "also list the changes that sampling noise can explain" },
+	{ DIFF, 0, "shares", SWITCH(selection.compares_shares),
+	  "compare shares of each recording's time, and not the time" },
+	{ DIFF, 0, "noise", SWITCH(selection.shows_noise),
+	  "also list the changes that sampling noise can explain" },
 	{ DIFF, 0, "format", FORMAT("only flamegraph, in a diff", "flamegraph"),
-	  "flamegraph: draw B, coloured by how each share changed" },
+	  "flamegraph: draw B, coloured by how each frame changed" },
 	{ REPORT | DIFF, 'o', "output", TEXT(output, "OUT", COMPLETE_FILE), "write that format here" },
 
 	{ TOP, .help = "Keys:" }, /* the command's notes list them */

@@ -92,7 +92,7 @@ struct flags {
 	enum grouping grouping;
 	bool has_top, has_order, has_grouping;
 	const char *callers, *callees;
-	bool inlines, shares, noise, json, names, plain;
+	bool inlines, json, names, plain;
 
 	/* D programs. */
 	bool lists, only_compiles;

@@ -313,7 +313,8 @@ static struct error *print_diff(struct report *report)
 		return output_format_write_diff(before, after, flags->output);
 	diff_print(stdout, before, after,
 		   &(struct diff_layout){ flags->order, flags_rows(flags, DIFF_ROWS_ON_TERMINAL),
-					  flags->shares, flags->noise });
+					  flags->selection.compares_shares,
+					  flags->selection.shows_noise });
 	return NULL;
 }
 

@@ -254,6 +254,8 @@ static void select_and_add_up(struct profile *profile, const struct selection *s
 	profile->view = (struct selection){ .only = selection->only,
 					    .only_user = selection->only_user,
 					    .only_kernel = selection->only_kernel,
+					    .compares_shares = selection->compares_shares,
+					    .shows_noise = selection->shows_noise,
 					    .shows_internals = selection->shows_internals,
 					    .shows_idle_threads = selection->shows_idle_threads };
 	if (profile->run.is_wall && !selection->shows_idle_threads)

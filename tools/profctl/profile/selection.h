@@ -24,6 +24,7 @@ struct selection {
 	bool shows_internals; /* of interpreters */
 	bool shows_idle_threads; /* that did nothing but wait */
 	bool hides_inlines, has_full_names;
+	bool compares_shares, shows_noise; /* in a diff */
 };
 
 /* The same, made ready for one run and the threads that its store has now. */

@@ -35,7 +35,7 @@ void ctf_print(FILE *out, const struct profile *profile);
 /* A flame graph: one HTML file that needs no network. */
 void flamegraph_write(FILE *out, const struct profile *profile);
 
-/* Widths are those of the second profile, and colours show how each share changed. */
+/* Widths are those of the second profile, and colours show how each frame changed. */
 void flamegraph_write_diff(FILE *out, const struct profile *before, const struct profile *after);
 
 #endif

@@ -40,7 +40,7 @@ const kindsPresent = new Set(sites.map(({label, flags}) => flags & INLINED ? 'in
 function showLegend() {
 	const kinds = /** @type {(keyof typeof KINDS)[]} */ (Object.keys(KINDS)).filter(kind => kindsPresent.has(kind));
 	const entries = isComparing() && state.tab !== 'table' ?
-		[['grew', changeColour(1)], ['within noise', changeColour(0)],
+		[['grew', changeColour(1)], [state.noise ? 'the same' : 'within noise', changeColour(0)],
 		 ['shrank', changeColour(-1)], ['vanished', VANISHED]] :
 		kinds.map(kind => [KINDS[kind][0], kindColour(kind)]);
 

@@ -18,13 +18,12 @@ enum site_flag {
 	SITE_INTERNAL = 1, /* a report would hide it, as part of a runtime */
 	SITE_UNCHARGED = 2, /* it is how its caller waits */
 	SITE_INLINED = 4,
-	SITE_FLAG_SETS = 8,
 };
 
 #define DIGITS 30
 #define LAST_DIGIT ']'
 #define OTHER_DIGIT '='
-#define TUPLE_WORDS 6
+#define TUPLE_WORDS 7
 
 /* Tuples of numbers, each with an id in the order of its first use. */
 struct tuples {
@@ -48,7 +47,7 @@ struct data {
 	struct names text_ids;
 	ARRAY(char *, text);
 	struct tuples sites, threads;
-	uint32_t (*frame_sites)[SITE_FLAG_SETS];
+	uint32_t (*frame_sites)[SITE_INLINED]; /* by the flags that depend on the stack */
 	uint32_t *thread_ids, *thread_sites;
 	ARRAY(struct route, route);
 	struct shown_stack whole, plain;
@@ -97,16 +96,17 @@ static uint32_t add_frame_site(struct data *data, uint32_t id, unsigned int flag
 {
 	const struct frame *frame = &data->store->frames[id];
 	const struct code_module *module = frame_module(data->store, id);
-	char *name = function_display_name(frame_function(data->store, id));
-	bool is_script = module->kind == CODE_SCRIPT;
+	const struct code_function *function = frame_function(data->store, id);
+	char *name = function_display_name(function);
 	uint64_t words[TUPLE_WORDS];
 
 	words[0] = text_id(data, name);
 	words[1] = text_id(data, frame_kind(data->store, id));
 	words[2] = text_id(data, frame_is_mark(id) ? "" : module_display_name(module));
-	words[3] = text_id(data, is_script ? module->path : frame->source_file ?: "");
-	words[4] = is_script ? (uint32_t)frame->address : frame->line;
-	words[5] = flags;
+	words[3] = text_id(data, function->short_name ? function->name : "");
+	words[4] = text_id(data, frame->source_file ?: "");
+	words[5] = frame->line;
+	words[6] = flags | (function->is_inlined ? SITE_INLINED : 0);
 	free(name);
 	return tuple_id(&data->sites, words);
 }
@@ -166,8 +166,9 @@ static void add_thread(struct data *data, uint32_t id)
 	data->thread_sites[id] = tuple_id(&data->sites, words);
 	words[1] = text_id(data, thread->process_name);
 	words[2] = text_id(data, thread->host);
-	words[3] = thread->pid;
-	words[4] = thread->tid;
+	words[3] = text_id(data, thread->cmdline);
+	words[4] = thread->pid;
+	words[5] = thread->tid;
 	data->thread_ids[id] = tuple_id(&data->threads, words) + 1;
 }
 
@@ -325,6 +326,8 @@ static void print_facts(FILE *out, const struct profile *profile, const struct p
 	print_count(out, "throttled", profile->counts.throttled);
 	print_count(out, "damaged", profile->counts.damaged);
 	print_count(out, "showsInternals", profile->view.shows_internals);
+	print_count(out, "comparesShares", profile->view.compares_shares);
+	print_count(out, "showsNoise", profile->view.shows_noise);
 	print_count(out, "slot", rows->slot_ns);
 	print_count(out, "slotCount", rows->slot_count);
 	print_count(out, "runningStep", rows->running_step);

@@ -17,22 +17,24 @@
  * @property {number} throttled
  * @property {number} damaged
  * @property {number} showsInternals
+ * @property {number} comparesShares
+ * @property {number} showsNoise
  * @property {number} slot The shortest time that can be selected.
  * @property {number} slotCount
  * @property {number} runningStep One sample in so many is in the rows.
  * @property {number} waitingStep
  * @property {string[]} texts
- * @property {string} sites Packed: the texts of a name, kind, module and file; a line; and flags.
- * @property {string} threads Packed: the texts of a name, process and host; a pid, a tid and 0.
+ * @property {string} sites Packed: the texts of a name, kind, module, whole name and file; a line; flags.
+ * @property {string} threads Packed: the texts of a name, process, host and command; a pid; a tid; 0.
  * @property {string} rows Packed, as print_rows() has it.
  * @property {number} rowCount
  * @property {number} nodeCount
  */
 
 /** @typedef {'script' | 'user' | 'runtime' | 'jit' | 'kernel' | 'wait' | 'task' | 'mark'} Kind */
-/** @typedef {{name: string, kind: Kind, module: string}} Label A function, a task or a mark. */
+/** @typedef {{name: string, wholeName: string, kind: Kind, module: string}} Label A function, task or mark. */
 /** @typedef {{label: number, file: string, line: number, flags: number}} Site A place in one. */
-/** @typedef {{name: string, process: string, host: string, pid: number, tid: number}} Thread */
+/** @typedef {{name: string, process: string, host: string, command: string, pid: number, tid: number}} Thread */
 
 /**
  * @typedef {object} Rows Sums of samples, in the order of their nodes.
@@ -43,7 +45,7 @@
  * @property {Float64Array} weight
  */
 
-const INTERNAL = 1, UNCHARGED = 2, INLINED = 4;
+const INTERNAL = 1, UNCHARGED = 2, INLINED = 4, TUPLE_WORDS = 7;
 
 /** @param {string} id */
 const element = id => /** @type {HTMLElement} */ (document.getElementById(id));
@@ -52,7 +54,7 @@ const element = id => /** @type {HTMLElement} */ (document.getElementById(id));
 const profiles = JSON.parse(element('profiles').textContent);
 const hasTwoProfiles = profiles.length === 2, latest = profiles[profiles.length - 1];
 /** @type {Label[]} */
-const labels = [{name: 'all', kind: 'task', module: ''}];
+const labels = [{name: 'all', wholeName: 'all', kind: 'task', module: ''}];
 /** @type {Site[]} */
 const sites = [{label: 0, file: '', line: 0, flags: 0}];
 /** @type {Thread[]} */
@@ -83,7 +85,7 @@ class Unpacker {
 	/** @param {(words: number[]) => void} take */
 	eachTuple(take) {
 		for (let left = this.next(); left; left--)
-			take([this.next(), this.next(), this.next(), this.next(), this.next(), this.next()]);
+			take(Array.from({length: TUPLE_WORDS}, () => this.next()));
 	}
 }
 
@@ -92,13 +94,14 @@ class Unpacker {
  * @param {Map<string, number>} labelIds
  */
 function readSites({texts, sites: packed}, labelIds) {
-	new Unpacker(packed).eachTuple(([name, kind, module, file, line, flags]) => {
+	new Unpacker(packed).eachTuple(([name, kind, module, wholeName, file, line, flags]) => {
 		const key = `${texts[name]}\t${texts[kind]}\t${texts[module]}`;
 		let label = labelIds.get(key);
 
 		if (!label) {
 			labelIds.set(key, label = labels.length);
-			labels.push({name: texts[name], kind: /** @type {Kind} */ (texts[kind]), module: texts[module]});
+			labels.push({name: texts[name], wholeName: texts[wholeName] || texts[name],
+				     kind: /** @type {Kind} */ (texts[kind]), module: texts[module]});
 		}
 		sites.push({label, file: texts[file], line, flags});
 	});
@@ -106,8 +109,8 @@ function readSites({texts, sites: packed}, labelIds) {
 
 /** @param {Profile} profile */
 function readThreads({texts, threads: packed}) {
-	new Unpacker(packed).eachTuple(([name, process, host, pid, tid]) =>
-		threads.push({name: texts[name], process: texts[process], host: texts[host], pid, tid}));
+	new Unpacker(packed).eachTuple(([name, process, host, command, pid, tid]) => threads.push(
+		{name: texts[name], process: texts[process], host: texts[host], command: texts[command], pid, tid}));
 }
 
 /**

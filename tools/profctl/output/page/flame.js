@@ -206,7 +206,7 @@ canvas.addEventListener('mousemove', event => {
 	const box = boxAt(event);
 
 	canvas.style.cursor = box ? 'pointer' : '';
-	showTooltip(event, box ? labels[box.label].name : '', box ? detailsOf(box) : []);
+	showTooltip(event, box ? labels[box.label].wholeName : '', box ? detailsOf(box) : []);
 });
 canvas.addEventListener('mouseleave', hideTooltip);
 scroller.addEventListener('scroll', drawFlames);

@@ -5,6 +5,10 @@
 
 const PAGE_OF_ROWS = 60, MOST_DETAILS = 30;
 let rowsWanted = PAGE_OF_ROWS;
+const isOnlyInlined = labels.map(() => true);
+
+for (const {label, flags} of sites)
+	isOnlyInlined[label] &&= Boolean(flags & INLINED);
 
 /**
  * As in a report, a wait is the own time of the code that asked for it.
@@ -144,7 +148,7 @@ function largestFirst(entries, column) {
 	return ranked.map(({entry}) => entry);
 }
 
-const sortedFunctions = remembered([...SUM_KEYS, 'sort', 'reversed', 'measure', 'search'], () => {
+const sortedFunctions = remembered([...SUM_KEYS, 'sort', 'reversed', 'measure', 'noise', 'search'], () => {
 	const found = matches(), column = state.sort;
 	const entries = largestFirst(functionEntries().filter(({key}) => !found || found[key]),
 				     column === 'total' ? 'total' : 'self');
@@ -180,10 +184,10 @@ function numberCell(tally) {
  * @param {Tally[]} tallies
  */
 function functionRow(label, tallies) {
-	const {name, kind, module} = labels[label], cell = make('td', '', swatch(kindColour(kind)), name);
+	const {name, wholeName, kind, module} = labels[label], cell = make('td', '', swatch(kindColour(isOnlyInlined[label] ? 'inlined' : kind)), name);
 	const row = make('tr', '', ...tallies.map(numberCell), cell);
 
-	cell.title = `${name}\n${module}`;
+	cell.title = `${wholeName}\n${module}`;
 	if (kind !== 'task') {
 		row.dataset.key = String(label);
 		row.tabIndex = -1;
@@ -231,7 +235,7 @@ function sortHeading(column, words, className) {
 
 /** @param {Entry | undefined} entry */
 function showDetails(entry) {
-	const {name, module} = labels[entry?.key ?? 0];
+	const {name, wholeName, module} = labels[entry?.key ?? 0];
 
 	element('details').hidden = !entry;
 	element('status').textContent = entry ? [name, ...totalLines(entry.total)].join(' · ') :
@@ -245,7 +249,7 @@ function showDetails(entry) {
 	const heading = (words, {length}) =>
 		make('th', '', length > MOST_DETAILS ? `${words} (${MOST_DETAILS} of ${number(length)})` : words);
 
-	element('function').textContent = module ? `${name} (${module})` : name;
+	element('function').textContent = module ? `${wholeName} (${module})` : name;
 	for (const [words, entries] of /** @type {const} */ ([['Callers', callers], ['Callees', callees]]))
 		fillTable(words.toLowerCase(), [make('th', 'number', 'Total'), heading(words, entries)],
 			  hottest(entries).map(({key, total}) => functionRow(key, [total])));

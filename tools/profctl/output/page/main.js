@@ -43,6 +43,7 @@ const CONTROLS = {
 	'runtime': {key: 'r', act: () => update({...toggled('runtime'), zoom: ''}),
 		    isPressed: () => state.runtime, isShown: () => hasInternals},
 	'reset': {key: 'Escape', act: () => update({zoom: ''}), isEnabled: () => state.zoom !== '', isShown: () => !isTable()},
+	'noise': {key: 'n', act: () => update(toggled('noise')), isPressed: () => state.noise, isShown: isComparing},
 	'before': {key: 'b', act: () => update(toggled('widths')),
 		   isPressed: () => state.widths, isShown: () => isComparing() && !isTable()},
 };

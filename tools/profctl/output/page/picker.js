@@ -5,7 +5,7 @@
  * @typedef {object} Task A line of the list.
  * @property {string} key
  * @property {string} name
- * @property {string} id
+ * @property {string} id Its number, with its host and command line if those tell anything.
  * @property {number[]} load Its running and its waiting weight.
  * @property {Map<string, Task>} threads
  */
@@ -66,14 +66,14 @@ const processes = remembered(['range', 'before', 'time'], () => {
 	/** @type {Map<string, Task>} */
 	const found = new Map();
 
-	threads.forEach(({name, process, host, pid, tid}, index) => {
+	threads.forEach(({name, process, host, command, pid, tid}, index) => {
 		const load = [0, 1].map(isWait => isInMode(isWait) ? weights[2 * index + isWait] : 0);
 		const [key, threadKey] = taskKeys[index];
-		const id = hasTwoProfiles ? '' : `${hasHosts ? `${host} ` : ''}${pid}`;
+		const id = hasTwoProfiles ? '' : [hasHosts && host, String(pid), command].filter(Boolean).join(' ');
 		const task = addTask(found, {key, name: process || name, id}, load);
 
 		if (pid === tid)
-			task.name = process || name;
+			Object.assign(task, {name: process || name, id});
 		addTask(task.threads, {key: threadKey, name, id: hasTwoProfiles ? '' : String(tid)}, load);
 	});
 	return busiestFirst(found);

@@ -13,7 +13,8 @@ const DEFAULTS = {
 	inverted: '',
 	zoom: '', // labels from the root, with dots between
 	search: '',
-	measure: 'time',
+	measure: latest.comparesShares ? 'share' : 'time',
+	noise: latest.showsNoise ? '1' : '',
 	widths: '',
 	sort: 'self',
 	reversed: '',

@@ -25,7 +25,8 @@
 const SHAPE_KEYS = ['runtime', 'fold', 'tab'];
 /** @type {(keyof State)[]} */
 const SUM_KEYS = [...SHAPE_KEYS, 'range', 'before', 'tasks', 'time'];
-const NOISE_DEVIATIONS = 3;
+// The square of how many standard errors a change must be: the same rule as in diff's table.
+const NOISE_LIMIT = 7 + 1.4 * Math.ceil(Math.log2(labels.length));
 // So many samples may have been counted for each that was kept.
 const STEP = Math.max(...profiles.flatMap(profile => [profile.runningStep, profile.waitingStep]));
 
@@ -175,9 +176,12 @@ const scales = remembered([...SUM_KEYS, 'measure'], () => sides().map(({total, d
  */
 function changeOf([samplesBefore, weightBefore, samplesAfter, weightAfter], scale = scales()) {
 	const before = weightBefore * scale[0], after = weightAfter * scale[1];
-	const variance = before ** 2 / (samplesBefore || 1) + after ** 2 / (samplesAfter || 1);
+	// The amount of one sample. A side that has none goes by its interval.
+	const a = before / samplesBefore || profiles[0].interval * scale[0];
+	const b = after / samplesAfter || latest.interval * scale[1];
+	const variance = STEP * Math.max(before * a + after * b, (samplesBefore + samplesAfter) * a * b);
 
-	return {amount: after - before, isNoise: (after - before) ** 2 < NOISE_DEVIATIONS ** 2 * variance * STEP};
+	return {amount: after - before, isNoise: !state.noise && (after - before) ** 2 <= NOISE_LIMIT * variance};
 }
 
 // Plain text in any case, since names are full of brackets and stars; or /a regular expression/.
@@ -187,8 +191,8 @@ const matches = remembered(['search'], () => {
 	try {
 		const pattern = source && new RegExp(source, flags);
 
-		return text ? labels.map(({name}, id) =>
-			id > 0 && (pattern ? pattern.test(name) : name.toLowerCase().includes(text))) : null;
+		return text ? labels.map(({name, wholeName}, id) => id > 0 && [name, wholeName].some(each =>
+			pattern ? pattern.test(each) : each.toLowerCase().includes(text))) : null;
 	} catch {
 		return null;
 	}
