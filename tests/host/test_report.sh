@@ -125,6 +125,14 @@ test_tasks_are_grouped_and_filtered() {
 	assert_match 'record with --cmdline' err
 }
 
+test_the_pids_of_two_hosts_are_not_merged() {
+	recording a <<<$'header host=one\nsample count=3 pid=7 comm=db main'
+	recording b <<<$'header host=two\nsample pid=7 comm=web main'
+	rows --by host a b <<<$'3 75.00% 75.00% one\n1 25.00% 100.00% two'
+	rows --by process a b <<<$'3 75.00% 75.00% db (7) on one\n1 25.00% 100.00% web (7) on two'
+	keeps 1 --host two a b
+}
+
 test_time_with_no_sample_has_no_mode() {
 	recording <<<$'sample count=3 main\nloss dropped=1'
 	rows --by mode <<<$'3 75.00% 75.00% user\n1 25.00% 100.00% [lost]'

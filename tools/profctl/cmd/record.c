@@ -224,6 +224,7 @@ static struct error *open_device(struct recorder *recorder)
 		.ring_bytes = recorder->flags->ring_bytes,
 		.collect_ns = COLLECT_NS,
 		.names_kernel_code = true,
+		.is_quiet = recorder->flags->quiet,
 		.finds_places = !recorder->flags->selection.hides_inlines,
 		.notifier = { print_notice, &recorder->progress },
 	};

@@ -34,7 +34,7 @@ struct live {
 	struct drainer *drainer;
 	struct feed feed;
 	struct sites *sites; /* NULL if there is no DTP_UPROBE */
-	bool has_walls;
+	bool has_walls, is_quiet;
 	uint64_t collect_ns, collected_at;
 	uint64_t unfollowed;
 	uint64_t ring_bytes;
@@ -466,7 +466,7 @@ static void complete_names(struct event_source *source, bool waits_for_downloads
 	locator_catch_up(live->locator);
 	if (waits_for_downloads) {
 		binaries_wait(live->resolver->layouts.files.binaries);
-		if (!locator_finish(live->locator))
+		if (!locator_finish(live->locator) && !live->is_quiet)
 			notice(&live->resolver->layouts.host.notifier,
 			       "not all debug info was read in time; a report adds the other inlined frames, if it has that too");
 	}
@@ -534,6 +534,7 @@ struct error *live_create(struct event_source **source, struct store *store,
 	live->collect_ns = options->collect_ns;
 	live->resolver =
 		resolver_create(store, options->requests, live->probe_count, options->notifier);
+	live->is_quiet = options->is_quiet;
 	if (options->finds_places)
 		start_locator(live);
 	describe_machine(live);

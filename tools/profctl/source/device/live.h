@@ -19,6 +19,7 @@ struct live_options {
 	uint64_t collect_ns; /* waits that go on are sampled at a wake-up this long after the last
 				time */
 	bool names_kernel_code; /* reading the kernel's names takes time and privilege */
+	bool is_quiet; /* it does not tell of places that come too late */
 	bool finds_places; /* of user frames, in the debug info on this machine */
 	struct notifier notifier; /* gets lines of advice and progress for the user */
 };
