@@ -98,8 +98,10 @@ bench-report:
 
 bench-week:
 	@tools/packaging/need bench
-	+@$(MAKE) --no-print-directory -j$$(nproc) $(BUILD)/fed/plain-profctl
+	+@$(MAKE) --no-print-directory -j$$(nproc) tools $(BUILD)/fed/plain-profctl
 	@tests/bench/week
+	@echo
+	@$(BENCH_GUEST) --cpus 1 6.1 tests/bench/daily-bytes
 
 bench-page:
 	@tools/packaging/need bench

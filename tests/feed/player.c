@@ -48,8 +48,8 @@ static uint64_t due_time(const struct player *player, const struct played_probe 
 	       (probe->request.kind == DTP_TICK ? interval : interval / 2);
 }
 
-static uint64_t queue_layout(struct player *player, const struct scene_task *task,
-			     const struct dtp_sample *sample)
+/* It has the next id, and is for a space of that same id. */
+static struct played_layout *new_layout(struct player *player, uint64_t time)
 {
 	uint64_t id, place;
 
@@ -60,17 +60,33 @@ static uint64_t queue_layout(struct player *player, const struct scene_task *tas
 	player->layouts = xgrow(player->layouts, &player->layout_capacity, place + 1,
 				sizeof(*player->layouts));
 	player->layouts[place] = (struct played_layout){
-		.header = { .size = sizeof(struct dtp_layout),
-			    .mapping_count = task->files.count,
-			    .id = id,
-			    .space = id,
-			    .time = sample->record.time,
-			    .pid = sample->pid,
-			    .own_pid = sample->pid,
-			    .uid = task->details.uid },
-		.files = task->files,
+		.header = { .size = sizeof(struct dtp_layout), .id = id, .space = id, .time = time }
 	};
-	return id;
+	return &player->layouts[place];
+}
+
+static uint64_t queue_layout(struct player *player, const struct scene_task *task,
+			     const struct dtp_sample *sample)
+{
+	struct played_layout *layout = new_layout(player, sample->record.time);
+
+	layout->header.mapping_count = task->files.count;
+	layout->header.pid = layout->header.own_pid = sample->pid;
+	layout->header.uid = task->details.uid;
+	layout->files = task->files;
+	return layout->header.id;
+}
+
+/* The tasks of a scene exit when the next begins. */
+static void end_spaces(struct player *player)
+{
+	for (uint64_t last = player->layout_count; player->ended_spaces < last;) {
+		struct dtp_layout *header = &new_layout(player, player->watermark)->header;
+
+		header->space = ++player->ended_spaces;
+		header->state = DTP_LAYOUT_END;
+	}
+	player->ended_spaces = player->layout_count;
 }
 
 static void add_stack(struct dtp_record *record, uint16_t type, const struct scene_stack *stack,
@@ -206,8 +222,10 @@ void player_advance(struct player *player)
 		player->watermark = player_now(player);
 		return;
 	}
-	if (scene_refresh(&player->scene) || !player->scene_time)
+	if (scene_refresh(&player->scene) || !player->scene_time) {
 		player->scene_time = player->watermark;
+		end_spaces(player);
+	}
 	give_cue(player);
 	play_drops(player);
 	player->watermark = play_until(player, player->stop_time ?: player_now(player));

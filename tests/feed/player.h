@@ -31,6 +31,7 @@ struct player {
 	uint32_t target; /* the first process that a probe filters by */
 	struct played_layout *layouts; /* by id, from the one after forgotten_layouts */
 	size_t layout_count, layout_capacity, dropped_layouts, forgotten_layouts;
+	uint64_t ended_spaces; /* none up to this one is left */
 	uint64_t speed;
 	uint64_t start_time, stop_time; /* 0 until then */
 	uint64_t watermark, scene_time;

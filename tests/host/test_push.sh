@@ -120,6 +120,8 @@ test_tls_is_verified_and_credentials_come_from_a_file_or_the_environment() {
 		profctl record -F 997 --push "$url" --push-ca certificate -o d -- sh -c 'env; sleep 0.1'
 	assert_match '^200 .* Bearer t0ken team$' requests
 	assert_no_match t0ken out
+	arrived -raw
+	assert_no_match 'sleep 0.1' out
 }
 
 # refused PATTERN ARGUMENT...: before anything is made or sent.

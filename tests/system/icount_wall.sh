@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 # Wall-clock profiles put a thread's whole life in the right places.
-# shellcheck disable=SC2016 source=tests/system/lib.sh
+# shellcheck disable=SC2016,SC2094 source=tests/system/lib.sh
 . "$(dirname "$0")/lib.sh"
 
 examples=$top/Documentation/examples
@@ -123,8 +123,8 @@ test_each_rotated_file_has_its_part_of_a_wait_that_never_ends() {
 	for file in d/*.rec; do
 		seconds=$(profctl report "$file" | awk '/^Run:/ { print $2 }')
 		profctl report --idle-threads --format folded "$file" >folded
-		# What it waited while profctl caught up is in the next file.
-		assert_near "100 * $seconds" "$(periods '\[sleep\]')" 10
+		# Its periods come at random times, and those while profctl caught up are in the next file.
+		assert_near "100 * $seconds" "$(periods '\[sleep\]')" 30
 	done
 	profctl report --idle-threads --format folded d >folded
 	assert_near 400 "$(periods '\[sleep\]')" 2

@@ -104,7 +104,9 @@ static struct error *post_file(struct pusher *pusher, int fd, const char *name)
 		input_close(&input);
 		return NULL;
 	}
-	profile_init(&input.profile, &input.recording, &(struct selection){}, false);
+	/* A short name depends on what else its file has, and would differ from file to file. */
+	profile_init(&input.profile, &input.recording,
+		     &(struct selection){ .has_full_names = true }, false);
 	error = post_profile(pusher, &input.profile);
 	input_close(&input);
 	if (!error || !is_refused_for_good(error))

@@ -325,7 +325,8 @@ static void put_header(struct pprof *pprof, const struct profile *profile)
 	message_number(&pprof->top, PROFILE_PERIOD, run->interval_ns);
 	message_number(&pprof->top, PROFILE_TIME, run->start_time + run->wall_offset_ns);
 	message_number(&pprof->top, PROFILE_DURATION, run_duration(&profile->run));
-	if (*run->target)
+	/* A command line can hold secrets, so none goes to a fleet's server. */
+	if (*run->target && pprof->first_label == LABEL_PID)
 		message_number(&pprof->top, PROFILE_COMMENT, string(pprof, run->target));
 	put_losses(pprof, profile);
 }

@@ -184,7 +184,9 @@ static int compare_starts(const void *first, const void *second)
 
 static void sort(struct joiner *joiner, int (*compare)(const void *, const void *))
 {
-	qsort(joiner->candidates, joiner->candidate_count, sizeof(*joiner->candidates), compare);
+	if (joiner->candidate_count)
+		qsort(joiner->candidates, joiner->candidate_count, sizeof(*joiner->candidates),
+		      compare);
 }
 
 /* A rotated file ends where the next of its series begins. Any other must be read to tell. */
@@ -377,6 +379,11 @@ static struct error *nothing_then(const struct recording *recording, struct wall
 		recording->path);
 }
 
+static struct error *nothing_readable(const struct recording *recording)
+{
+	return text_wrap_error(error_create("no file can be read"), recording->path);
+}
+
 static void choose_time(struct recording *recording, struct wall_span wanted)
 {
 	int64_t start = run_wall_start(&recording->run);
@@ -393,17 +400,16 @@ static struct error *join_files(struct joiner *joiner)
 
 	if (error)
 		return error;
-	if (all.from <= all.to) {
-		wanted = time_range_resolve(&joiner->request->time, all);
-		error = open_wanted(joiner, wanted) ?: add_parts(joiner);
-	}
-	if (whole->part_count)
-		choose_time(whole, wanted);
-	if (error || whole->part_count)
+	if (all.from > all.to)
+		return nothing_readable(whole);
+	wanted = time_range_resolve(&joiner->request->time, all);
+	error = open_wanted(joiner, wanted) ?: add_parts(joiner);
+	if (error)
 		return error;
-	if (all.from > all.to || whole->run.has_gap)
-		return text_wrap_error(error_create("no file can be read"), whole->path);
-	return nothing_then(whole, all);
+	if (!whole->part_count)
+		return whole->run.has_gap ? nothing_readable(whole) : nothing_then(whole, all);
+	choose_time(whole, wanted);
+	return NULL;
 }
 
 static struct error *open_one(struct recording *recording, struct store *store,
