@@ -75,7 +75,7 @@ test_two_spinners_are_each_half_runnable_and_add_up_to_the_run() {
 	record --cgroup /pair -d 3
 	for name in first second; do
 		assert_near 2991 "$(periods "^$name;")" 3
-		assert_near 50 "$(percent_of "^$name;" "^$name;.*\[runnable\]")" 3
+		assert_near 50 "$(percent_of "^$name;" "^$name;.*\[runnable\]")" 5 # profctl runs too
 	done
 }
 
