@@ -350,7 +350,7 @@ test_a_day_is_thinned() {
 		echo 'sample count=7 rare main'
 		seq -f 'sample time=86401000000000 wait=4 periods=86400000 pid=%g nap main' 20
 	} | record
-	run 0 profctl report rec --idle-threads --format flamegraph -o page.html
+	run 0 profctl report rec --all-threads --format flamegraph -o page.html
 	printf '%s\n' 'print latest.rowCount <= 2 ** 20' 'print factsOf(latest).split(" · ").pop()' 'drag 0.25 0.5' \
 		'print Math.round(sides()[0].total[1] / 3600e9)' 'key a' 'click #cpu' 'text status' | browse
 	holds seen <<-'END'

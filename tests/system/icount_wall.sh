@@ -8,7 +8,7 @@ examples=$top/Documentation/examples
 
 record() {
 	run 0 profctl record -q --wall -o wall.rec "$@"
-	profctl report --idle-threads --format folded wall.rec >folded
+	profctl report --all-threads --format folded wall.rec >folded
 }
 
 # periods EXTENDED-REGEX: of the stacks that match.
@@ -46,8 +46,11 @@ test_a_known_split_is_within_3_points() {
 	at_exit 'rmmod null_blk'
 	record -- waiting split /dev/nullb0
 	while read -r state share; do
-		[ "$state" = running ] && running=$share ||
+		if [ "$state" = running ]; then
+			running=$share
+		else
 			assert_near "$share" "$(percent_of '^waiting;.*;main;' "^waiting;.*;\[${state}[a-z ]*\] ")" 3
+		fi
 	done <out
 	profctl report --only cpu --format folded wall.rec >cpu
 	assert_near "$running" "100 * $(awk '/;compute/ { sum += $NF } END { print sum }' cpu) / $(periods '^waiting;.*;main;')" 3
@@ -122,11 +125,11 @@ test_each_rotated_file_has_its_part_of_a_wait_that_never_ends() {
 	assert_equal 1 "$(($(find d -name '*.rec' | wc -l) >= 3))"
 	for file in d/*.rec; do
 		seconds=$(profctl report "$file" | awk '/^Run:/ { print $2 }')
-		profctl report --idle-threads --format folded "$file" >folded
+		profctl report --all-threads --format folded "$file" >folded
 		# Its periods come at random times, and those while profctl caught up are in the next file.
 		assert_near "100 * $seconds" "$(periods '\[sleep\]')" 30
 	done
-	profctl report --idle-threads --format folded d >folded
+	profctl report --all-threads --format folded d >folded
 	assert_near 400 "$(periods '\[sleep\]')" 2
 }
 

@@ -98,7 +98,7 @@ static struct error *load(const struct report *report, struct input *input, size
 	name = text_escaped(path);
 	warn_of_lost_time(profile, name);
 	if (profile->idle_thread_count && flags->format)
-		warnx("%s: threads that did nothing but wait are left out (%zu); --idle-threads shows them",
+		warnx("%s: threads that did nothing but wait are left out (%zu); --all-threads shows them",
 		      name, profile->idle_thread_count);
 	if (!profile->all.samples && !(shows_hits(flags) && profile->timeline.call_count))
 		warnx("%s: %s", name,

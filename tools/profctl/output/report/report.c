@@ -169,7 +169,7 @@ static void print_waits(FILE *out, const struct profile *profile)
 	report_print_states(out, profile);
 	fputc('\n', out);
 	if (profile->idle_thread_count)
-		fprintf(out, "Threads: %zu more did nothing but wait; --idle-threads shows them\n",
+		fprintf(out, "Threads: %zu more did nothing but wait; --all-threads shows them\n",
 			profile->idle_thread_count);
 }
 
