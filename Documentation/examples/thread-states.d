@@ -2,9 +2,10 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 // For how many milliseconds each thread of a process ran, waited for a CPU, was stopped by its
 // cgroup's CPU limit, and was blocked.
-// Usage: thread-states.d -p PID | -c COMMAND
+// Usage: thread-states.d -p PID | -c COMMAND [SECONDS]
 
 #pragma D option quiet
+#pragma D option defaultargs
 
 wall-1ms
 /pid == $target/
@@ -13,6 +14,12 @@ wall-1ms
 	@runnable[execname, tid] = sum(wallstate == "runnable");
 	@throttled[execname, tid] = sum(wallstate == "throttled");
 	@blocked[execname, tid] = sum(wallstate == "blocked");
+}
+
+tick-1s
+/++seconds == $1/
+{
+	exit(0);
 }
 
 END

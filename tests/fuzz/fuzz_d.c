@@ -137,7 +137,7 @@ static uint32_t add_stack(struct session *session, const struct sample *sample,
 	}
 	return store_add_stack(&session->store,
 			       &(struct stack){ frames, part_of(sample->kernel),
-						part_of(sample->user), STACKS_KEPT });
+						part_of(sample->user), .loss = STACKS_KEPT });
 }
 
 struct trial {

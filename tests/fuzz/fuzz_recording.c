@@ -257,7 +257,7 @@ static void write_changes(const struct profile *before, const struct profile *af
 	struct drain out;
 
 	drain_init(&out);
-	diff_print(out.stream, before, after, &(struct diff_layout){ ORDER_TOTAL });
+	diff_print(out.stream, before, after, &(struct diff_layout){ .order = ORDER_TOTAL });
 	flamegraph_write_diff(out.stream, before, after);
 	drain_deinit(&out);
 }

@@ -73,7 +73,7 @@ test_a_time_of_day_is_the_latest_and_may_pass_midnight() {
 test_bad_times_are_refused() {
 	local time
 	for time in '' 03:60 25:00- 2026-02-30 2026-03-02-2026-03-01 2m-1m 1h30- 1x-2x 'last' \
-		'last 0s' 'last 10 furlongs' 9999-01-01 03:12-03:13-03:14; do
+		'last 0s' 'last 10 furlongs' 9999-01-01 03:12-03:13-03:14 03:13-03:12; do
 		misused 'a range such as' report --time "$time"
 	done
 	misused 'needs -r' --time 1-2 -n BEGIN

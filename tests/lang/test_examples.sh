@@ -16,7 +16,7 @@ test_each_example_compiles_by_its_first_line() {
 test_each_example_says_how_to_run_it_and_is_run_on_samples() {
 	for example in "$top"/Documentation/examples/*.d; do
 		assert_match "^// Usage: ${example##*/} " "$example"
-		grep -q "example ${example##*/}" "$top"/tests/{system/tool_*,host/test_examples,runtimes/guest_*}.sh ||
+		grep -q "example ${example##*/}" "$top"/tests/{system/tool_*,system/icount_wall,host/test_examples,runtimes/guest_*}.sh ||
 			fail "no test runs $example"
 	done
 }

@@ -159,6 +159,20 @@ static bool parse_mapping(char *line, struct dtp_mapping *mapping, char **path)
 	return true;
 }
 
+/* A library that has just been loaded can be in the very next stack. */
+static bool has_changed_size(void)
+{
+	static char last[32];
+	FILE *statm = open_proc("statm");
+	char pages[sizeof(last)] = "";
+	bool has_changed = statm && fscanf(statm, "%31s", pages) == 1 && strcmp(pages, last) != 0;
+
+	if (statm)
+		fclose(statm);
+	memcpy(last, pages, sizeof(last));
+	return has_changed;
+}
+
 static void take_layout(uint64_t now)
 {
 	FILE *maps = open_proc("maps");
@@ -221,7 +235,7 @@ static void take_sample(pid_t tid, const char *name, const struct user_regs_stru
 							  STACK_BYTES);
 	struct taken *taken = xcalloc(1, sizeof(*taken));
 
-	if (now > run.header.time + LAYOUT_NS)
+	if (has_changed_size() || now > run.header.time + LAYOUT_NS)
 		take_layout(now);
 	taken->stack = memcpy(xcalloc(size + 1, 1), stack, size);
 	memcpy(taken->regs, numbered, sizeof(numbered));

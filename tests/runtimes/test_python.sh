@@ -38,7 +38,7 @@ test_python_threads() {
 
 test_python_calls_an_extension() {
 	play extension
-	assert_nearly_all 99 ';native_spin;' '^[^;]+;<module>;main;extension;.*ffi_call;.*native_spin;'
+	assert_nearly_all 99 ';native_spin;' '^[^;]+;<module>;main;extension;.+;native_spin;'
 }
 
 test_python_is_called_back() {

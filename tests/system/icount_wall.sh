@@ -4,7 +4,9 @@
 # shellcheck disable=SC2016,SC2094 source=tests/system/lib.sh
 . "$(dirname "$0")/lib.sh"
 
-examples=$top/Documentation/examples
+example() {
+	run 0 "$top/Documentation/examples/$1" "${@:2}"
+}
 
 record() {
 	run 0 profctl record -q --wall -o wall.rec "$@"
@@ -117,6 +119,25 @@ test_python_that_never_wakes_shows_its_python_stack() {
 	assert_match ' await_reply' out
 }
 
+test_a_loopback_socket_is_woken_by_its_sender() {
+	busybox ip link set lo up
+	record -- /usr/bin/python3 -ISc 'import _socket, os, time
+reader = _socket.socket(_socket.AF_INET, _socket.SOCK_DGRAM)
+reader.bind(("127.0.0.1", 0))
+if os.fork():
+    reader.recv(1)
+else:
+    time.sleep(0.2)
+    reader.sendto(b"x", reader.getsockname())'
+	run 0 profctl report --all-threads --by waker wall.rec
+	assert_match ' pipe or socket in <module>.*, for python3 ' out
+	assert_match ' sleep in <module>.*, for \[interrupt\]' out
+	run 0 profctl record -q -o cpu.rec -- waiting ping-pong 2000
+	run 1 profctl diff cpu.rec wall.rec
+	assert_match 'only one side has waits' err
+	run 0 profctl diff --only cpu cpu.rec wall.rec
+}
+
 test_each_rotated_file_has_its_part_of_a_wait_that_never_ends() {
 	local file seconds
 	sleep 1000 &
@@ -151,11 +172,14 @@ test_d_fires_for_each_period_live_and_on_a_recording() {
 }
 
 test_the_examples_answer_their_questions() {
-	run 0 "$examples/thread-states.d" -c 'waiting queue'
+	example thread-states.d -c 'waiting queue'
 	assert_match '^ *pool( +[0-9]+){4} +[78][0-9]{2}$' out
-	run 0 "$examples/wakers.d" -c 'waiting queue'
+	sleep 1000 &
+	example thread-states.d -p $! 2
+	assert_match '^ *sleep( +[0-9]+){4} +(19[89]|20[01])[0-9]$' out
+	example wakers.d -c 'waiting queue'
 	assert_match '^ *server +lock +server +1[12][0-9]{2}$' out
-	run 0 "$examples/blocked-stacks.d" -c 'waiting queue'
+	example blocked-stacks.d -c 'waiting queue'
 	assert_match 'waiting`flush_log' out
 }
 

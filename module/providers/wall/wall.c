@@ -172,6 +172,21 @@ static void on_switch(void *data, bool is_preempted, DTP_SWITCH_TASKS(prev, next
 	dtp_threads_remove(&wall->threads, prev);
 }
 
+/* With interrupts off. What one softirq raises has the same cause as that. */
+static void on_raise(void *data, unsigned int softirq)
+{
+	struct dtp_wall *wall = data;
+
+	if (in_task() || hardirq_count())
+		this_cpu_write(wall->cpus->raiser, in_task() ? current : NULL);
+}
+
+/* A packet to this machine is delivered by a softirq, which its sender raises and then runs. */
+static bool is_woken_by_current(struct dtp_wall *wall)
+{
+	return in_task() || (!hardirq_count() && this_cpu_read(wall->cpus->raiser) == current);
+}
+
 /* In the waker, under the task's pi_lock. A task that wakes itself has interrupts on, and no wait.
  */
 static void on_waking(void *data, struct task_struct *task)
@@ -187,7 +202,7 @@ static void on_waking(void *data, struct task_struct *task)
 	if (!thread)
 		return;
 	WRITE_ONCE(thread->woken_at, local_clock());
-	thread->wake_flags = in_task() ? DTP_WAIT_BY_TASK : DTP_WAIT_BY_INTERRUPT;
+	thread->wake_flags = is_woken_by_current(wall) ? DTP_WAIT_BY_TASK : DTP_WAIT_BY_INTERRUPT;
 	ns = wall->threads.probe->capture.ns;
 	thread->waker_pid = dtp_task_pid(current, ns);
 	thread->waker_tid = dtp_task_tid(current, ns);
@@ -243,8 +258,9 @@ static int wall_create(struct dtp_probe *probe)
 		per_cpu_ptr(wall->cpus, cpu)->work = IRQ_WORK_INIT_HARD(write_pending);
 		per_cpu_ptr(wall->cpus, cpu)->wall = wall;
 	}
-	return hook(wall, &wall->switched, "sched_switch", on_switch) ?:
-		       hook(wall, &wall->waking, "sched_waking", on_waking);
+	return hook(wall, &wall->switched, "sched_switch", on_switch)	    ?:
+		       hook(wall, &wall->waking, "sched_waking", on_waking) ?:
+		       hook(wall, &wall->raised, "softirq_raise", on_raise);
 }
 
 static void wall_destroy(struct dtp_probe *probe)
@@ -254,6 +270,8 @@ static void wall_destroy(struct dtp_probe *probe)
 	dtp_profile_provider.destroy(probe);
 	if (!wall)
 		return;
+	if (wall->raised)
+		tracepoint_probe_unregister(wall->raised, on_raise, wall);
 	if (wall->waking)
 		tracepoint_probe_unregister(wall->waking, on_waking, wall);
 	if (wall->switched)

@@ -20,6 +20,7 @@
 struct dtp_wall_cpu {
 	struct irq_work work;
 	struct dtp_wall *wall;
+	const void *raiser; /* the task that raised the last softirq, or NULL */
 
 	/* Of the task that this CPU is switching to. */
 	struct task_struct *task; /* NULL if it owes no sample */
@@ -30,7 +31,7 @@ struct dtp_wall_cpu {
 struct dtp_wall {
 	bool is_armed; /* read only with interrupts off, so that an IPI waits for its readers */
 	struct dtp_wall_cpu __percpu *cpus;
-	struct tracepoint *switched, *waking; /* each is NULL unless our hook is on it */
+	struct tracepoint *switched, *waking, *raised; /* each is NULL unless our hook is on it */
 	struct dtp_quotas quotas;
 	struct dtp_threads threads;
 };

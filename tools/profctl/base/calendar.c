@@ -158,8 +158,18 @@ static int64_t wall_time(const struct time_point *point, struct tm fields)
 	return wall_time_after(ns, point->ns);
 }
 
+static int second_of_day(const struct time_point *point)
+{
+	return (point->fields.tm_hour * 60 + point->fields.tm_min) * 60 + point->fields.tm_sec;
+}
+
 static bool is_in_order(const struct time_point *from, const struct time_point *to)
 {
+	int backwards = second_of_day(from) - second_of_day(to);
+
+	/* A range may pass midnight, but one of over 23 hours has its ends swapped. */
+	if (from->kind == POINT_TIME_OF_DAY && to->kind == POINT_TIME_OF_DAY)
+		return backwards <= 0 || backwards >= 3600;
 	if (to->kind == POINT_SINCE_START)
 		return from->kind > POINT_SINCE_START || from->ns < to->ns;
 	return from->kind != POINT_DATE || to->kind != POINT_DATE ||

@@ -95,6 +95,8 @@ static struct error *check_mode(const struct flags *flags)
 
 	if (selection->only_user + selection->only_kernel + (selection->only == ONLY_WAITING) > 1)
 		return error_create("give only one of --user, --kernel and --only waiting");
+	if (selection->only == ONLY_CPU && flags->grouping == BY_WAKER)
+		return error_create("--by waker lists waits, which --only cpu leaves out");
 	return NULL;
 }
 

@@ -83,6 +83,9 @@ static struct error *load(const struct report *report, struct input *input, size
 	if (error)
 		return error;
 	error = check_contents(flags, input);
+	if (!error && input->recording.run.is_wall != report->inputs->recording.run.is_wall &&
+	    selection.only != ONLY_CPU)
+		error = error_create("only one side has waits; --only cpu compares their CPU time");
 	if (error)
 		return text_wrap_error(error, path);
 	selection.hides_inlines |= report->needs_native_code;

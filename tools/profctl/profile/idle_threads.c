@@ -55,9 +55,10 @@ bool idle_threads_take(void *context, const struct event *event)
 	return true;
 }
 
-static bool is_idle(const struct activity *activity)
+/* A thread with a short life drowns nothing, and has too few periods to judge by. */
+static bool is_idle(const struct activity *activity, uint64_t longest_life)
 {
-	return activity->all && activity->running <= MOST_RUNNING_PERIODS &&
+	return activity->all > longest_life / 4 && activity->running <= MOST_RUNNING_PERIODS &&
 	       100 * (activity->busy - activity->longest) <= MOST_BUSY_PERCENT * activity->all;
 }
 
@@ -65,17 +66,20 @@ size_t idle_threads_finish(struct idle_threads *idle, bool *is_selected)
 {
 	struct table_row **rows = table_rows(&idle->by_task);
 	size_t count = 0, sampled = 0;
+	uint64_t life = 0;
 
+	for (size_t i = 0; i < idle->by_task.row_count; i++)
+		life = MAX(life, ((struct activity *)table_row_value(rows[i]))->all);
 	for (size_t i = 0; i < idle->by_task.row_count; i++) {
 		const struct activity *activity = (void *)table_row_value(rows[i]);
 
 		sampled += !!activity->all;
-		count += is_idle(activity);
+		count += is_idle(activity, life);
 	}
 	if (count == sampled)
 		count = 0;
 	for (uint32_t id = 0; count && id < idle->store->thread_ids.count; id++)
-		is_selected[id] &= !is_idle(activity_of(idle, id));
+		is_selected[id] &= !is_idle(activity_of(idle, id), life);
 	free(rows);
 	table_deinit(&idle->by_task);
 	return count;

@@ -251,7 +251,10 @@ static char *name_blocking(const struct store *store, const struct stack *stack)
 	const struct thread *waker = &store->threads[stack->waker];
 	uint32_t frame = stack_depth(stack) ? stack->frames[stack_charged_position(store, stack)] :
 					      FRAME_NO_STACK;
-	char *function = function_label(store, frame_function(store, frame)), *name;
+	char *label = function_label(store, frame_function(store, frame)), *name;
+	char *function = *frame_function(store, frame)->name ?
+				 xstrdup(label) :
+				 xasprintf("%s`%s", frame_module(store, frame)->name, label);
 
 	if (!stack->waker)
 		name = xasprintf("%s in %s, not yet woken", wait_names[stack->wait], function);
@@ -261,6 +264,7 @@ static char *name_blocking(const struct store *store, const struct stack *stack)
 	else
 		name = xasprintf("%s in %s, for %s (%u/%u)", wait_names[stack->wait], function,
 				 waker->comm, waker->pid, waker->tid);
+	free(label);
 	free(function);
 	return name;
 }

@@ -395,7 +395,7 @@ static void choose_time(struct recording *recording, struct wall_span wanted)
 static struct error *join_files(struct joiner *joiner)
 {
 	struct recording *whole = joiner->whole;
-	struct wall_span all, wanted;
+	struct wall_span all = {}, wanted = {};
 	struct error *error = find_files(joiner) ?: find_spans(joiner, &all);
 
 	if (error)
