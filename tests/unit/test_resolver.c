@@ -197,10 +197,11 @@ static void addresses_cross_a_multiple_of_4_gb_in_a_file(void **state)
 	const struct dtp_mapping code = { BASE, BASE + 0x2000, edge - 0x1000, DTP_MAPPING_FILE,
 					  .file = fed_identity(path) };
 	struct layout *layout = add_layout(1, &code, &path, 1);
+	uint32_t below = frame_of(layout, BASE + 0xfff), above = frame_of(layout, BASE + 0x1000);
 
 	(void)state;
-	assert_int_equal(world.store.frames[frame_of(layout, BASE + 0xfff)].address, edge - 1);
-	assert_int_equal(world.store.frames[frame_of(layout, BASE + 0x1000)].address, edge);
+	assert_int_equal(world.store.frames[below].address, edge - 1);
+	assert_int_equal(world.store.frames[above].address, edge);
 }
 
 static const struct stack *resolve_kernel(const uint64_t *frames, uint32_t depth)
