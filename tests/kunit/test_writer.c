@@ -233,7 +233,7 @@ static void on_sched_switch(void *data, bool preempt, struct task_struct *prev,
 		return;
 	}
 	dtp_write_begin();
-	f.layout = dtp_layouts_current_id(f.layouts, f.code, false);
+	f.layout = dtp_layouts_current_id(f.layouts, current, f.code, false);
 	dtp_write_end();
 }
 
