@@ -178,13 +178,13 @@ static void on_raise(void *data, unsigned int softirq)
 	struct dtp_wall *wall = data;
 
 	if (in_task() || hardirq_count())
-		this_cpu_write(wall->cpus->raiser, in_task() ? current : NULL);
+		this_cpu_ptr(wall->cpus)->raiser = in_task() ? current : NULL;
 }
 
 /* A packet to this machine is delivered by a softirq, which its sender raises and then runs. */
 static bool is_woken_by_current(struct dtp_wall *wall)
 {
-	return in_task() || (!hardirq_count() && this_cpu_read(wall->cpus->raiser) == current);
+	return in_task() || (!hardirq_count() && this_cpu_ptr(wall->cpus)->raiser == current);
 }
 
 /* In the waker, under the task's pi_lock. A task that wakes itself has interrupts on, and no wait.
