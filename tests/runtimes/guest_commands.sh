@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 # Interpreted frames in each command, and in processes that profctl did not start.
-# shellcheck disable=SC2016 source=tests/runtimes/lib.sh
+# shellcheck disable=SC2016,SC2119 source=tests/runtimes/lib.sh
 . "$(dirname "$0")/lib.sh"
 
 python=(/usr/bin/python3 -IS)

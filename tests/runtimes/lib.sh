@@ -22,8 +22,9 @@ only_in_a_guest() {
 }
 
 # refold [FLAG...]: makes 'folded', with the root first and with no files after the functions' names.
+# shellcheck disable=SC2120
 refold() {
-	"$build/profctl" report --format folded "$@" 2>/dev/null |
+	"$build/profctl" report --format=folded "$@" 2>/dev/null |
 		sed -E 's/ \([^;() ]+\)([; ])/\1/g; s/ ([0-9]+)$/;\t\1/' >folded
 }
 

@@ -66,7 +66,7 @@ test_python_names_beyond_ascii() {
 
 test_python_code_at_a_reused_address_keeps_its_own_name() {
 	play reused 0.6
-	"$build/profctl" report --format folded | sed -E 's/ ([0-9]+)$/;\t\1/' >folded
+	keep_files
 	assert_nearly_all 99 ';from_a ' ';<module> .a.py.;made_a .a.py.;from_a '
 	assert_nearly_all 99 ';from_b ' ';<module> .b.py.;made_b .b.py.;from_b '
 	assert_no_match '(a\.py.*from_b|b\.py.*from_a)' folded

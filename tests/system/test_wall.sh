@@ -5,7 +5,7 @@
 . "$(dirname "$0")/lib.sh"
 
 fold() {
-	profctl report --all-threads --format folded wall.rec >folded 2>err
+	profctl report --all-threads --format=folded wall.rec >folded 2>err
 }
 
 test_waits_that_end_and_those_that_do_not_have_their_stacks_and_reasons() {

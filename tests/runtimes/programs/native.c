@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 /* A library for programs in other languages to call, and to be called back by. */
 
-__attribute__((noipa)) long native_spin(long rounds)
+__attribute__((noinline)) long native_spin(long rounds)
 {
 	volatile long sum = 0;
 
@@ -10,7 +10,7 @@ __attribute__((noipa)) long native_spin(long rounds)
 	return sum;
 }
 
-__attribute__((noipa)) long native_call_back(long (*callback)(long), long argument)
+__attribute__((noinline)) long native_call_back(long (*callback)(long), long argument)
 {
 	return callback(argument) + 1;
 }

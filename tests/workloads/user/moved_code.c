@@ -5,9 +5,11 @@
 #include <string.h>
 #include <sys/mman.h>
 
+#include "workload.h"
+
 #define PAGE 65536 /* the largest that any architecture has */
 
-static __attribute__((noipa, aligned(PAGE), section(".text.moved"))) void in_moved_page(void)
+static KEPT __attribute__((aligned(PAGE), section(".text.moved"))) void in_moved_page(void)
 {
 	for (volatile int forever = 1; forever;)
 		;

@@ -127,6 +127,7 @@ static size_t estimate_bytes(const struct binary *binary)
 
 static void drop_oldest(struct binaries *binaries)
 {
+	/* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): holding it takes it off the list. */
 	destroy(binary_hold(TAILQ_FIRST(&binaries->idle)));
 }
 

@@ -15,12 +15,8 @@
 #define FAILURES_TO_TELL 100
 
 static const struct runtime *const table[] = {
-	&python_runtime,
-	&php_runtime,
-	&perl_runtime,
-	&hotspot_runtime,
-	&ruby_runtime,
-	&node_runtime,
+	&python_runtime,  &php_runtime,	 &perl_runtime,
+	&hotspot_runtime, &ruby_runtime, &node_runtime,
 };
 
 /* One file of a runtime. It outlives its processes, so that the next one has frames from its start.

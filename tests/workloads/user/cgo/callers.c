@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 #include <stdlib.h>
 
-#include "_cgo_export.h"
+void inGo(void);
 
 void in_c(void)
 {

@@ -75,8 +75,9 @@ static struct stack_part add_kernel_frames(struct resolver *resolver, const stru
 	struct frame_chain chain = capture->kernel;
 	uint32_t depth = capture->is_guest;
 
-	if (!chain.frames && event->kernel_pc && !capture->is_guest)
-		chain = (struct frame_chain){ &event->kernel_pc, 1, STACK_WHOLE };
+	if (!chain.frames)
+		chain = (struct frame_chain){ &event->kernel_pc,
+					      event->kernel_pc && !capture->is_guest, STACK_WHOLE };
 	if (depth + chain.depth > DTP_MAX_FRAMES)
 		chain = (struct frame_chain){ chain.frames, DTP_MAX_FRAMES - depth,
 					      STACK_TRUNCATED };
