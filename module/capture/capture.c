@@ -12,7 +12,8 @@
 #define DEFAULT_FRAMES 128
 #define DEFAULT_USER_BYTES SZ_32K
 
-/* Extra room is given by the time that there is to fill it, and a walk fills it this much slower.
+/*
+ * Extra room is given by the time that there is to fill it, and a walk fills it this much slower.
  */
 #define WALK_SLOWNESS 24
 

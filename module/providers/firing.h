@@ -25,11 +25,13 @@ struct dtp_firing {
 /* A whole firing, in the timer's interrupt. It moves the cursor on to the next deadline. */
 void dtp_fire_timer(struct dtp_timer *timer);
 
-/* Inside a write: writes the whole sample if it can, a stripped one if it may, or counts the loss.
+/*
+ * Inside a write: writes the whole sample if it can, a stripped one if it may, or counts the loss.
  */
 void dtp_firing_sample(struct dtp_firing *firing);
 
-/* Inside a write: whether such a sample of the probe would be whole, on this CPU and at this time.
+/*
+ * Inside a write: whether such a sample of the probe would be whole, on this CPU and at this time.
  */
 bool dtp_firing_is_affordable(const struct dtp_probe *probe, u64 now);
 

@@ -107,7 +107,8 @@ int dtp_walks_set(struct dtp_walks *walks, const struct dtp_set_walk *request)
 	walk = rcu_replace_pointer(walks->slots[slot], walk, true);
 	smp_store_release(&walks->generation, walks->generation + 1); /* Pairs with find_walks(). */
 	mutex_unlock(&walks->lock);
-	/* Walks are taken only inside writes. An RCU grace period can last for ever on PREEMPT_RT.
+	/*
+	 * Walks are taken only inside writes. An RCU grace period can last for ever on PREEMPT_RT.
 	 */
 	dtp_watermark();
 	kfree(walk);

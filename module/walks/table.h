@@ -18,8 +18,10 @@ void dtp_walks_destroy(struct dtp_walks *walks);
 
 int dtp_walks_set(struct dtp_walks *walks, const struct dtp_set_walk *request);
 
-/* Probe context: takes the walks of the task, whose mm is the current one, and returns the size of
- * their sections. */
+/*
+ * Probe context: takes the walks of the task, whose mm is the current one, and returns the size of
+ * their sections.
+ */
 u32 dtp_walks_take(struct dtp_walks *walks, void *out, u32 room, struct task_struct *task,
 		   struct pt_regs *regs);
 

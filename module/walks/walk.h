@@ -29,7 +29,8 @@ struct dtp_walk_start {
 /* Only a walk that passes this may be taken. */
 bool dtp_walk_is_valid(const struct dtp_walk *walk);
 
-/* Probe context. Writes a section of at most room bytes, and returns its size; or 0 if none fits.
+/*
+ * Probe context. Writes a section of at most room bytes, and returns its size; or 0 if none fits.
  */
 u32 dtp_walk_take(const struct dtp_walk *walk, const struct dtp_walk_start *start,
 		  struct dtp_walked *out, u32 room);

@@ -59,7 +59,8 @@ static void jitter_fires_once_somewhere_in_each_period(void **state)
 	assert_profile_accounted(client, probe, periods_run(client, MS));
 }
 
-/* The second probe has a timer only on the first CPU, and is counted by arithmetic on the others.
+/*
+ * The second probe has a timer only on the first CPU, and is counted by arithmetic on the others.
  */
 static void random_deadlines_are_counted_alike_on_every_cpu(void **state)
 {

@@ -374,7 +374,8 @@ int main(int count, char **words)
 	while (!run.has_ended) {
 		usleep(rand_r(&seed) % (2 * INTERVAL_NS / NS_PER_US));
 		sample_threads();
-		/* A thread that was killed while it was traced holds up its process until reaped.
+		/*
+		 * A thread that was killed while it was traced holds up its process until reaped.
 		 */
 		for (pid_t tid; (tid = waitpid(-1, &status, WNOHANG | __WALL)) > 0;)
 			note_status(tid, status);

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
-/* The kernel's fault injection, confined to allocations and user copies made under a module's code.
+/*
+ * The kernel's fault injection, confined to allocations and user copies made under a module's code.
  */
 #ifndef TESTS_STRESS_INJECT_H
 #define TESTS_STRESS_INJECT_H

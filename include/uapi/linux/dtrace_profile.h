@@ -410,7 +410,8 @@ struct dtp_set_walk {
 	__u32 step_count; /* 0 empties the slot */
 	__u64 steps; /* address of step_count struct dtp_step */
 	__u64 id; /* any number, which its sections will have */
-	/* It is taken in each process that has an executable mapping of this file at this offset.
+	/*
+	 * It is taken in each process that has an executable mapping of this file at this offset.
 	 */
 	struct dtp_file_identity file;
 	__u64 offset;

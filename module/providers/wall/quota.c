@@ -6,7 +6,8 @@
 
 #include "compat/sched.h"
 
-/* A group gets more time at least once a second, so a stoppage whose end we missed is over by then.
+/*
+ * A group gets more time at least once a second, so a stoppage whose end we missed is over by then.
  */
 #define LONGEST_STOPPAGE_NS NSEC_PER_SEC
 

@@ -187,7 +187,8 @@ static bool is_woken_by_current(struct dtp_wall *wall)
 	return in_task() || (!hardirq_count() && this_cpu_ptr(wall->cpus)->raiser == current);
 }
 
-/* In the waker, under the task's pi_lock. A task that wakes itself has interrupts on, and no wait.
+/*
+ * In the waker, under the task's pi_lock. A task that wakes itself has interrupts on, and no wait.
  */
 static void on_waking(void *data, struct task_struct *task)
 {

@@ -349,7 +349,8 @@ static void choose_name(struct draft *draft)
 	snprintf(draft->name, sizeof(draft->name), ".profctl-%016" PRIx64, number);
 }
 
-/* A file with no name leaves nothing behind if we are killed, but not every file system has them.
+/*
+ * A file with no name leaves nothing behind if we are killed, but not every file system has them.
  */
 static int create_draft(struct draft *draft)
 {

@@ -82,8 +82,10 @@ int safe_reopen(int place, struct stat *status);
 /* For what the user names to be read: anyone's regular file, or a pipe or a device of our own. */
 must_check struct error *safe_open_input(const char *path, int *fd);
 
-/* The most that is worth reading or unpacking from a file. Holes and bombs cost their maker
- * nothing. */
+/*
+ * The most that is worth reading or unpacking from a file. Holes and bombs cost their maker
+ * nothing.
+ */
 uint64_t plausible_bytes(const struct stat *status);
 
 /*

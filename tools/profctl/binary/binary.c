@@ -266,7 +266,8 @@ static void read_and_close_files(struct binary *binary)
 	binary_close_files(binary);
 }
 
-/* Each copy of a program may lie beside another debug file, and one may be installed at any time.
+/*
+ * Each copy of a program may lie beside another debug file, and one may be installed at any time.
  */
 static void complete(struct binary *binary, const char *path, int root_fd)
 {

@@ -8,7 +8,8 @@
 #define MAGIC_1_18 0xfffffff0
 #define MAGIC_1_20 0xfffffff1
 
-/* Offsets in runtime.moduledata, the header, an entry of the sorted index and a function's record.
+/*
+ * Offsets in runtime.moduledata, the header, an entry of the sorted index and a function's record.
  */
 enum {
 	MODULE_FIRST_FUNCTION = 160,

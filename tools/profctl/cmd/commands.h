@@ -10,7 +10,8 @@
 struct command {
 	enum command_id id;
 	const char *name; /* NULL for COMMAND_SCRIPT */
-	/* Checks the operands and the flags together, and fills in defaults. An error is bad usage.
+	/*
+	 * Checks the operands and the flags together, and fills in defaults. An error is bad usage.
 	 */
 	struct error *(*check)(struct flags *flags);
 	int (*run)(const struct flags *flags);

@@ -13,7 +13,8 @@ struct record_listener {
 	void *context;
 };
 
-/* Records, prints all that there is to say, and returns the exit status. The listener may be NULL.
+/*
+ * Records, prints all that there is to say, and returns the exit status. The listener may be NULL.
  */
 int record_and_tell(const struct flags *flags, const struct record_listener *listener,
 		    bool *has_failed);

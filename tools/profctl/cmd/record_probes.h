@@ -17,7 +17,8 @@ struct record_probes {
 /* Any error is one of usage. */
 must_check struct error *record_probes_check(const struct flags *flags);
 
-/* Lists the probes in the recording, now and as they are loaded. The target is 0 if there is none.
+/*
+ * Lists the probes in the recording, now and as they are loaded. The target is 0 if there is none.
  */
 must_check struct error *record_probes_subscribe(struct record_probes *probes,
 						 const struct flags *flags, struct catalog *catalog,

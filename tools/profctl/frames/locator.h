@@ -14,7 +14,8 @@ struct locator;
 /* It forks, so there must be no other thread yet. NULL if that fails. */
 struct locator *locator_create(struct store *store);
 
-/* For struct files' on_read. The child may get to a file only when it has gone, so this holds it.
+/*
+ * For struct files' on_read. The child may get to a file only when it has gone, so this holds it.
  */
 void locator_offer(void *locator, const struct mapped_file *file, uint32_t pid);
 

@@ -127,7 +127,8 @@ static uint32_t kernel_module(struct namer *namer, const struct kernel_symbol *s
 
 uint32_t namer_kernel_frame(struct namer *namer, uint64_t address, bool is_return, uint64_t time)
 {
-	/* Files and processes are numbered up from 1, so the kernel's owners go down from the top.
+	/*
+	 * Files and processes are numbered up from 1, so the kernel's owners go down from the top.
 	 */
 	uint64_t owner = -2 - kernel_symbols_generation(namer->kernel);
 	struct cached_frame *slot = cache_slot(namer, owner, address, is_return);

@@ -33,8 +33,10 @@ bool module_is_c_library(const struct code_module *module);
  */
 uint32_t stack_charged_position(const struct store *store, const struct stack *stack);
 
-/* A stack's frames, the leaf first, with marks for a wait and where it is not whole. A zeroed one
- * is empty. */
+/*
+ * A stack's frames, the leaf first, with marks for a wait and where it is not whole. A zeroed one
+ * is empty.
+ */
 struct shown_stack {
 	uint32_t *frames;
 	size_t depth, capacity;

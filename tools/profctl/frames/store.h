@@ -65,7 +65,8 @@ struct places {
 	struct source_frame items[]; /* without their folders */
 };
 
-/* Why a thread was not running. Recordings hold these numbers. From WAIT_LOCK on, it was blocked.
+/*
+ * Why a thread was not running. Recordings hold these numbers. From WAIT_LOCK on, it was blocked.
  */
 enum wait_kind {
 	WAIT_NONE,

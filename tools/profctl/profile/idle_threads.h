@@ -19,8 +19,10 @@ void idle_threads_init(struct idle_threads *idle, const struct store *store);
 /* A sink's function. */
 bool idle_threads_take(void *idle, const struct event *event);
 
-/* Clears the idle ones in an array by thread, unless all are idle, and counts them. Ends the
- * search. */
+/*
+ * Clears the idle ones in an array by thread, unless all are idle, and counts them. Ends the
+ * search.
+ */
 size_t idle_threads_finish(struct idle_threads *idle, bool *is_selected);
 
 #endif

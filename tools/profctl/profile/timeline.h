@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
-/* A recording's hits, held in memory and paired into calls, which nest whichever hits are missing.
+/*
+ * A recording's hits, held in memory and paired into calls, which nest whichever hits are missing.
  */
 #ifndef PROFCTL_PROFILE_TIMELINE_H
 #define PROFCTL_PROFILE_TIMELINE_H

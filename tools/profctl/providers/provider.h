@@ -37,7 +37,8 @@ struct provider {
 	bool lists_aliases;
 	/* Why a probe cannot be enabled, in words that follow "it"; or NULL. May itself be NULL. */
 	const char *(*obstacle)(const struct probe_match *match);
-	/* Queues the sites that a probe needs. It is called for each of the probe's subscriptions.
+	/*
+	 * Queues the sites that a probe needs. It is called for each of the probe's subscriptions.
 	 */
 	void (*enable)(const struct probe_match *match);
 	/* What to say when nothing matches; and, if it knows more, of one function. May be NULL. */

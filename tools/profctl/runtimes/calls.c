@@ -43,7 +43,8 @@ bool native_function_is_at(const struct native_function *function,
 	return false;
 }
 
-/* The innermost call and its group don't start at one instant, so whole stacks pair from the root.
+/*
+ * The innermost call and its group don't start at one instant, so whole stacks pair from the root.
  */
 uint32_t calls_pair(struct runtime_sample *sample, uint32_t groups,
 		    bool (*is_call)(const struct runtime_sample *sample, uint32_t index))

@@ -8,7 +8,8 @@
 
 #include "runtimes/sample.h"
 
-/* The link addresses of a function in the runtime's file, and of the cold part that gcc splits off.
+/*
+ * The link addresses of a function in the runtime's file, and of the cold part that gcc splits off.
  */
 struct native_function {
 	struct {

@@ -17,8 +17,10 @@ struct runtime_file {
 		by_name; /* 1 + the index of each exported symbol; filled at the first search */
 };
 
-/* The descriptor stays the caller's. False if it is no 64-bit ELF file with code. Deinit either
- * way. */
+/*
+ * The descriptor stays the caller's. False if it is no 64-bit ELF file with code. Deinit either
+ * way.
+ */
 bool runtime_file_init(struct runtime_file *file, int fd, const char *name);
 void runtime_file_deinit(struct runtime_file *file);
 

@@ -269,7 +269,8 @@ static struct script_function *read_sub(struct runtime_sample *sample, const str
 	return sub;
 }
 
-/* All closures of one sub have this key. The serial number tells it from a later one in its place.
+/*
+ * All closures of one sub have this key. The serial number tells it from a later one in its place.
  */
 static struct script_function *find_sub(struct runtime_sample *sample)
 {
@@ -456,7 +457,8 @@ static bool is_call(const struct runtime_sample *sample, uint32_t index)
 	return native_function_is_at(&perl->parse, sample, index);
 }
 
-/* Threads, END blocks and the calls of a program that embeds Perl have no main program above them.
+/*
+ * Threads, END blocks and the calls of a program that embeds Perl have no main program above them.
  */
 static bool runs_main_program(const struct runtime_sample *sample)
 {

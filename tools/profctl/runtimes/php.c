@@ -240,7 +240,8 @@ static bool has_line(const struct function_key *parts, uint32_t line)
 	return line >= parts->first_line && line <= parts->last_line;
 }
 
-/* Each op has its line. Ops that have been freed since would not all have lines of this function.
+/*
+ * Each op has its line. Ops that have been freed since would not all have lines of this function.
  */
 static void read_lines(struct runtime_sample *sample, const struct function_key *parts,
 		       struct script_function *function)

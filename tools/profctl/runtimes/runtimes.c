@@ -19,7 +19,8 @@ static const struct runtime *const table[] = {
 	&hotspot_runtime, &ruby_runtime, &node_runtime,
 };
 
-/* One file of a runtime. It outlives its processes, so that the next one has frames from its start.
+/*
+ * One file of a runtime. It outlives its processes, so that the next one has frames from its start.
  */
 struct build {
 	const struct runtime *runtime;

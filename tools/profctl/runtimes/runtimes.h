@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
-/* Finds the runtimes that processes map, sets their walks, and has them add their frames to
- * samples. */
+/*
+ * Finds the runtimes that processes map, sets their walks, and has them add their frames to
+ * samples.
+ */
 #ifndef PROFCTL_RUNTIMES_RUNTIMES_H
 #define PROFCTL_RUNTIMES_RUNTIMES_H
 

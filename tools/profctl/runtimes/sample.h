@@ -41,8 +41,10 @@ struct runtime_sample {
 	uint64_t round; /* the batch of samples that this is in. What was read in it is as fresh as
 			   can be */
 
-	/* The walk. Each step's block is its latest, or NULL. They are all NULL if there was no
-	 * walk. */
+	/*
+	 * The walk. Each step's block is its latest, or NULL. They are all NULL if there was no
+	 * walk.
+	 */
 	const struct dtp_walk_block *blocks[1 + DTP_MAX_STEPS];
 	const uint8_t *unread, *end;
 	bool is_cut;
@@ -94,7 +96,8 @@ bool sample_read(struct runtime_sample *sample, uint64_t address, void *bytes, s
 /* The same for one word; 0 if it cannot be read. */
 uint64_t sample_read_pointer(struct runtime_sample *sample, uint64_t address);
 
-/* Whether sample_read() can be believed: the checked blocks are as they were, or it needed no more.
+/*
+ * Whether sample_read() can be believed: the checked blocks are as they were, or it needed no more.
  */
 bool sample_is_fresh(struct runtime_sample *sample);
 

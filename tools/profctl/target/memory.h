@@ -18,7 +18,8 @@ struct process_memory {
 	uint64_t paid_until; /* on the clock of events: when the allowance will be whole again */
 };
 
-/* False unless all the bytes can be read. Another program may have taken the process over by now.
+/*
+ * False unless all the bytes can be read. Another program may have taken the process over by now.
  */
 bool process_memory_read(struct process_memory *memory, uint64_t address, void *bytes, size_t size);
 

@@ -56,7 +56,8 @@ void process_release(struct process *process);
 int process_open(const struct process *process, const char *name, int flags);
 int process_open_root(const struct process *process);
 
-/* The generated function that was at the address at that time. Its name lasts until the next call.
+/*
+ * The generated function that was at the address at that time. Its name lasts until the next call.
  */
 bool process_find_function(struct process *process, uint64_t address, uint64_t time,
 			   struct jit_function *found);

@@ -75,7 +75,8 @@ static inline void cursor_restore(struct cursor *cursor, int reg, uint64_t addre
 {
 	if (cursor_read(cursor, address, &cursor->regs[reg]))
 		cursor->known |= REG_BIT(reg);
-	/* gcc keeps a register's rule after popping it, and the red zone may not have been copied.
+	/*
+	 * gcc keeps a register's rule after popping it, and the red zone may not have been copied.
 	 */
 	else if (address >= sp)
 		cursor->known &= ~REG_BIT(reg);

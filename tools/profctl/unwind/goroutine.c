@@ -67,8 +67,10 @@ static uint64_t sp_on_goroutine(struct cursor *cursor, const struct code_region 
 	const uint64_t sp = cursor->regs[ARCH_SP], own = cursor->regs[ARCH_FP] + WORD - size;
 	const uint64_t noted = cursor->goroutine_sp;
 
-	/* A callback can move the goroutine's stack, and the frame pointer that C saved is then
-	 * stale. */
+	/*
+	 * A callback can move the goroutine's stack, and the frame pointer that C saved is then
+	 * stale.
+	 */
 	if (noted) {
 		cursor->goroutine_sp = 0;
 		cursor->known &= ~REG_BIT(ARCH_FP);

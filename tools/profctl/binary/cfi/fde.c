@@ -34,7 +34,8 @@ struct cfi_section {
 	struct span bytes;
 	bool is_eh_frame;
 	size_t address_size;
-	/* The FDEs by address: the table in .eh_frame_hdr, or else our own, made when first needed.
+	/*
+	 * The FDEs by address: the table in .eh_frame_hdr, or else our own, made when first needed.
 	 */
 	bool is_indexed;
 	size_t count;

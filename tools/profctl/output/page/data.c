@@ -39,7 +39,8 @@ struct route {
 	bool is_wait;
 };
 
-/* Ids are kept plus one in the names and in the arrays by frame and by thread: 0 is for none yet.
+/*
+ * Ids are kept plus one in the names and in the arrays by frame and by thread: 0 is for none yet.
  */
 struct data {
 	struct store *store;

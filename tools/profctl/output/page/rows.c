@@ -21,7 +21,8 @@ struct gatherer {
 	bool is_full;
 };
 
-/* A round time: about a thousandth of a short run, and 20 ms for as long as that gives few enough.
+/*
+ * A round time: about a thousandth of a short run, and 20 ms for as long as that gives few enough.
  */
 static uint64_t slot_length(uint64_t duration)
 {

@@ -7,8 +7,10 @@
 #include "providers/code/code_map.h"
 #include "providers/probe.h"
 
-/* How to read an argument. The module does the fetch; the value is then its bytes from the bit at
- * shift, extended. */
+/*
+ * How to read an argument. The module does the fetch; the value is then its bytes from the bit at
+ * shift, extended.
+ */
 struct argument_spec {
 	struct dtp_fetch fetch;
 	uint8_t shift, bytes;

@@ -39,7 +39,8 @@ enum site_rank {
 	RANK_COUNT
 };
 
-/* A site's needs are added up only when it is taken, since more subscriptions may come till then.
+/*
+ * A site's needs are added up only when it is taken, since more subscriptions may come till then.
  */
 struct queued_site {
 	struct site site;

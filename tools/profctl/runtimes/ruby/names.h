@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
-/* The texts of Ruby's objects. Each is for the caller to free, and NULL if it cannot be verified.
+/*
+ * The texts of Ruby's objects. Each is for the caller to free, and NULL if it cannot be verified.
  */
 #ifndef PROFCTL_RUNTIMES_RUBY_NAMES_H
 #define PROFCTL_RUNTIMES_RUBY_NAMES_H

@@ -147,8 +147,10 @@ static bool give_records(struct feed *feed, const struct sink *sink, uint64_t wa
 	return !feed->merge.corrupt;
 }
 
-/* Nothing says when a notice was lost, so the kernel's names are doubted on both sides of the
- * records. */
+/*
+ * Nothing says when a notice was lost, so the kernel's names are doubted on both sides of the
+ * records.
+ */
 struct error *feed_drain(struct feed *feed, const struct sink *sink, const struct dtp_sync *sync)
 {
 	bool notices_lost = sync->lost_notices != feed->lost_notices;

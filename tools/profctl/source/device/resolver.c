@@ -246,7 +246,8 @@ uint32_t resolver_find_frame(struct resolver *resolver, const struct event *even
 	const struct stack *stack = &resolver->store->stacks[event->stack];
 	const uint64_t *addresses = resolver->addresses + stack_start(stack, side);
 
-	/* A caller's is a return address, and after a call that never returns, another function's.
+	/*
+	 * A caller's is a return address, and after a call that never returns, another function's.
 	 */
 	for (uint32_t i = 0, seen = 0; i < stack_part(stack, side).depth && seen < 2; i++) {
 		if (addresses[i] && address == addresses[i] && !seen)

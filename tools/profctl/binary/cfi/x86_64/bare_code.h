@@ -14,8 +14,10 @@ struct bare_code {
 	struct table returns; /* by a function's address: whether it was seen to return */
 };
 
-/* Reads the code that lies between the FDEs, so that the file can be closed. With no CFI, it reads
- * all. */
+/*
+ * Reads the code that lies between the FDEs, so that the file can be closed. With no CFI, it reads
+ * all.
+ */
 void bare_code_init(struct bare_code *code, Elf *elf, struct cfi_section *cfi);
 void bare_code_deinit(struct bare_code *code);
 

@@ -32,7 +32,8 @@ static bool keeps_fp(const struct row *row)
 	const struct location *cfa = &row->cfa, *fp = &row->regs[ARCH_FP];
 	int64_t offset;
 
-	/* main() realigns its stack, and builds a frame record with a copy of its return address.
+	/*
+	 * main() realigns its stack, and builds a frame record with a copy of its return address.
 	 */
 	if (cfa->kind == LOCATION_EXPRESSION)
 		return location_is_at(fp, I386_FP, &offset) && !offset;

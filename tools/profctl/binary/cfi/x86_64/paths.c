@@ -138,8 +138,10 @@ static enum outcome leave_function(struct search *search, const struct path *pat
 		search->fits_entry |= has_nothing_pushed(path);
 		return DEAD_END;
 	}
-	/* After a call that never returns comes another function, whose return is a word out of
-	 * line. */
+	/*
+	 * After a call that never returns comes another function, whose return is a word out of
+	 * line.
+	 */
 	if (is_misaligned(path, cfa))
 		return DEAD_END;
 	if (!may_be_cfa(cfa) ||
@@ -364,7 +366,8 @@ static bool may_end_function(const ZydisDecodedInstruction *instruction)
 	       instruction->meta.category == ZYDIS_CATEGORY_CALL || traps(instruction->mnemonic);
 }
 
-/* The places up to an address where a function may start, in a ring. Returns how many there were.
+/*
+ * The places up to an address where a function may start, in a ring. Returns how many there were.
  */
 static size_t list_entries(const struct bare_code *code, uint64_t address,
 			   uint64_t entries[MAX_ENTRIES])

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
-/* The x86-64 code that linkers and C libraries leave without CFI, known by its place and its bytes.
+/*
+ * The x86-64 code that linkers and C libraries leave without CFI, known by its place and its bytes.
  */
 #ifndef PROFCTL_BINARY_CFI_X86_64_STUBS_H
 #define PROFCTL_BINARY_CFI_X86_64_STUBS_H
