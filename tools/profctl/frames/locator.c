@@ -4,13 +4,13 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
+#include <sched.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
 #include <sys/prctl.h>
-#include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
@@ -28,7 +28,6 @@
 #define LAST_WAIT_MS 2000
 #define READ_BYTES (256U << 10)
 
-#define CHILD_NICE 10
 #define CHILD_FD 3
 #define MAX_DEBUG_FILE_BYTES (512 * MIB) /* all of them together */
 #define MAX_FILES 1024
@@ -164,7 +163,6 @@ static void detach(int fd)
 	signal(SIGINT, SIG_IGN);
 	signal(SIGTERM, SIG_IGN);
 	signal(SIGHUP, SIG_IGN);
-	setpriority(PRIO_PROCESS, 0, MAX(getpriority(PRIO_PROCESS, 0), CHILD_NICE));
 	dup2(fd, CHILD_FD);
 	if (syscall(SYS_close_range, CHILD_FD + 1, ~0U, 0))
 		for (int other = CHILD_FD + 1; other < FD_SETSIZE; other++)
@@ -239,6 +237,12 @@ static void queue_put(struct queue *queue, const void *item, size_t bytes)
 	queue->end += bytes;
 }
 
+/* Even at nice 10 the child would take a tenth of a target's CPU, so it has only idle time. */
+static void set_policy(pid_t pid, int policy)
+{
+	sched_setscheduler(pid, policy, &(struct sched_param){});
+}
+
 struct locator *locator_create(struct store *store)
 {
 	struct locator *locator;
@@ -255,6 +259,7 @@ struct locator *locator_create(struct store *store)
 		close(fds[0]);
 		return NULL;
 	}
+	set_policy(pid, SCHED_IDLE);
 	locator = xcalloc(1, sizeof(*locator));
 	*locator = (struct locator){ store, pid, .fd = fds[0] };
 	return locator;
@@ -283,6 +288,7 @@ static void end_child(struct locator *locator)
 	if (locator->fd < 0)
 		return;
 	kill(locator->pid, SIGKILL);
+	set_policy(locator->pid, SCHED_OTHER);
 	close(locator->fd);
 	locator->fd = -1;
 	TEMP_FAILURE_RETRY(waitpid(locator->pid, NULL, 0));
@@ -414,6 +420,8 @@ bool locator_finish(struct locator *locator)
 {
 	uint64_t now = clocks_read(CLOCK_MONOTONIC) / NS_PER_MS, deadline = now + LAST_WAIT_MS;
 
+	if (is_waiting(locator))
+		set_policy(locator->pid, SCHED_OTHER);
 	for (; is_waiting(locator) && now < deadline;
 	     now = clocks_read(CLOCK_MONOTONIC) / NS_PER_MS) {
 		short events = POLLIN | (queue_length(&locator->questions) ? POLLOUT : 0);

@@ -238,8 +238,11 @@ uint32_t namer_user_frame(struct namer *namer, const struct layout *layout,
 	const struct region *region = (const struct region *)code;
 	struct cached_frame *slot;
 
-	if (!region)
-		return store_add_bare_frame(namer->store, address);
+	if (!region) {
+		slot = cache_slot(namer, 0, address, false);
+		slot->frame = slot->frame ?: store_add_bare_frame(namer->store, address);
+		return slot->frame;
+	}
 	if (region->kind == REGION_GENERATED)
 		return generated_frame(namer, layout->process, address, is_return, time);
 	address -= code->bias;
