@@ -5,6 +5,7 @@
 check-all:
 	@tools/packaging/need check
 	+@$(MAKE) --no-print-directory -j$$(nproc) test-programs
+	@tests/run dkms
 	@tests/kernels/run
 
 # What the system tests run, where tests/kernels/cross has set the compilers.

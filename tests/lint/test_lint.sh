@@ -11,9 +11,11 @@ test_clang_format() {
 
 # tidy SETTINGS FILE: by the bytes of the file and of its headers, comments included.
 tidy() {
-	local flags=(-std=gnu11 -D_GNU_SOURCE -Iinclude/uapi -Itools/profctl -DPROFCTL_VERSION='"0"') inputs
+	local flags=(-std=gnu11 -D_GNU_SOURCE -Iinclude/uapi -Itools/profctl -DPROFCTL_VERSION='"0"') inputs checks=()
+	# Following every path through the tests would take minutes.
+	[[ $2 != tests/* ]] || checks=('--checks=-clang-analyzer-*')
 	inputs=$(gcc "${flags[@]}" -M -MT '' "$2" | tr -d '\\:' | xargs cat | sha256sum)
-	unless_passed clang-tidy --quiet "$2" -- "${flags[@]}" <<<"$1 $inputs"
+	unless_passed clang-tidy --quiet "${checks[@]}" "$2" -- "${flags[@]}" <<<"$1 $inputs"
 }
 
 test_clang_tidy() {

@@ -118,7 +118,13 @@ const steps = {
 		await Promise.all([next('Page.loadEventFired'), evaluate(`history.replaceState(null, '', ${JSON.stringify(address)}); location.reload()`)]);
 	},
 	back: () => evaluate('new Promise(done => { addEventListener("hashchange", done); history.back(); }).then(() => 0)'),
-	prefer: value => send('Emulation.setEmulatedMedia', {features: [{name: 'prefers-color-scheme', value}]}),
+	// The page hears of it only with a later frame.
+	async prefer(value) {
+		await send('Emulation.setEmulatedMedia', {features: [{name: 'prefers-color-scheme', value}]});
+		while (!await evaluate(`matchMedia('(prefers-color-scheme: ${value})').matches`))
+			await painted();
+		await painted();
+	},
 	// Prints the milliseconds until the step's result is drawn, by the clock and of CPU time.
 	async time(line) {
 		// Each load of the page counts its CPU time from 0.
