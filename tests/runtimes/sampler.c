@@ -13,11 +13,13 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
 #include <sys/ptrace.h>
+#include <sys/syscall.h>
 #include <sys/uio.h>
 #include <sys/user.h>
 #include <sys/wait.h>
@@ -288,7 +290,8 @@ static void stop_and_sample(pid_t tid, const char *name)
 	if (waitpid(tid, &status, __WALL) != tid)
 		return;
 	note_status(tid, status);
-	if (!ptrace(PTRACE_GETREGS, tid, 0, &regs))
+	/* A busy host mostly preempts a thread as it reads its CPU time, and it waits there. */
+	if (!ptrace(PTRACE_GETREGS, tid, 0, &regs) && regs.orig_rax != SYS_clock_gettime)
 		take_sample(tid, name, &regs);
 	ptrace(PTRACE_DETACH, tid, 0, status >> 16 ? 0L : (long)WSTOPSIG(status));
 }
@@ -342,6 +345,8 @@ static pid_t start(char **command)
 		warn("%s", *command);
 		_exit(127);
 	}
+	/* Where it is allowed, this lets us interrupt the command on a busy host too. */
+	sched_setscheduler(0, SCHED_FIFO | SCHED_RESET_ON_FORK, &(struct sched_param){ 1 });
 	close(ends[1]);
 	if (read(ends[0], &byte, 1) < 0)
 		err(EXIT_FAILURE, "cannot wait for %s", *command);

@@ -64,7 +64,7 @@ test_php_included_files_and_eval() {
 test_php_calls_a_library_and_is_called_back() {
 	with_extension ffi
 	play extension 0.3 "${flags[@]}"
-	assert_nearly_all 99 ';native_spin;' "$start;extension;.*ffi_call;.*native_spin;"
+	assert_nearly_all 99 ';native_spin;.*native_spin;' "$start;extension;.*ffi_call;.*native_spin;"
 	play callback 0.3 "${flags[@]}"
 	assert_nearly_all 99 ';spin;' "$start;callback;.*ffi_call;.*native_call_back;.*;called_back;spin;"
 }
