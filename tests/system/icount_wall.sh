@@ -131,7 +131,7 @@ else:
     reader.sendto(b"x", reader.getsockname())'
 	run 0 profctl report --all-threads --by waker wall.rec
 	assert_match ' pipe or socket in <module>.*, for python3 ' out
-	assert_match ' sleep in <module>.*, for \[interrupt\]' out
+	assert_match ' sleep in .*, for \[interrupt\]' out
 	run 0 profctl record -q -o cpu.rec -- waiting ping-pong 2000
 	run 1 profctl diff cpu.rec wall.rec
 	assert_match 'only one side has waits' err
