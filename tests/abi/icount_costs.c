@@ -142,7 +142,11 @@ static void yield_for_ever(void)
 static uint64_t switch_cost(void)
 {
 	uint64_t least = UINT64_MAX;
+	pid_t other;
 
+	/* Real-time tasks of one priority take strict turns, and shut out all else meanwhile. */
+	assert_return_code(sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){ 1 }), errno);
+	other = spawn(yield_for_ever);
 	for (int turn = 0; turn < 2000; turn++) {
 		uint64_t took = now();
 
@@ -150,6 +154,8 @@ static uint64_t switch_cost(void)
 		took = now() - took;
 		least = took < least ? took : least;
 	}
+	kill(other, SIGKILL);
+	sched_setscheduler(0, SCHED_OTHER, &(struct sched_param){ 0 });
 	return least / 2;
 }
 
@@ -159,9 +165,6 @@ static void a_switch_costs_at_most_150_instructions_and_none_afterwards(void **s
 	uint64_t before, during;
 
 	(void)state;
-	/* Real-time tasks of one priority take strict turns. */
-	assert_return_code(sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){ 1 }), errno);
-	spawn(yield_for_ever);
 	before = switch_cost();
 	add(client, .kind = DTP_WALL, .interval_ns = SECOND);
 	start(client);
@@ -170,7 +173,6 @@ static void a_switch_costs_at_most_150_instructions_and_none_afterwards(void **s
 	print_message("# a switch: %lu instructions more\n", during - before);
 	assert_in_range(during, before + 1, before + 150);
 	assert_in_range(switch_cost(), 1, before + 2);
-	sched_setscheduler(0, SCHED_OTHER, &(struct sched_param){ 0 });
 }
 
 int main(void)
