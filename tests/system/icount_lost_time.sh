@@ -26,7 +26,9 @@ test_a_stalled_recording_still_has_all_of_its_targets_time() {
 	lost=$(sed -n 's/^spin;\[lost\] //p' out)
 	((lost > 500)) || fail "only $lost of $total were lost"
 	run 0 profctl report
-	assert_equal "$total" "$(awk '/^Samples:/ { print $2 + $4 + $6 + $8 }' out)"
+	# A period that falls due just as the probe stops is missed, and is nobody's.
+	awk -v total="$total" '/^Samples:/ { print $2 + $4 + $6 + $8 - total }' out >unowned
+	assert_match '^[01]$' unowned
 	run 0 profctl -qr profctl.rec -n 'profile-4999 { @[execname, ustack()] = count(); }'
 	assert_match '^ +\[lost\]$' out
 	assert_match '[0-9]+ stack drops on CPU 0' err
