@@ -43,8 +43,8 @@ test_a_queue_for_a_lock_is_charged_to_its_function_and_names_its_holders() {
 
 test_a_known_split_is_within_3_points() {
 	local state share running
-	insmod "$(find "${kernel:?}/root" -name 'configfs.ko*')" || true
-	insmod "$(find "$kernel/root" -name 'null_blk.ko*')" irqmode=2 completion_nsec=5000000
+	insmod "${kernel:?}"/root/lib/modules/*/kernel/fs/configfs/configfs.ko* || true
+	insmod "$kernel"/root/lib/modules/*/kernel/drivers/block/null_blk/null_blk.ko* irqmode=2 completion_nsec=5000000
 	at_exit 'rmmod null_blk'
 	record -- waiting split /dev/nullb0
 	while read -r state share; do
