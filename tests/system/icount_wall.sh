@@ -42,20 +42,21 @@ test_a_queue_for_a_lock_is_charged_to_its_function_and_names_its_holders() {
 }
 
 test_a_known_split_is_within_3_points() {
-	local state share running
+	local state share
+	local -A phase=([running]=compute [lock]=take_lock [pipe]=read_pipe [disk]=read_disk [sleep]=doze)
 	insmod "${kernel:?}"/root/lib/modules/*/kernel/fs/configfs/configfs.ko* || true
 	insmod "$kernel"/root/lib/modules/*/kernel/drivers/block/null_blk/null_blk.ko* irqmode=2 completion_nsec=5000000
 	at_exit 'rmmod null_blk'
 	record -- waiting split /dev/nullb0
+	# A phase's time includes waiting for the CPU while profctl runs, which the profile has as runnable.
 	while read -r state share; do
-		if [ "$state" = running ]; then
-			running=$share
-		else
-			assert_near "$share" "$(percent_of '^waiting;.*;main;' "^waiting;.*;\[${state}[a-z ]*\] ")" 3
-		fi
+		assert_near "$share" "$(percent_of '^waiting;.*;main;' ";${phase[$state]}[; ]")" 3
+		[ "$state" = running ] ||
+			assert_near "$(periods ";${phase[$state]};.*\[${state}[a-z ]*\] ")" \
+				$(($(periods ";${phase[$state]};") - $(periods ";${phase[$state]};.*\[runnable\] "))) 20
 	done <out
 	profctl report --only cpu --format folded wall.rec >cpu
-	assert_near "$running" "100 * $(awk '/;compute/ { sum += $NF } END { print sum }' cpu) / $(periods '^waiting;.*;main;')" 3
+	assert_match ';compute' cpu
 	assert_no_match '\[(lock|sleep|runnable)\]' cpu
 	profctl report --only waiting --format folded wall.rec >waits
 	assert_equal "$(periods .)" "$(cat cpu waits | awk '{ sum += $NF } END { print sum }')"
